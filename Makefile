@@ -1,0 +1,122 @@
+# Kiln's one Makefile. All output goes under $(BUILD). `make help` lists the targets.
+
+VERSION := $(shell sed -n 's/^.define KILN_VERSION "\(.*\)"/\1/p' runtime/include/kiln/kiln.h)
+ABI := 0
+
+BUILD ?= build
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+INCLUDE_DIRS := $(wildcard cache/include runtime/include runtime/*/include)
+KILN_CPPFLAGS = -I. $(INCLUDE_DIRS:%=-I%) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+    -DCL_TARGET_OPENCL_VERSION=300 -DCL_USE_DEPRECATED_OPENCL_1_2_APIS
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+KILN_CFLAGS = -std=c11 $(WARNINGS) -pthread -fPIC -fno-semantic-interposition \
+    -ffunction-sections -fdata-sections
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections -Wl,--as-needed
+
+CACHE_LIBS := -lz -lxxhash
+RUNTIME_LIBS := -lOpenCL $(CACHE_LIBS)
+COMMAND_LIBS := -lyaml -ljansson -ldl -lm $(RUNTIME_LIBS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
+RUNTIME_OBJECTS := $(call objects,cache/*.c runtime/*.c)
+COMMAND_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c)
+EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runtime/examples/*.c))
+
+# What programs inside this tree link with.
+ARCHIVES := $(BUILD)/lib/libkiln.a
+
+.PHONY: all check check-programs lint install clean help
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/bin/kiln $(ARCHIVES) $(BUILD)/lib/libkiln.so $(EXAMPLES) ## build everything
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(KILN_CPPFLAGS) $(CPPFLAGS) $(KILN_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/lib/%.a:
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/lib/%.so: $(BUILD)/lib/%.so.$(VERSION)
+	ln -sf $(<F) $@.$(ABI) && ln -sf $(@F).$(ABI) $@
+
+$(BUILD)/lib/libkiln.a: $(RUNTIME_OBJECTS)
+
+$(BUILD)/lib/libkiln.so.$(VERSION): $(RUNTIME_OBJECTS) runtime/libkiln.map
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,libkiln.so.$(ABI) -Wl,--version-script=runtime/libkiln.map \
+	    $(RUNTIME_OBJECTS) $(RUNTIME_LIBS) -o $@
+
+$(BUILD)/bin/kiln: $(COMMAND_OBJECTS) $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(COMMAND_LIBS) -o $@
+
+$(BUILD)/examples/%: $(BUILD)/obj/runtime/examples/%.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(RUNTIME_LIBS) -lm -o $@
+
+# ---- Tests ---------------------------------------------------------------------------------------
+
+TEST_SUPPORT := $(call objects,tests/support/*.c)
+TEST_PROGRAMS := $(patsubst tests/programs/%.c,$(BUILD)/tests/%,$(wildcard tests/programs/*.c))
+
+$(BUILD)/lib/libcommand.a: $(filter-out %/compiler/main.o,$(COMMAND_OBJECTS))
+$(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
+TEST_ARCHIVES := $(BUILD)/lib/libsupport.a $(BUILD)/lib/libcommand.a $(ARCHIVES)
+
+$(BUILD)/tests/unit: $(call objects,tests/unit/*.c) $(TEST_ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) $^ -lcriterion $(COMMAND_LIBS) -o $@
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/programs/%.o $(TEST_ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LDLIBS) $(COMMAND_LIBS) -o $@
+
+check-programs: all $(BUILD)/tests/unit $(TEST_PROGRAMS)
+
+check: check-programs ## run the tests; SUITES="build runtime" picks some
+	tests/run $(BUILD) $(SUITES)
+
+C_FILES = $(shell find cache compiler runtime tests -name '*.[ch]')
+SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci scripts tests)
+TYPED := $(patsubst %.c,$(BUILD)/lint/%.typed,$(filter-out tests/%,$(filter %.c,$(C_FILES))))
+TIDIED := $(patsubst %.c,$(BUILD)/lint/%.tidied,$(filter %.c,$(C_FILES)))
+
+lint: $(TYPED) $(TIDIED) ## run clang-format, clang-tidy, shellcheck and the type check
+	clang-format --dry-run --Werror $(C_FILES) $(shell find kernels -name '*.cl' -o -name '*.h')
+	shellcheck -x $(SHELL_FILES)
+
+$(BUILD)/lint/%.typed: %.c $(BUILD)/obj/%.o
+	$(CC) $(KILN_CPPFLAGS) $(KILN_CFLAGS) -O2 -Wconversion -Werror -S $< -o /dev/null
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/lint/%.tidied: %.c $(BUILD)/obj/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(KILN_CPPFLAGS) -std=c11 -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@
+
+# ---- Installing ----------------------------------------------------------------------------------
+
+install: all ## install under PREFIX, staged in DESTDIR
+	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(INCLUDEDIR)/kiln"
+	install -m 755 $(BUILD)/bin/kiln "$(DESTDIR)$(BINDIR)"
+	install -m 644 $(INCLUDE_DIRS:%=%/kiln/*.h) "$(DESTDIR)$(INCLUDEDIR)/kiln"
+	install -m 644 $(ARCHIVES) $(ARCHIVES:.a=.so.$(VERSION)) "$(DESTDIR)$(LIBDIR)"
+	cp -P $(ARCHIVES:.a=.so) $(ARCHIVES:.a=.so.$(ABI)) "$(DESTDIR)$(LIBDIR)"
+	sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
+	    runtime/kiln.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/kiln.pc"
+
+clean: ## remove all output
+	rm -rf $(BUILD)
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

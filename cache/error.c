@@ -1,0 +1,62 @@
+/* The public side of errors. */
+#include "cache/fail.h"
+
+#include <stdlib.h>
+
+kiln_status kiln_error_status(const kiln_error *error)
+{
+    return error ? error->status : KILN_ERROR_MEMORY;
+}
+
+const char *kiln_error_message(const kiln_error *error)
+{
+    return error ? error->message : kiln_status_text(KILN_ERROR_MEMORY);
+}
+
+const char *kiln_error_log(const kiln_error *error)
+{
+    return error ? error->log : "";
+}
+
+int kiln_error_opencl(const kiln_error *error)
+{
+    return error ? error->opencl : 0;
+}
+
+void kiln_error_free(kiln_error *error)
+{
+    free(error);
+}
+
+const char *kiln_status_text(kiln_status status)
+{
+    switch (status) {
+    case KILN_OK:
+        return "success";
+    case KILN_ERROR_ARGUMENT:
+        return "invalid argument";
+    case KILN_ERROR_MEMORY:
+        return "out of memory";
+    case KILN_ERROR_IO:
+        return "cannot read or write a file";
+    case KILN_ERROR_FORMAT:
+        return "damaged file";
+    case KILN_ERROR_VERSION:
+        return "the file needs a newer Kiln";
+    case KILN_ERROR_LIMIT:
+        return "past a limit";
+    case KILN_ERROR_NOT_FOUND:
+        return "not found";
+    case KILN_ERROR_AMBIGUOUS:
+        return "ambiguous kernel name";
+    case KILN_ERROR_VARIANT:
+        return "incomplete variant options";
+    case KILN_ERROR_BUILD:
+        return "the source does not compile";
+    case KILN_ERROR_MISS:
+        return "no usable binary, in strict mode";
+    case KILN_ERROR_OPENCL:
+        return "an OpenCL call failed";
+    }
+    return "unknown status";
+}

@@ -1,0 +1,21 @@
+/* Reading files whole or in part. */
+#ifndef KILN_CACHE_FILE_H
+#define KILN_CACHE_FILE_H
+
+#include "cache/arena.h"
+#include "cache/buffer.h"
+
+#include <kiln/error.h>
+
+/*
+ * Reads a regular file of up to KILN_MAX_FILE_BYTES, and puts a NUL after it. Returns
+ * KILN_ERROR_NOT_FOUND if nothing, or a folder, has that name.
+ */
+kiln_status kiln_file_read(struct kiln_bytes *out, const char *path, struct kiln_arena *arena,
+                           kiln_error **error);
+
+/* Each transfers all `size` bytes, or returns false with errno set (ENODATA past the end). */
+bool kiln_file_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset);
+bool kiln_file_write(int fd, const uint8_t *bytes, size_t size);
+
+#endif

@@ -1,0 +1,17 @@
+/* Kiln's stated limits. docs/limits.md lists them for users. */
+#ifndef KILN_CACHE_LIMITS_H
+#define KILN_CACHE_LIMITS_H
+
+enum {
+    KILN_MAX_FILE_BYTES = 16 << 20,      /* a source, header, manifest or tuning file */
+    KILN_MAX_FLATTENED_BYTES = 64 << 20, /* a program with its includes */
+    KILN_MAX_INCLUDE_DEPTH = 200,
+    KILN_MAX_INCLUDES = 100000, /* #include lines met in one program */
+    KILN_MAX_OPTIONS_BYTES = 1 << 20,
+    KILN_MAX_BLOB_BYTES = 256 << 20, /* anything in a bundle, decompressed */
+    KILN_MAX_VARIANTS = 1000000,     /* in one library */
+    KILN_MAX_YAML_DEPTH = 32,
+    KILN_MAX_YAML_NODES = 10000000 /* with aliases expanded */
+};
+
+#endif

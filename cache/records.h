@@ -1,0 +1,181 @@
+/* What a bundle stores, as structs. docs/format.md gives the tags. Numbers here never change. */
+#ifndef KILN_CACHE_RECORDS_H
+#define KILN_CACHE_RECORDS_H
+
+#include "cache/fields.h"
+
+/* ---- Targets ---------------------------------------------------------------------------------*/
+
+/* A device with its driver, as far as they decide the binary. Its key is the key of its fields. */
+struct kiln_target {
+    const char *platform_name;
+    const char *platform_version;
+    const char *device_vendor;
+    const char *device_name;
+    const char *device_version;
+    const char *driver_version;
+    const char *address_bits;
+    const char *c_version;
+    const char *extensions;
+    struct kiln_texts environment; /* NAME=value, sorted */
+};
+
+/* ---- The library -----------------------------------------------------------------------------*/
+
+/* How much of the #line markers a source key covers: what __LINE__ and __FILE__ can see. */
+enum kiln_positions {
+    KILN_POSITIONS_NONE,
+    KILN_POSITIONS_LINES,
+    KILN_POSITIONS_FILES
+};
+
+/*
+ * The keys of one flattened source, for options that need that much of its positions. Each covers
+ * at least what the source itself needs. The last is the key of the whole text.
+ */
+struct kiln_source_keys {
+    struct kiln_key at[KILN_POSITIONS_FILES + 1];
+};
+
+/* A file that a program was flattened from, by its name in the library. */
+struct kiln_source_file {
+    const char *name;
+    struct kiln_key contents;
+};
+
+struct kiln_source_files {
+    struct kiln_source_file *items;
+    size_t count;
+};
+
+struct kiln_program {
+    const char *name;
+    const char *options; /* the manifest's and the program's, for every variant */
+    struct kiln_source_keys source;
+    struct kiln_texts matrix;       /* macros that every request must define */
+    struct kiln_texts kernels;      /* as the manifest declares them */
+    struct kiln_texts folders;      /* include folders, by their names in the library */
+    struct kiln_source_files files; /* the program's own first; empty if it includes nothing */
+};
+
+/* The programs that have a kernel of this name, sorted. */
+struct kiln_kernel_name {
+    const char *name;
+    struct kiln_texts programs;
+};
+
+enum kiln_argument_kind {
+    KILN_ARGUMENT_VALUE = 1,  /* `value`, which is of `type`, or opaque if that is "" */
+    KILN_ARGUMENT_BUFFER = 2, /* `size` bytes: test data of `type`, or zeros if that is "" */
+    KILN_ARGUMENT_LOCAL = 3,  /* `size` bytes of local memory */
+    KILN_ARGUMENT_NULL = 4    /* a null buffer */
+};
+
+struct kiln_argument {
+    enum kiln_argument_kind kind;
+    const char *type; /* an OpenCL C scalar type */
+    uint64_t size;
+    struct kiln_bytes value;
+};
+
+struct kiln_arguments {
+    struct kiln_argument *items;
+    size_t count;
+};
+
+struct kiln_launch {
+    const char *kernel;
+    struct kiln_range global;
+    struct kiln_range local;         /* absent: the driver chooses */
+    struct kiln_range offset;        /* absent: zero */
+    struct kiln_arguments arguments; /* for benchmarks and tuning; empty if not described */
+};
+
+struct kiln_launches {
+    struct kiln_launch *items;
+    size_t count;
+};
+
+struct kiln_variant {
+    const char *program;
+    struct kiln_key key;
+    const char *options; /* its own part */
+    struct kiln_texts required_extensions;
+    bool optional;
+    struct kiln_launches launches; /* the program's and its own */
+};
+
+/* ---- Entries: one variant on one target ------------------------------------------------------*/
+
+/* clGetKernelArgInfo() of the source build. */
+struct kiln_parameter {
+    const char *name;
+    const char *type_name;
+    uint32_t address_qualifier;
+    uint32_t access_qualifier;
+    uint64_t type_qualifier;
+};
+
+struct kiln_parameters {
+    struct kiln_parameter *items;
+    size_t count;
+};
+
+/* A kernel of the source build, with what binaries lose. */
+struct kiln_kernel {
+    const char *name;
+    uint32_t argument_count;
+    const char *attributes;
+    struct kiln_range required_size;   /* reqd_work_group_size, or absent */
+    struct kiln_parameters parameters; /* empty if the driver gave none */
+};
+
+struct kiln_kernels {
+    struct kiln_kernel *items;
+    size_t count;
+};
+
+enum kiln_entry_state {
+    KILN_ENTRY_PLAIN = 1,       /* the driver's binary as it came */
+    KILN_ENTRY_FINISHED = 2,    /* no launch compiles */
+    KILN_ENTRY_SPECIALISED = 3, /* declared launches do not compile; others do (--keep-ir) */
+    KILN_ENTRY_SKIPPED = 4,     /* no binary: an extension is missing, or there is no kernel */
+    KILN_ENTRY_FAILED = 5       /* no binary: an optional variant failed, or its binary did */
+};
+
+struct kiln_entry {
+    struct kiln_key variant;
+    struct kiln_key target;
+    enum kiln_entry_state state;
+    const char *note;            /* why it has no binary, or is not finished */
+    const char *log;             /* of the source build */
+    struct kiln_kernels kernels; /* in the driver's order */
+    struct kiln_launches baked;  /* launches with code of their own; `local` is always given */
+    struct kiln_key recipe;      /* covers all else that decided the binary */
+};
+
+static inline bool kiln_entry_has_binary(const struct kiln_entry *entry)
+{
+    return entry->state >= KILN_ENTRY_PLAIN && entry->state <= KILN_ENTRY_SPECIALISED;
+}
+
+/* ---- Tuning ----------------------------------------------------------------------------------*/
+
+/* A tuned local size. Its key is that of its fields without `local`: no driver version is in it. */
+struct kiln_tuning {
+    const char *platform_name;
+    const char *device_name;
+    struct kiln_key variant;
+    const char *kernel;
+    struct kiln_range global;
+    struct kiln_range local; /* absent: the driver's own choice won */
+};
+
+/* Returns false when memory runs out. */
+bool kiln_tuning_key(struct kiln_key *out, const struct kiln_tuning *tuning);
+
+extern const struct kiln_schema kiln_target_schema, kiln_program_schema, kiln_kernel_name_schema,
+    kiln_launch_schema, kiln_variant_schema, kiln_kernel_schema, kiln_entry_schema,
+    kiln_tuning_schema;
+
+#endif

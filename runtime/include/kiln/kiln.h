@@ -1,0 +1,240 @@
+/*
+ * libkiln: OpenCL kernels from a prebuilt bundle, with no compiler running.
+ *
+ *     kiln_runtime *runtime;
+ *     cl_kernel kernel;
+ *     kiln_open(&runtime, "app.kiln", context, device, NULL, NULL);
+ *     kiln_create_kernel(&kernel, runtime, "gemm", "-DT=float -DTILE=16", NULL);
+ *     kiln_close(runtime);
+ *
+ * Link with `pkg-config --cflags --libs kiln`.
+ *
+ * Caveats
+ * - A bundle is executable code. Trust it as you would a shared library: its checksums catch
+ *   damage, not forgery.
+ * - Programs are shared between callers. Do not build them again, and do not ask them for
+ *   CL_PROGRAM_BINARY_SIZES or CL_PROGRAM_BINARIES: PoCL aborts on that query when the binary has
+ * no bitcode, which is so unless the bundle was built with --keep-ir.
+ * - Drivers drop CL_PROGRAM_SOURCE, and some drop attributes and argument names, from a binary.
+ *
+ * Every function but kiln_close() may be called from several threads at once. Each program is
+ * built or loaded once per runtime, however many threads ask. On failure `*out` is set to NULL.
+ * Besides the errors that it lists, a function may return KILN_ERROR_ARGUMENT, KILN_ERROR_MEMORY
+ * and KILN_ERROR_OPENCL. The library never exits, and prints only when logging is on.
+ */
+#ifndef KILN_KILN_H
+#define KILN_KILN_H
+
+#include <CL/cl.h>
+#include <kiln/error.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KILN_VERSION "0.1.0"
+
+/* The version of the library in use, which may be newer than KILN_VERSION. */
+const char *kiln_version(void);
+
+/* ---- Opening and closing ---------------------------------------------------------------------*/
+
+/* Serves one device of one context. */
+typedef struct kiln_runtime kiln_runtime;
+
+/* Each is also turned on by setting the environment variable of the same name, less `_FLAG`, to 1.
+ */
+enum kiln_flag {
+    KILN_FLAG_STRICT = 1, /* a miss is KILN_ERROR_MISS; nothing is built from source */
+    KILN_FLAG_LOG = 2,    /* one line on standard error for each hit or miss */
+    KILN_FLAG_DISABLE = 4 /* binaries are ignored and all is built from source; beats STRICT */
+};
+
+/* Start from KILN_OPTIONS_INIT. Later releases add fields at the end only. Strings are copied. */
+typedef struct kiln_options {
+    size_t size;             /* sizeof(kiln_options) */
+    uint64_t flags;          /* any of enum kiln_flag */
+    const char *kernel_path; /* see kiln_set_kernel_path(), or NULL */
+    const char *cache_dir;   /* the writable local cache; NULL means KILN_CACHE_DIR, "" none */
+    uint64_t cache_limit;    /* its size cap in bytes; 0 means KILN_CACHE_LIMIT, or the default */
+} kiln_options;
+
+#define KILN_OPTIONS_INIT                      \
+    {                                          \
+        sizeof(kiln_options), 0, NULL, NULL, 0 \
+    }
+
+/*
+ * Opens a bundle for `device`, and retains `context` until kiln_close(). `options` may be NULL.
+ *
+ * A NULL path means the colon-separated list in KILN_BUNDLE. Names are looked up in the first
+ * bundle that has them and binaries in all; one that cannot be opened is skipped, unless none can.
+ * With an empty path, or no list, there is no bundle: the kernel path, the local cache and
+ * kiln_build_program() still work.
+ *
+ * Errors: KILN_ERROR_IO, KILN_ERROR_FORMAT, KILN_ERROR_VERSION.
+ */
+kiln_status kiln_open(kiln_runtime **out, const char *bundle_path, cl_context context,
+                      cl_device_id device, const kiln_options *options, kiln_error **error);
+
+/* The same for a bundle in memory, at any alignment. The bytes are borrowed until kiln_close(). */
+kiln_status kiln_open_memory(kiln_runtime **out, const void *bundle, size_t size,
+                             cl_context context, cl_device_id device, const kiln_options *options,
+                             kiln_error **error);
+
+/* Accepts NULL. Kernels and programs that the caller holds stay valid. */
+void kiln_close(kiln_runtime *runtime);
+
+/* ---- Kernels and programs --------------------------------------------------------------------*/
+
+/*
+ * Creates a kernel, which the caller releases with clReleaseKernel().
+ *
+ * `kernel_name` is `kernel`, or `program:kernel` where programs share the name. `variant_options`
+ * is the variant's own part of the build options, or NULL: the manifest's and the program's options
+ * are added. With no usable binary the kernel is built from the bundled source.
+ *
+ * Errors: KILN_ERROR_NOT_FOUND, KILN_ERROR_AMBIGUOUS, KILN_ERROR_VARIANT, KILN_ERROR_BUILD,
+ * KILN_ERROR_MISS, KILN_ERROR_LIMIT; KILN_ERROR_FORMAT or KILN_ERROR_IO when the name or the
+ * source cannot be read.
+ */
+kiln_status kiln_create_kernel(cl_kernel *out, kiln_runtime *runtime, const char *kernel_name,
+                               const char *variant_options, kiln_error **error);
+
+/* Gets a built program by its name, such as "gemm.cl". The caller releases it. Errors as above. */
+kiln_status kiln_get_program(cl_program *out, kiln_runtime *runtime, const char *program_name,
+                             const char *variant_options, kiln_error **error);
+
+/*
+ * Replaces clCreateProgramWithSource() and clBuildProgram(). `options` is complete, or NULL.
+ * Includes are searched in the current folder, then in the -I folders. The caller releases the
+ * program.
+ *
+ * Errors: KILN_ERROR_BUILD, KILN_ERROR_MISS.
+ */
+kiln_status kiln_build_program(cl_program *out, kiln_runtime *runtime, const char *source,
+                               const char *options, kiln_error **error);
+
+/* The arguments of one kiln_create_kernel() call. This struct never grows. */
+typedef struct kiln_kernel_spec {
+    const char *kernel_name;
+    const char *variant_options;
+} kiln_kernel_spec;
+
+/*
+ * Starts loading these kernels' binaries on background threads, in order, and returns at once. The
+ * list is copied. Nothing is built from source and no lookup fails here: kiln_create_kernel() does
+ * both when its turn comes. kiln_close() drops the loads that have not begun.
+ */
+kiln_status kiln_preload(kiln_runtime *runtime, const kiln_kernel_spec *kernels, size_t count,
+                         kiln_error **error);
+
+/*
+ * Looks up the local size that `kiln tune` chose for a kernel of this runtime and a global size of
+ * 1 to 3 dimensions. Fills `local[0]` to `local[dimensions - 1]`; zeros mean "pass NULL".
+ *
+ * Errors: KILN_ERROR_NOT_FOUND if no bundle has a result for this device and size.
+ */
+kiln_status kiln_get_tuned_size(size_t *local, kiln_runtime *runtime, cl_kernel kernel,
+                                cl_uint dimensions, const size_t *global, kiln_error **error);
+
+/* ---- The kernel library ----------------------------------------------------------------------*/
+
+/* Each query returns one block of memory, which the caller passes to kiln_free(). */
+void kiln_free(void *block);
+
+/* The name of the program that has a kernel. Errors: KILN_ERROR_NOT_FOUND, KILN_ERROR_AMBIGUOUS. */
+kiln_status kiln_get_program_name(char **out, kiln_runtime *runtime, const char *kernel_name,
+                                  kiln_error **error);
+
+/* A program's source, with its includes flattened. Errors: KILN_ERROR_NOT_FOUND. */
+kiln_status kiln_get_program_source(char **out, kiln_runtime *runtime, const char *program_name,
+                                    kiln_error **error);
+
+/* The bundles' program names: a sorted array that ends with NULL. */
+kiln_status kiln_list_programs(char ***out, kiln_runtime *runtime, kiln_error **error);
+
+/* The same for kernel names, each as kiln_create_kernel() takes it. */
+kiln_status kiln_list_kernels(char ***out, kiln_runtime *runtime, kiln_error **error);
+
+/*
+ * Sets a folder, laid out like the library, whose sources and headers win over the bundled ones.
+ * NULL or "" unsets it. The files are read at each request, so an edited file never gets a stale
+ * binary, and an unchanged one still hits. A program that no bundle has is served from the folder
+ * as `program:kernel`, given its complete options.
+ *
+ * Errors: KILN_ERROR_IO if it is not a folder.
+ */
+kiln_status kiln_set_kernel_path(kiln_runtime *runtime, const char *folder, kiln_error **error);
+
+/* The kernel path, or "" if there is none. */
+kiln_status kiln_get_kernel_path(char **out, kiln_runtime *runtime, kiln_error **error);
+
+/* ---- Where programs came from ----------------------------------------------------------------*/
+
+typedef enum kiln_origin {
+    KILN_ORIGIN_BUNDLE = 1,
+    KILN_ORIGIN_CACHE = 2,
+    KILN_ORIGIN_SOURCE = 3
+} kiln_origin;
+
+/* Why a program was built from source. Later releases may add reasons. */
+typedef enum kiln_reason {
+    KILN_REASON_NONE = 0,            /* it was not: a hit */
+    KILN_REASON_NO_BUNDLE = 1,       /* no bundle is open */
+    KILN_REASON_UNKNOWN_VARIANT = 2, /* no bundle has this source with these options */
+    KILN_REASON_OTHER_TARGET = 3,    /* the bundle was built for other devices or drivers */
+    KILN_REASON_NOT_BUILT = 4,       /* the variant is known, but has no binary for this target */
+    KILN_REASON_DAMAGED = 5,         /* the entry fails its checksum, or cannot be read */
+    KILN_REASON_REJECTED = 6,        /* the driver refused the binary */
+    KILN_REASON_UNKEYABLE = 7,       /* the build depends on something that Kiln cannot see */
+    KILN_REASON_DISABLED = 8         /* KILN_FLAG_DISABLE */
+} kiln_reason;
+
+/* A reason as the log prints it, such as "unknown-variant". Never NULL. */
+const char *kiln_reason_text(kiln_reason reason);
+
+/* Owned by the runtime, and unchanged until kiln_close(). Later releases add fields at the end. */
+typedef struct kiln_report {
+    kiln_origin origin;
+    kiln_reason reason;
+    const char *detail;   /* the reason in full, such as the target field that differs, or "" */
+    const char *program;  /* the program's name, or "" for source text */
+    const char *options;  /* the complete build options */
+    const char *key;      /* the variant key as 32 hex digits, or "" if it cannot be keyed */
+    uint64_t nanoseconds; /* spent loading or building it */
+} kiln_report;
+
+/*
+ * Reports on a program of this runtime. A kernel's program is its CL_KERNEL_PROGRAM.
+ *
+ * Errors: KILN_ERROR_NOT_FOUND if the program is not from this runtime.
+ */
+kiln_status kiln_get_report(const kiln_report **out, kiln_runtime *runtime, cl_program program,
+                            kiln_error **error);
+
+/* Counts of programs, not of calls. Start from KILN_STATS_INIT. Grows at the end only. */
+typedef struct kiln_stats {
+    size_t size;                 /* sizeof(kiln_stats) */
+    uint64_t from_bundle;        /* loaded from a bundle */
+    uint64_t from_cache;         /* loaded from the local cache */
+    uint64_t from_source;        /* built from source */
+    uint64_t failed;             /* did not compile, or missed in strict mode */
+    uint64_t load_nanoseconds;   /* spent on the first two */
+    uint64_t source_nanoseconds; /* spent on the last two */
+} kiln_stats;
+
+#define KILN_STATS_INIT                      \
+    {                                        \
+        sizeof(kiln_stats), 0, 0, 0, 0, 0, 0 \
+    }
+
+kiln_status kiln_get_stats(kiln_stats *stats, kiln_runtime *runtime, kiln_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
