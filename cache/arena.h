@@ -24,9 +24,10 @@ void *kiln_arena_grow(struct kiln_arena *arena, void *items, size_t count, size_
 void kiln_arena_release(struct kiln_arena *arena);
 
 /* Walks a list: any struct with `items` and `count`. */
-#define KILN_EACH(type, item, list)                                                              \
-    for (type *item = (list).items, *item##_end = (list).count ? (item) + (list).count : (item); \
-         (item) != item##_end; (item)++)
+// NOLINTBEGIN(bugprone-macro-parentheses): these are declarations
+#define KILN_EACH(type, item, list) \
+    for (type *item = (list).items; item && item < (list).items + (list).count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define KILN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
