@@ -57,6 +57,14 @@ const char *kiln_status_text(kiln_status status)
         return "no usable binary, in strict mode";
     case KILN_ERROR_OPENCL:
         return "an OpenCL call failed";
+    case KILN_ERROR_FOREIGN:
+        return "an object of another context";
+    case KILN_ERROR_IN_USE:
+        return "in use";
+    case KILN_ERROR_BOUNDS:
+        return "out of bounds";
+    case KILN_ERROR_WINDOW:
+        return "invalid window";
     }
     return "unknown status";
 }
