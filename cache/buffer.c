@@ -4,8 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Extends the buffer by `size` bytes, keeps a NUL after them, and returns where they start. */
-static uint8_t *extend(struct kiln_buffer *buffer, size_t size)
+uint8_t *kiln_buffer_extend(struct kiln_buffer *buffer, size_t size)
 {
     if (buffer->failed || size > SIZE_MAX / 4 || buffer->size > SIZE_MAX / 4) {
         buffer->failed = true;
@@ -29,7 +28,7 @@ static uint8_t *extend(struct kiln_buffer *buffer, size_t size)
 
 void kiln_buffer_add(struct kiln_buffer *buffer, const void *bytes, size_t size)
 {
-    uint8_t *room = extend(buffer, size);
+    uint8_t *room = kiln_buffer_extend(buffer, size);
     if (room && size)
         memcpy(room, bytes, size);
 }
@@ -57,7 +56,7 @@ void kiln_buffer_format(struct kiln_buffer *buffer, const char *format, ...)
     va_start(arguments, format);
     const int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    char *room = (char *)extend(buffer, (size_t)length);
+    char *room = (char *)kiln_buffer_extend(buffer, (size_t)length);
     if (!room)
         return;
     va_start(arguments, format);
@@ -87,4 +86,21 @@ void kiln_buffer_release(struct kiln_buffer *buffer)
 {
     free(buffer->data);
     *buffer = (struct kiln_buffer){0};
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void kiln_texts_sort(struct kiln_texts *texts)
+{
+    if (!texts->count)
+        return;
+    qsort(texts->items, texts->count, sizeof *texts->items, compare_texts);
+    size_t kept = 1;
+    for (size_t i = 1; i < texts->count; i++)
+        if (strcmp(texts->items[i], texts->items[kept - 1]))
+            texts->items[kept++] = texts->items[i];
+    texts->count = kept;
 }

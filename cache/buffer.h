@@ -18,6 +18,9 @@ struct kiln_texts {
     size_t count;
 };
 
+/* Sorts by strcmp(), and drops repeats. */
+void kiln_texts_sort(struct kiln_texts *texts);
+
 /* Starts zeroed. A failed allocation sets `failed` and drops later writes: check once, at the end.
  */
 struct kiln_buffer {
@@ -26,6 +29,9 @@ struct kiln_buffer {
     size_t capacity;
     bool failed;
 };
+
+/* Adds `size` bytes for the caller to fill, and returns them, or NULL. A NUL always follows. */
+uint8_t *kiln_buffer_extend(struct kiln_buffer *buffer, size_t size);
 
 void kiln_buffer_add(struct kiln_buffer *buffer, const void *bytes, size_t size);
 void kiln_buffer_add_text(struct kiln_buffer *buffer, const char *text);

@@ -21,12 +21,14 @@ __attribute__((format(printf, 5, 6))) void kiln_error_set(kiln_error **error, ki
 void kiln_error_set_errno(kiln_error **error, const char *verb, const char *path);
 
 /* Each is an expression with the status as its value: `return KILN_FAIL(error, ...)`. */
-#define KILN_FAIL(error, status, ...) (kiln_error_set(error, status, 0, NULL, __VA_ARGS__), status)
+#define KILN_FAIL(error, status, ...) \
+    (kiln_error_set(error, status, 0, NULL, __VA_ARGS__), (kiln_status)(status))
 #define KILN_FAIL_MEMORY(error) KILN_FAIL(error, KILN_ERROR_MEMORY, "out of memory")
-#define KILN_FAIL_ERRNO(error, verb, path) (kiln_error_set_errno(error, verb, path), KILN_ERROR_IO)
+#define KILN_FAIL_ERRNO(error, verb, path) \
+    (kiln_error_set_errno(error, verb, path), (kiln_status)KILN_ERROR_IO)
 #define KILN_FAIL_OPENCL(error, code, call)                                                       \
     (kiln_error_set(error, KILN_ERROR_OPENCL, code, NULL, "%s failed with OpenCL error %d", call, \
                     (int)(code)),                                                                 \
-     KILN_ERROR_OPENCL)
+     (kiln_status)KILN_ERROR_OPENCL)
 
 #endif

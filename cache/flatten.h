@@ -1,0 +1,44 @@
+/*
+ * Turns a program and its includes into one string, with #line markers. The key then sees every
+ * header, and the fallback needs no files. Flattening its own output changes nothing.
+ */
+#ifndef KILN_CACHE_FLATTEN_H
+#define KILN_CACHE_FLATTEN_H
+
+#include "cache/header.h"
+#include "cache/options.h"
+
+struct kiln_flatten_input {
+    struct kiln_place file; /* the program; with a NULL path it is `text`, and has no name */
+    struct kiln_bytes text;
+    struct kiln_places folders;
+    const char *options; /* every option that it may be built with, in any order; or NULL */
+    const struct kiln_stand_in *stand_in; /* or NULL */
+};
+
+struct kiln_flat_file {
+    struct kiln_place place;
+    const char *text;
+};
+
+struct kiln_flat_source {
+    const char *text;
+    struct kiln_source_keys keys;
+    enum kiln_positions positions; /* what the source can see of its markers */
+    const char *unkeyable;         /* why the keys must not be used, as "file:line: ..."; or NULL */
+    struct {
+        struct kiln_flat_file *items;
+        size_t count;
+    } files; /* each file that was read, the program's own first */
+};
+
+/* The result lives in `arena`. */
+kiln_status kiln_flatten(struct kiln_flat_source *out, const struct kiln_flatten_input *input,
+                         struct kiln_arena *arena, kiln_error **error);
+
+/* Flattens source text as a driver would find its includes: in ".", then in the -I folders. */
+kiln_status kiln_flatten_text(struct kiln_flat_source *out, struct kiln_bytes text,
+                              const struct kiln_build_options *options, struct kiln_arena *arena,
+                              kiln_error **error);
+
+#endif

@@ -1,0 +1,29 @@
+/* Build options in normal form. In doubt two strings differ: a false hit gives a wrong result. */
+#ifndef KILN_CACHE_OPTIONS_H
+#define KILN_CACHE_OPTIONS_H
+
+#include "cache/records.h"
+
+struct kiln_build_options {
+    const char *normal;            /* what is keyed, and what a flattened source is built with */
+    struct kiln_texts folders;     /* of -I, in order */
+    struct kiln_texts defines;     /* of -D, in order: NAME or NAME=value */
+    enum kiln_positions positions; /* what the options' own __LINE__ or __FILE__ can see */
+    const char *unkeyable;         /* why the build cannot be keyed, or NULL */
+};
+
+/* `text` may be NULL. Fails only past the size limit, or when memory runs out. */
+kiln_status kiln_options_parse(struct kiln_build_options *out, const char *text,
+                               struct kiln_arena *arena, kiln_error **error);
+
+/* The same for a program's options followed by a variant's. */
+kiln_status kiln_options_join(struct kiln_build_options *out, const char *common, const char *own,
+                              struct kiln_arena *arena, kiln_error **error);
+
+/* The last value that -D gives a macro, or NULL. */
+const char *kiln_options_macro(const struct kiln_build_options *options, const char *name);
+
+struct kiln_key kiln_variant_key(const struct kiln_source_keys *source,
+                                 const struct kiln_build_options *options);
+
+#endif
