@@ -1,0 +1,50 @@
+/* Turns names and options into a variant, from the bundles and the kernel path. */
+#ifndef KILN_RUNTIME_CATALOG_H
+#define KILN_RUNTIME_CATALOG_H
+
+#include "cache/options.h"
+#include "runtime/resolver.h"
+
+/* What one request may look in. Results live in `arena`. */
+struct kiln_catalog {
+    const struct kiln_resolver *resolver;
+    const char *kernel_path; /* or NULL */
+    struct kiln_arena *arena;
+};
+
+/* A variant that is asked for. */
+struct kiln_wanted {
+    struct kiln_program program; /* all empty but the source keys, for source text */
+    const char *own_options;     /* as the caller gave them */
+    struct kiln_build_options options;
+    struct kiln_key key;
+    const char *unkeyable; /* why `key` must not be used, or NULL */
+    const char *flattened; /* NULL while it is only in a bundle */
+    const char *original;  /* if set, a source build takes this, and `original_options` */
+    const char *original_options;
+};
+
+/* Splits `program:kernel`, or finds the one program that has `kernel`. */
+kiln_status kiln_catalog_kernel(const char **program_name, const char **kernel_name,
+                                const struct kiln_catalog *catalog, const char *name,
+                                kiln_error **error);
+
+/* Finds a program, and keys it with these options, which may be NULL. */
+kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_catalog *catalog,
+                                 const char *program_name, const char *variant_options,
+                                 kiln_error **error);
+
+/* The same, and refuses options that leave out a macro of the program's matrix. */
+kiln_status kiln_catalog_variant(struct kiln_wanted *out, const struct kiln_catalog *catalog,
+                                 const char *program_name, const char *variant_options,
+                                 kiln_error **error);
+
+/* Keys source text. Text that cannot be flattened is unkeyable: the driver may yet build it. */
+kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const char *options,
+                              struct kiln_arena *arena, kiln_error **error);
+
+/* Sets `wanted->flattened`, reading it from a bundle if need be. */
+kiln_status kiln_catalog_source(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,
+                                kiln_error **error);
+
+#endif

@@ -1,0 +1,76 @@
+#include "runtime/opencl.h"
+
+#include "cache/fail.h"
+
+#include <stdlib.h>
+
+const char *kiln_build_log(const cl_icd_dispatch *cl, cl_program program, cl_device_id device,
+                           struct kiln_arena *arena)
+{
+    size_t size = 0;
+    if (cl->clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) || !size)
+        return "";
+    char *log = kiln_arena_array(arena, size + 1, 1);
+    if (!log || cl->clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL))
+        return "";
+    return log;
+}
+
+kiln_status kiln_build_source(cl_program *out, const cl_icd_dispatch *cl, cl_context context,
+                              cl_device_id device, const char *source, const char *options,
+                              const char *subject, kiln_error **error)
+{
+    cl_int code;
+    *out = cl->clCreateProgramWithSource(context, 1, &source, NULL, &code);
+    if (!*out)
+        return KILN_FAIL_OPENCL(error, code, "clCreateProgramWithSource");
+    code = cl->clBuildProgram(*out, 1, &device, options, NULL, NULL);
+    if (code == CL_SUCCESS)
+        return KILN_OK;
+
+    struct kiln_arena arena = {0};
+    const char *log = kiln_build_log(cl, *out, device, &arena);
+    kiln_status status = KILN_ERROR_BUILD;
+    if (code == CL_BUILD_PROGRAM_FAILURE)
+        kiln_error_set(error, status, code, log, "%s does not compile", subject);
+    else if (code == CL_INVALID_BUILD_OPTIONS)
+        kiln_error_set(error, status, code, log, "%s: the driver refuses the options", subject);
+    else
+        kiln_error_set(error, status = KILN_ERROR_OPENCL, code, log,
+                       "%s: clBuildProgram failed with OpenCL error %d", subject, (int)code);
+    kiln_arena_release(&arena);
+    cl->clReleaseProgram(*out);
+    *out = NULL;
+    return status;
+}
+
+cl_program kiln_build_binaries(const cl_icd_dispatch *cl, cl_context context, cl_uint count,
+                               const cl_device_id *devices, const size_t *sizes,
+                               const unsigned char **binaries, const char *options, cl_int *code)
+{
+    cl_program program =
+        cl->clCreateProgramWithBinary(context, count, devices, sizes, binaries, NULL, code);
+    /* The options are given again: PoCL takes its handling of denormals from this call. */
+    if (program && *code == CL_SUCCESS)
+        *code = cl->clBuildProgram(program, count, devices, options, NULL, NULL);
+    if (!program || *code == CL_SUCCESS)
+        return program;
+    cl->clReleaseProgram(program);
+    return NULL;
+}
+
+cl_int kiln_try_kernels(const cl_icd_dispatch *cl, cl_program program)
+{
+    cl_uint count = 0;
+    cl_int code = cl->clCreateKernelsInProgram(program, 0, NULL, &count);
+    if (code != CL_SUCCESS || !count)
+        return code;
+    cl_kernel *kernels = calloc(count, sizeof *kernels);
+    if (!kernels)
+        return CL_OUT_OF_HOST_MEMORY;
+    code = cl->clCreateKernelsInProgram(program, count, kernels, NULL);
+    for (cl_uint i = 0; code == CL_SUCCESS && i < count; i++)
+        cl->clReleaseKernel(kernels[i]);
+    free(kernels);
+    return code;
+}

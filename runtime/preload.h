@@ -1,0 +1,10 @@
+/* Loading binaries ahead of their use, on background threads. */
+#ifndef KILN_RUNTIME_PRELOAD_H
+#define KILN_RUNTIME_PRELOAD_H
+
+#include "runtime/runtime.h"
+
+/* Drops the loads that have not begun, and waits for those that have. */
+void kiln_preload_stop(kiln_runtime *runtime);
+
+#endif

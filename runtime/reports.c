@@ -1,0 +1,105 @@
+/* What is known of the programs that a runtime has handed out. */
+#include "cache/fail.h"
+#include "runtime/slots.h"
+
+static kiln_status find_slot(const struct kiln_slot **out, kiln_runtime *runtime,
+                             cl_program program, kiln_error **error)
+{
+    pthread_mutex_lock(&runtime->lock);
+    *out = kiln_map_get(&runtime->by_program, kiln_slots_program_key(program));
+    pthread_mutex_unlock(&runtime->lock);
+    return *out ? KILN_OK
+                : KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "the program is not from this runtime");
+}
+
+kiln_status kiln_get_report(const kiln_report **out, kiln_runtime *runtime, cl_program program,
+                            kiln_error **error)
+{
+    if (out)
+        *out = NULL;
+    if (!KILN_BEGIN_CALL(out && runtime && program, error))
+        return KILN_ERROR_ARGUMENT;
+    const struct kiln_slot *slot;
+    const kiln_status status = find_slot(&slot, runtime, program, error);
+    if (status == KILN_OK)
+        *out = &slot->report;
+    return status;
+}
+
+kiln_status kiln_get_stats(kiln_stats *stats, kiln_runtime *runtime, kiln_error **error)
+{
+    if (!KILN_BEGIN_CALL(stats && stats->size >= sizeof stats->size && runtime, error))
+        return KILN_ERROR_ARGUMENT;
+    const size_t size = stats->size;
+    memset(stats, 0, size);
+    pthread_mutex_lock(&runtime->lock);
+    memcpy(stats, &runtime->stats, size < sizeof *stats ? size : sizeof *stats);
+    pthread_mutex_unlock(&runtime->lock);
+    stats->size = size;
+    return KILN_OK;
+}
+
+/* Fills in the variant and the kernel's name. */
+static kiln_status describe_kernel(struct kiln_tuning *tuning, kiln_runtime *runtime,
+                                   cl_kernel kernel, struct kiln_arena *arena, kiln_error **error)
+{
+    cl_program program;
+    size_t size;
+    cl_int code = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    if (code != CL_SUCCESS)
+        return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
+    char *name = kiln_arena_array(arena, size + 1, 1);
+    if (!name)
+        return KILN_FAIL_MEMORY(error);
+    if ((code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL)))
+        return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
+    tuning->kernel = name;
+
+    const struct kiln_slot *slot;
+    const kiln_status status = find_slot(&slot, runtime, program, error);
+    if (status == KILN_OK && *slot->report.key)
+        tuning->variant = slot->key;
+    return status;
+}
+
+static kiln_status find_tuning(struct kiln_tuning *tuning, const kiln_runtime *runtime,
+                               struct kiln_arena *arena, kiln_error **error)
+{
+    struct kiln_key key;
+    if (!kiln_tuning_key(&key, tuning))
+        return KILN_FAIL_MEMORY(error);
+    const char *kernel = tuning->kernel;
+    for (size_t i = 0; i < runtime->resolver.bundle_count; i++) {
+        const kiln_status status =
+            kiln_bundle_get_tuning(tuning, runtime->resolver.bundles[i], key, arena, NULL);
+        if (status == KILN_OK)
+            return KILN_OK;
+        if (status == KILN_ERROR_MEMORY)
+            return KILN_FAIL_MEMORY(error);
+    }
+    return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
+                     "no bundle has a tuned size for %s on this device with this global size",
+                     kernel);
+}
+
+kiln_status kiln_get_tuned_size(size_t *local, kiln_runtime *runtime, cl_kernel kernel,
+                                cl_uint dimensions, const size_t *global, kiln_error **error)
+{
+    if (!KILN_BEGIN_CALL(local && runtime && kernel && global && dimensions - 1 < 3, error))
+        return KILN_ERROR_ARGUMENT;
+    struct kiln_arena arena = {0};
+    struct kiln_tuning tuning = {.platform_name = runtime->device.target.platform_name,
+                                 .device_name = runtime->device.target.device_name,
+                                 .global.dimensions = dimensions};
+    for (cl_uint i = 0; i < dimensions; i++)
+        tuning.global.values[i] = global[i];
+    kiln_status status = describe_kernel(&tuning, runtime, kernel, &arena, error);
+    if (status == KILN_OK)
+        status = find_tuning(&tuning, runtime, &arena, error);
+    for (cl_uint i = 0; status == KILN_OK && i < dimensions; i++)
+        local[i] = (size_t)tuning.local.values[i];
+    kiln_arena_release(&arena);
+    return status;
+}

@@ -1,0 +1,159 @@
+/* Opening, closing and configuring a runtime. */
+#include "runtime/runtime.h"
+
+#include "cache/fail.h"
+#include "runtime/preload.h"
+#include "runtime/slots.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+const char *kiln_version(void)
+{
+    return KILN_VERSION;
+}
+
+kiln_status kiln_begin_call(bool valid, const char *function, kiln_error **error)
+{
+    if (error)
+        *error = NULL;
+    if (valid)
+        return KILN_OK;
+    return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "%s: an argument is NULL or out of range",
+                     function);
+}
+
+/* A caller built for an older Kiln passes fewer fields; one built for a newer, more. */
+static kiln_status read_options(kiln_options *out, const kiln_options *given, kiln_error **error)
+{
+    *out = (kiln_options)KILN_OPTIONS_INIT;
+    if (!given)
+        return KILN_OK;
+    if (given->size < sizeof given->size)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "kiln_options.size is not set: start from KILN_OPTIONS_INIT");
+    memcpy(out, given, given->size < sizeof *out ? given->size : sizeof *out);
+    bool unknown = out->flags & ~(uint64_t)(KILN_FLAG_STRICT | KILN_FLAG_LOG | KILN_FLAG_DISABLE);
+    for (size_t i = sizeof *out; i < given->size && !unknown; i++)
+        unknown = ((const unsigned char *)given)[i];
+    if (unknown)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "kiln_options sets something that Kiln " KILN_VERSION " does not know");
+    return KILN_OK;
+}
+
+static kiln_status add_bundles(kiln_runtime *runtime, const char *path,
+                               const struct kiln_bytes *memory, kiln_error **error)
+{
+    if (!memory && !path)
+        return kiln_resolver_add_listed(&runtime->resolver, error);
+    if (!memory && !*path)
+        return KILN_OK;
+    struct kiln_bundle *bundle;
+    const kiln_status status = memory ? kiln_bundle_open_memory(&bundle, *memory, error)
+                                      : kiln_bundle_open(&bundle, path, error);
+    return status == KILN_OK ? kiln_resolver_add(&runtime->resolver, bundle, error) : status;
+}
+
+static kiln_status open_runtime(kiln_runtime **out, const char *path,
+                                const struct kiln_bytes *memory, cl_context context,
+                                cl_device_id device, const kiln_options *given, kiln_error **error)
+{
+    kiln_options options;
+    kiln_status status = read_options(&options, given, error);
+    if (status != KILN_OK)
+        return status;
+    const cl_int code = clRetainContext(context);
+    if (code != CL_SUCCESS)
+        return KILN_FAIL_OPENCL(error, code, "clRetainContext");
+    kiln_runtime *runtime = malloc(sizeof *runtime);
+    if (!runtime) {
+        clReleaseContext(context);
+        return KILN_FAIL_MEMORY(error);
+    }
+    *runtime = (kiln_runtime){
+        .context = context, .lock = PTHREAD_MUTEX_INITIALIZER, .settled = PTHREAD_COND_INITIALIZER};
+    kiln_resolver_init(&runtime->resolver, &kiln_loader, options.flags);
+
+    status = add_bundles(runtime, path, memory, error);
+    if (status == KILN_OK)
+        status =
+            kiln_device_describe(&runtime->device, &kiln_loader, device, &runtime->arena, error);
+    if (status == KILN_OK)
+        status = kiln_set_kernel_path(runtime, options.kernel_path, error);
+    if (status == KILN_OK)
+        *out = runtime;
+    else
+        kiln_close(runtime);
+    return status;
+}
+
+kiln_status kiln_open(kiln_runtime **out, const char *bundle_path, cl_context context,
+                      cl_device_id device, const kiln_options *options, kiln_error **error)
+{
+    if (out)
+        *out = NULL;
+    if (!KILN_BEGIN_CALL(out && context && device, error))
+        return KILN_ERROR_ARGUMENT;
+    return open_runtime(out, bundle_path, NULL, context, device, options, error);
+}
+
+kiln_status kiln_open_memory(kiln_runtime **out, const void *bundle, size_t size,
+                             cl_context context, cl_device_id device, const kiln_options *options,
+                             kiln_error **error)
+{
+    if (out)
+        *out = NULL;
+    if (!KILN_BEGIN_CALL(out && bundle && context && device, error))
+        return KILN_ERROR_ARGUMENT;
+    const struct kiln_bytes memory = {bundle, size};
+    return open_runtime(out, NULL, &memory, context, device, options, error);
+}
+
+void kiln_close(kiln_runtime *runtime)
+{
+    if (!runtime)
+        return;
+    kiln_preload_stop(runtime);
+    kiln_slots_release(runtime);
+    kiln_resolver_release(&runtime->resolver);
+    kiln_arena_release(&runtime->arena);
+    clReleaseContext(runtime->context);
+    pthread_cond_destroy(&runtime->settled);
+    pthread_mutex_destroy(&runtime->lock);
+    free(runtime->kernel_path);
+    free(runtime);
+}
+
+kiln_status kiln_set_kernel_path(kiln_runtime *runtime, const char *folder, kiln_error **error)
+{
+    if (!KILN_BEGIN_CALL(runtime, error))
+        return KILN_ERROR_ARGUMENT;
+    char *copy = NULL;
+    if (folder && *folder) {
+        struct stat info;
+        if (stat(folder, &info))
+            return KILN_FAIL_ERRNO(error, "use the kernel path", folder);
+        if (!S_ISDIR(info.st_mode))
+            return KILN_FAIL(error, KILN_ERROR_IO, "the kernel path %s is not a folder", folder);
+        if (!(copy = strdup(folder)))
+            return KILN_FAIL_MEMORY(error);
+    }
+    pthread_mutex_lock(&runtime->lock);
+    free(runtime->kernel_path);
+    runtime->kernel_path = copy;
+    pthread_mutex_unlock(&runtime->lock);
+    return KILN_OK;
+}
+
+kiln_status kiln_runtime_catalog(struct kiln_catalog *out, kiln_runtime *runtime,
+                                 struct kiln_arena *arena, kiln_error **error)
+{
+    pthread_mutex_lock(&runtime->lock);
+    const bool has_path = runtime->kernel_path != NULL;
+    *out = (struct kiln_catalog){
+        &runtime->resolver, has_path ? kiln_arena_format(arena, "%s", runtime->kernel_path) : NULL,
+        arena};
+    pthread_mutex_unlock(&runtime->lock);
+    return has_path && !out->kernel_path ? KILN_FAIL_MEMORY(error) : KILN_OK;
+}
