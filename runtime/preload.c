@@ -2,8 +2,8 @@
 
 #include "cache/fail.h"
 #include "runtime/slots.h"
+#include "runtime/thread.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 enum {
@@ -72,10 +72,6 @@ static void *work(void *argument)
 /* With the lock held. A thread that cannot start costs only speed. */
 static void start_threads(kiln_runtime *runtime, size_t wanted)
 {
-    /* The program's signals are not for Kiln's threads. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (size_t i = 0; i < THREADS && i < wanted; i++) {
         struct thread *thread = &runtime->preloader->threads[i];
         if (thread->state == THREAD_ENDED)
@@ -83,10 +79,9 @@ static void start_threads(kiln_runtime *runtime, size_t wanted)
         if (thread->state != THREAD_RUNNING) {
             thread->runtime = runtime;
             thread->state =
-                pthread_create(&thread->id, NULL, work, thread) ? THREAD_NONE : THREAD_RUNNING;
+                kiln_thread_start(&thread->id, work, thread) ? THREAD_RUNNING : THREAD_NONE;
         }
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 /* With the lock held. */

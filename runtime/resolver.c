@@ -19,6 +19,7 @@ void kiln_resolver_init(struct kiln_resolver *resolver, const cl_icd_dispatch *c
     if (flags & KILN_FLAG_DISABLE)
         flags &= ~(uint64_t)KILN_FLAG_STRICT;
     *resolver = (struct kiln_resolver){.cl = cl, .flags = flags};
+    kiln_local_configure(&resolver->local, NULL, 0);
 }
 
 void kiln_resolver_release(struct kiln_resolver *resolver)
@@ -26,6 +27,7 @@ void kiln_resolver_release(struct kiln_resolver *resolver)
     for (size_t i = 0; i < resolver->bundle_count; i++)
         kiln_bundle_close(resolver->bundles[i]);
     free(resolver->bundles);
+    free(resolver->local.folder);
     kiln_error_free(resolver->skipped);
 }
 
@@ -75,18 +77,38 @@ struct attempt {
     const unsigned char **binaries;
 };
 
+/* The places are each bundle's binary and spare, then the local cache's. */
+static kiln_status read_next_place(struct kiln_bytes *out, const struct kiln_bundle **bundle,
+                                   struct kiln_hit *hit, const struct kiln_load *load,
+                                   const struct kiln_resolver *resolver, struct kiln_arena *arena,
+                                   kiln_error **error)
+{
+    const struct kiln_key key = kiln_entry_key(load->variant, hit->device->key);
+    const size_t place = hit->tried++;
+    if (place == 2 * resolver->bundle_count) {
+        const kiln_status status = kiln_local_read(&hit->cached, &resolver->local, key, true,
+                                                   load->keep ? load->keep : arena, error);
+        if (status != KILN_OK)
+            return status;
+    }
+    *bundle = place < 2 * resolver->bundle_count ? resolver->bundles[place / 2] : hit->cached;
+    if (!*bundle)
+        return KILN_ERROR_NOT_FOUND;
+    return kiln_bundle_get(out, *bundle, place % 2 ? KILN_SPARES : KILN_BINARIES, key, arena,
+                           error);
+}
+
 /* Moves one device on to its next sound binary. KILN_ERROR_NOT_FOUND when there are no more. */
 static kiln_status next_binary(struct kiln_load *load, const struct attempt *attempt, cl_uint index,
                                const struct kiln_resolver *resolver, struct kiln_arena *arena)
 {
     struct kiln_hit *hit = &load->hits[index];
-    const struct kiln_key key = kiln_entry_key(load->variant, hit->device->key);
-    while (hit->tried < 2 * resolver->bundle_count) {
-        const struct kiln_bundle *bundle = resolver->bundles[hit->tried / 2];
-        const enum kiln_section section = hit->tried++ % 2 ? KILN_SPARES : KILN_BINARIES;
+    while (hit->tried < 2 * (resolver->bundle_count + (resolver->local.folder != NULL))) {
+        const struct kiln_bundle *bundle;
         struct kiln_bytes binary;
         kiln_error *error = NULL;
-        const kiln_status status = kiln_bundle_get(&binary, bundle, section, key, arena, &error);
+        const kiln_status status =
+            read_next_place(&binary, &bundle, hit, load, resolver, arena, &error);
         if (status == KILN_OK && binary.size) {
             hit->bundle = bundle;
             attempt->devices[index] = hit->device->id;
@@ -141,6 +163,17 @@ static cl_int try_binaries(struct kiln_load *load, const struct attempt *attempt
     return code;
 }
 
+static void explain_miss(struct kiln_load *load, const struct kiln_hit *hit,
+                         const struct kiln_resolver *resolver, struct kiln_arena *arena)
+{
+    load->reason = kiln_explain_miss(&load->detail, resolver, hit->device, load->variant,
+                                     load->program_name, arena);
+    if (hit->cached && load->detail)
+        load->detail = kiln_arena_format(
+            arena, "%s; the local cache has its source only: run `kiln cache finish`",
+            load->detail);
+}
+
 /* Tries binaries until the driver takes a set. KILN_ERROR_NOT_FOUND if it takes none. */
 static kiln_status load_binaries(struct kiln_load *load, const struct attempt *attempt,
                                  const struct kiln_resolver *resolver, struct kiln_arena *arena)
@@ -155,8 +188,7 @@ static kiln_status load_binaries(struct kiln_load *load, const struct attempt *a
             if (attempt->binaries[i])
                 continue;
             if (!load->reason)
-                load->reason = kiln_explain_miss(&load->detail, resolver, load->hits[i].device,
-                                                 load->variant, load->program_name, arena);
+                explain_miss(load, &load->hits[i], resolver, arena);
             return KILN_ERROR_NOT_FOUND;
         }
         if (!moved)
@@ -188,6 +220,9 @@ kiln_status kiln_resolver_load(struct kiln_load *load, const struct kiln_resolve
     const kiln_status status = load_binaries(load, &attempt, resolver, arena);
     if (status == KILN_OK) {
         load->origin = KILN_ORIGIN_BUNDLE;
+        for (const struct kiln_hit *hit = load->hits; hit < load->hits + load->hit_count; hit++)
+            if (hit->bundle == hit->cached)
+                load->origin = KILN_ORIGIN_CACHE;
         load->reason = KILN_REASON_NONE;
         load->detail = "";
     }

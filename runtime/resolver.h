@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_RESOLVER_H
 #define KILN_RUNTIME_RESOLVER_H
 
-#include "cache/bundle.h"
+#include "cache/local.h"
 #include "runtime/target.h"
 
 #include <kiln/kiln.h>
@@ -13,10 +13,11 @@ struct kiln_resolver {
     uint64_t flags; /* enum kiln_flag; STRICT is cleared by DISABLE */
     struct kiln_bundle **bundles;
     size_t bundle_count;
-    kiln_error *skipped; /* why the first bundle that would not open did not, or NULL */
+    kiln_error *skipped;     /* why the first bundle that would not open did not, or NULL */
+    struct kiln_local local; /* searched after the bundles */
 };
 
-/* Adds the environment's flags to `flags`. */
+/* Adds the environment's flags to `flags`, and takes the local cache from it. */
 void kiln_resolver_init(struct kiln_resolver *resolver, const cl_icd_dispatch *cl, uint64_t flags);
 void kiln_resolver_release(struct kiln_resolver *resolver);
 
@@ -31,7 +32,8 @@ kiln_status kiln_resolver_add_listed(struct kiln_resolver *resolver, kiln_error 
 struct kiln_hit {
     const struct kiln_device *device;
     const struct kiln_bundle *bundle;
-    size_t tried; /* how many places have been looked in */
+    const struct kiln_bundle *cached; /* the local cache's entry, once it has been read */
+    size_t tried;                     /* how many places have been looked in */
 };
 
 struct kiln_load {
@@ -43,6 +45,8 @@ struct kiln_load {
     const char *program_name; /* or "" */
     const char *options;      /* for the driver */
     const char *kernel_name;  /* the kernel that proves the binary, or NULL for all of them */
+    struct kiln_arena
+        *keep; /* where a hit's bundle lives if it is cached; NULL: the call's arena */
 
     /* The answer: a program and its origin, or else a reason and its detail */
     cl_program program;

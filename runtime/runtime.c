@@ -4,6 +4,7 @@
 #include "cache/fail.h"
 #include "runtime/preload.h"
 #include "runtime/slots.h"
+#include "runtime/store.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -75,7 +76,9 @@ static kiln_status open_runtime(kiln_runtime **out, const char *path,
         .context = context, .lock = PTHREAD_MUTEX_INITIALIZER, .settled = PTHREAD_COND_INITIALIZER};
     kiln_resolver_init(&runtime->resolver, &kiln_loader, options.flags);
 
-    status = add_bundles(runtime, path, memory, error);
+    status = kiln_local_configure(&runtime->resolver.local, options.cache_dir, options.cache_limit)
+                 ? add_bundles(runtime, path, memory, error)
+                 : KILN_FAIL_MEMORY(error);
     if (status == KILN_OK)
         status =
             kiln_device_describe(&runtime->device, &kiln_loader, device, &runtime->arena, error);
@@ -115,6 +118,8 @@ void kiln_close(kiln_runtime *runtime)
     if (!runtime)
         return;
     kiln_preload_stop(runtime);
+    if (runtime->resolver.local.folder)
+        kiln_store_wait();
     kiln_slots_release(runtime);
     kiln_resolver_release(&runtime->resolver);
     kiln_arena_release(&runtime->arena);

@@ -2,6 +2,7 @@
 
 #include "cache/fail.h"
 #include "runtime/clock.h"
+#include "runtime/store.h"
 
 #include <stdlib.h>
 
@@ -40,7 +41,8 @@ static kiln_status load_binary(struct kiln_load *load, struct kiln_acquisition *
                                .variant = wanted->key,
                                .program_name = wanted->program.name,
                                .options = wanted->options.normal,
-                               .kernel_name = request->kernel_name};
+                               .kernel_name = request->kernel_name,
+                               .keep = &request->slot->arena};
     if (wanted->unkeyable) {
         load->reason = KILN_REASON_UNKEYABLE;
         load->detail = wanted->unkeyable;
@@ -120,6 +122,9 @@ static kiln_status fill(struct kiln_acquisition *request, const kiln_runtime *ru
     slot->proven = !load.program || !request->kernel_name;
     slot->report.nanoseconds = kiln_nanoseconds() - start;
     kiln_resolver_log(&runtime->resolver, &slot->report, status);
+    if (status == KILN_OK && !load.program)
+        kiln_store_program(&runtime->resolver, &runtime->device, request->wanted, slot->program,
+                           load.reason);
     return status;
 }
 
@@ -162,6 +167,7 @@ static cl_program settle(kiln_runtime *runtime, struct kiln_slot *slot, kiln_sta
     kiln_arena_release(&slot->arena);
     slot->failure = NULL;
     slot->program = NULL;
+    slot->hit = (struct kiln_hit){.device = &runtime->device}; /* it may point into the arena */
     slot->state = KILN_SLOT_EMPTY;
     return unkept;
 }

@@ -191,3 +191,10 @@ bool kiln_target_loads_in_parallel(const struct kiln_target *target)
     return !strcmp(target->platform_name, KILN_POCL_PLATFORM) ||
            !strcmp(target->platform_name, KILN_NVIDIA_PLATFORM);
 }
+
+bool kiln_target_exports_in_background(const struct kiln_target *target)
+{
+    /* PoCL compiles every kernel to export, and Oclgrind crashes when threads share it. */
+    return strcmp(target->platform_name, KILN_POCL_PLATFORM) &&
+           strcmp(target->platform_name, "Oclgrind");
+}

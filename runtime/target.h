@@ -44,4 +44,7 @@ bool kiln_target_has_extension(const struct kiln_target *target, const char *ext
 /* Whether loading binaries on several threads is known to be safe, and faster, on this driver. */
 bool kiln_target_loads_in_parallel(const struct kiln_target *target);
 
+/* Whether a binary can be read cheaply, and safely, while the program is in use. */
+bool kiln_target_exports_in_background(const struct kiln_target *target);
+
 #endif

@@ -84,7 +84,10 @@ kiln_status kiln_open_memory(kiln_runtime **out, const void *bundle, size_t size
                              cl_context context, cl_device_id device, const kiln_options *options,
                              kiln_error **error);
 
-/* Accepts NULL. Kernels and programs that the caller holds stay valid. */
+/*
+ * Accepts NULL. Kernels and programs that the caller holds stay valid. If the local cache is still
+ * being written, it waits, until half a second after the last source build at most.
+ */
 void kiln_close(kiln_runtime *runtime);
 
 /* ---- Kernels and programs --------------------------------------------------------------------*/

@@ -1,0 +1,235 @@
+#include "cache/local.h"
+
+#include "cache/fail.h"
+#include "cache/file.h"
+#include "cache/limits.h"
+#include "cache/output.h"
+#include "cache/writer.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SUFFIX ".kiln"
+
+enum {
+    ABANDONED_SECONDS = 600 /* a temporary file this old has lost its writer */
+};
+
+bool kiln_local_parse_size(uint64_t *out, const char *text)
+{
+    static const char units[] = "KMG";
+    if (!text || *text < '0' || *text > '9')
+        return false;
+    char *end;
+    const uint64_t number = strtoull(text, &end, 10);
+    const char *unit = *end && !end[1] ? strchr(units, *end & ~0x20) : NULL;
+    const unsigned shift = unit && *unit ? 10 * (unsigned)(unit - units + 1) : 0;
+    if ((*end && !shift) || number >= UINT64_MAX >> shift)
+        return false;
+    *out = number << shift;
+    return true;
+}
+
+bool kiln_local_configure(struct kiln_local *local, const char *folder, uint64_t limit)
+{
+    free(local->folder);
+    *local = (struct kiln_local){NULL, limit};
+    if (!limit && !kiln_local_parse_size(&local->limit, secure_getenv("KILN_CACHE_LIMIT")))
+        local->limit = KILN_LOCAL_DEFAULT_LIMIT;
+    if (!folder)
+        folder = secure_getenv("KILN_CACHE_DIR");
+    if (!folder || !*folder)
+        return true;
+    /* The program may change its directory while an entry waits to be written. */
+    char *here = *folder == '/' ? NULL : getcwd(NULL, 0);
+    if (asprintf(&local->folder, "%s%s%s", here ? here : "", here ? "/" : "", folder) < 0)
+        local->folder = NULL;
+    free(here);
+    return local->folder != NULL;
+}
+
+char *kiln_local_path(const struct kiln_local *local, struct kiln_key key, struct kiln_arena *arena)
+{
+    return kiln_arena_format(arena, "%s/%s" SUFFIX, local->folder, kiln_key_to_text(key).text);
+}
+
+/* An entry is executable code. */
+static bool trusted(const struct stat *info)
+{
+    return (info->st_uid == geteuid() || info->st_uid == 0) &&
+           !(info->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* A program may hit thousands of entries: it cannot keep a descriptor for each. */
+static kiln_status copy_to_memory(const struct kiln_bundle **out, const struct kiln_bundle *file,
+                                  struct kiln_arena *arena, kiln_error **error)
+{
+    struct stat info;
+    if (fstat(file->fd, &info) || !trusted(&info))
+        return KILN_FAIL(error, KILN_ERROR_IO, "%s is ignored: another user can write to it",
+                         file->path);
+    const size_t head = sizeof *file + strlen(file->path) + 1;
+    const size_t size =
+        file->actual_size < KILN_MAX_BLOB_BYTES ? (size_t)file->actual_size : KILN_MAX_BLOB_BYTES;
+    struct kiln_bundle *copy = kiln_arena_array(arena, head + size, 1);
+    if (!copy)
+        return KILN_FAIL_MEMORY(error);
+    uint8_t *bytes = mempcpy(copy, file, head);
+    if (!kiln_file_read_at(file->fd, bytes, size, 0))
+        return KILN_FAIL_ERRNO(error, "read", file->path);
+    copy->fd = -1;
+    copy->memory = (struct kiln_bytes){bytes, size};
+    copy->actual_size = size;
+    *out = copy;
+    return KILN_OK;
+}
+
+kiln_status kiln_local_read(const struct kiln_bundle **out, const struct kiln_local *local,
+                            struct kiln_key key, bool use, struct kiln_arena *arena,
+                            kiln_error **error)
+{
+    *out = NULL;
+    const char *path = kiln_local_path(local, key, arena);
+    if (!path)
+        return KILN_FAIL_MEMORY(error);
+    struct stat info;
+    if (lstat(path, &info) || !S_ISREG(info.st_mode))
+        return KILN_ERROR_NOT_FOUND;
+    struct kiln_bundle *file;
+    kiln_status status = kiln_bundle_open(&file, path, error);
+    if (status == KILN_OK)
+        status = copy_to_memory(out, file, arena, error);
+    if (status == KILN_OK && use)
+        futimens(file->fd, NULL);
+    kiln_bundle_close(file);
+    return status;
+}
+
+/* Makes the folders above `path`. A failure shows when the file is opened. */
+static void make_folders(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+}
+
+/* The writer would follow a link, and keep the permissions of the file that it replaces. */
+static kiln_status make_way(char *path, kiln_error **error)
+{
+    struct stat old;
+    if (lstat(path, &old))
+        make_folders(path);
+    else if (!S_ISREG(old.st_mode))
+        return KILN_FAIL(error, KILN_ERROR_IO, "cannot write %s: it is not a regular file", path);
+    else if (!trusted(&old) && unlink(path))
+        return KILN_FAIL_ERRNO(error, "write", path);
+    return KILN_OK;
+}
+
+kiln_status kiln_local_write(const struct kiln_local *local, struct kiln_key key,
+                             const struct kiln_local_row *rows, size_t count, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_writer *writer = NULL;
+    char *path = kiln_local_path(local, key, &arena);
+    kiln_status status = path ? make_way(path, error) : KILN_FAIL_MEMORY(error);
+    if (status == KILN_OK)
+        status = kiln_writer_create(&writer, path, KILN_DEFAULT_LEVEL, 0600, error);
+    for (const struct kiln_local_row *row = rows; status == KILN_OK && row < rows + count; row++)
+        status = row->contents.failed ? KILN_FAIL_MEMORY(error)
+                                      : kiln_writer_add(writer, row->section, row->key,
+                                                        kiln_buffer_bytes(&row->contents), error);
+    /* No sync: an entry that a power cut tears fails its checksums, and is written again. */
+    if (status == KILN_OK)
+        status = kiln_writer_commit(writer, false, error);
+    kiln_writer_free(writer);
+    kiln_arena_release(&arena);
+    return status;
+}
+
+/* Kiln wrote a file if it has one of Kiln's names, and is empty or starts like a bundle. */
+static bool identify(struct kiln_local_file *out, int folder, const char *name)
+{
+    const size_t prefix = strlen(KILN_TEMPORARY_PREFIX);
+    out->temporary = !strncmp(name, KILN_TEMPORARY_PREFIX, prefix) && strlen(name) == prefix + 16;
+    if (!out->temporary && !(kiln_key_from_text(&out->key, name) && !strcmp(name + 32, SUFFIX)))
+        return false;
+    const int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+    if (fd < 0)
+        return false;
+    struct stat info;
+    uint8_t magic[sizeof KILN_MAGIC - 1];
+    const bool ours = !fstat(fd, &info) && S_ISREG(info.st_mode) &&
+                      (!info.st_size || (kiln_file_read_at(fd, magic, sizeof magic, 0) &&
+                                         !memcmp(magic, KILN_MAGIC, sizeof magic)));
+    close(fd);
+    if (ours) {
+        out->size = (uint64_t)info.st_size;
+        out->used = info.st_mtim;
+    }
+    return ours;
+}
+
+static int last_used_first(const void *left, const void *right)
+{
+    const struct kiln_local_file *a = left, *b = right;
+    if (a->used.tv_sec != b->used.tv_sec)
+        return a->used.tv_sec > b->used.tv_sec ? -1 : 1;
+    if (a->used.tv_nsec != b->used.tv_nsec)
+        return a->used.tv_nsec > b->used.tv_nsec ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_local *local,
+                            struct kiln_arena *arena, kiln_error **error)
+{
+    *out = (struct kiln_local_files){0};
+    DIR *folder = opendir(local->folder);
+    if (!folder)
+        return errno == ENOENT ? KILN_OK : KILN_FAIL_ERRNO(error, "read", local->folder);
+    kiln_status status = KILN_OK;
+    for (const struct dirent *item; status == KILN_OK && (item = readdir(folder));) {
+        struct kiln_local_file file = {0};
+        if (!identify(&file, dirfd(folder), item->d_name))
+            continue;
+        file.path = kiln_arena_format(arena, "%s/%s", local->folder, item->d_name);
+        out->items = kiln_arena_grow(arena, out->items, out->count, sizeof file);
+        if (file.path && out->items)
+            out->items[out->count++] = file;
+        else
+            status = KILN_FAIL_MEMORY(error);
+    }
+    closedir(folder);
+    if (status != KILN_OK)
+        *out = (struct kiln_local_files){0};
+    if (out->count)
+        qsort(out->items, out->count, sizeof *out->items, last_used_first);
+    return status;
+}
+
+kiln_status kiln_local_trim(const struct kiln_local *local, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_local_files files;
+    kiln_status status = kiln_local_list(&files, local, &arena, error);
+    uint64_t total = 0;
+    KILN_EACH (const struct kiln_local_file, file, files) {
+        /* An entry that could never fit must not push the others out. */
+        const bool fits = file->size <= local->limit;
+        if (!file->temporary && fits)
+            total += file->size;
+        const bool keep = file->temporary ? file->used.tv_sec > time(NULL) - ABANDONED_SECONDS
+                                          : fits && total <= local->limit;
+        if (!(keep && local->limit) && unlink(file->path) && errno != ENOENT && status == KILN_OK)
+            status = KILN_FAIL_ERRNO(error, "remove", file->path);
+    }
+    kiln_arena_release(&arena);
+    return status;
+}

@@ -1,0 +1,261 @@
+#include "runtime/store.h"
+
+#include "runtime/clock.h"
+#include "runtime/export.h"
+#include "runtime/thread.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    GRACE_NANOSECONDS = 500000000
+};
+
+enum row {
+    ROW_TARGET,
+    ROW_PROGRAM,
+    ROW_VARIANT,
+    ROW_SOURCE,
+    ROW_ENTRY, /* from here on, only after an export */
+    ROW_BINARY,
+    ROW_COUNT
+};
+
+/* Owns all that it needs, so that it can outlive its runtime. */
+struct job {
+    struct job *next;
+    struct kiln_local local;
+    const cl_icd_dispatch *cl;
+    cl_program program; /* retained, or NULL if there is nothing to export; guarded by the lock */
+    cl_device_id device;
+    struct kiln_key variant;
+    bool replace; /* an entry that is there may be the one that failed */
+    bool log;
+    struct kiln_local_row rows[ROW_COUNT];
+};
+
+/* The library's one global: an exit handler has no other way to find the pending work. */
+static struct {
+    _Atomic pid_t owner; /* a child of fork() has no thread, and may find the lock taken for good */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct job *jobs;     /* the thread runs while there are any, and works on the first */
+    cl_program exporting; /* what the thread is passing to the driver now */
+    uint64_t deadline;
+} queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+static void set_row(struct job *job, enum row row, enum kiln_section section, struct kiln_key key,
+                    const struct kiln_schema *schema, const void *record)
+{
+    job->rows[row].section = section;
+    job->rows[row].key = key;
+    if (schema)
+        kiln_fields_encode(&job->rows[row].contents, schema, record);
+}
+
+static bool export_rows(struct job *job, cl_program program, struct kiln_key key,
+                        struct kiln_arena *arena)
+{
+    struct kiln_entry entry = {
+        .variant = job->variant, .target = job->rows[ROW_TARGET].key, .state = KILN_ENTRY_PLAIN};
+    struct kiln_bytes binary;
+    if (kiln_export_kernels(&entry.kernels, job->cl, program, job->device, arena) ||
+        kiln_export_binary(&binary, job->cl, program, job->device, arena))
+        return false;
+    entry.log = kiln_build_log(job->cl, program, job->device, arena);
+    set_row(job, ROW_ENTRY, KILN_ENTRIES, key, &kiln_entry_schema, &entry);
+    set_row(job, ROW_BINARY, KILN_BINARIES, key, NULL, NULL);
+    kiln_buffer_add(&job->rows[ROW_BINARY].contents, binary.data, binary.size);
+    return true;
+}
+
+/* Takes the job's program, unless it was withdrawn, and releases it. */
+static bool export_program(struct job *job, bool wanted, struct kiln_key key,
+                           struct kiln_arena *arena)
+{
+    pthread_mutex_lock(&queue.lock);
+    cl_program program = queue.exporting = job->program;
+    job->program = NULL;
+    pthread_mutex_unlock(&queue.lock);
+    if (!program)
+        return false;
+    const bool exported = wanted && export_rows(job, program, key, arena);
+    job->cl->clReleaseProgram(program);
+    pthread_mutex_lock(&queue.lock);
+    queue.exporting = NULL;
+    pthread_cond_broadcast(&queue.changed);
+    pthread_mutex_unlock(&queue.lock);
+    return exported;
+}
+
+/* The source goes first, so that it is there for `kiln cache finish` if the export never ends. */
+static void run(struct job *job)
+{
+    struct kiln_arena arena = {0};
+    const struct kiln_key key = kiln_entry_key(job->variant, job->rows[ROW_TARGET].key);
+    const struct kiln_bundle *old;
+    kiln_error *error = NULL;
+    kiln_status status = KILN_OK;
+    if (job->replace || kiln_local_read(&old, &job->local, key, false, &arena, NULL) != KILN_OK)
+        status = kiln_local_write(&job->local, key, job->rows, ROW_ENTRY, &error);
+    if (export_program(job, status == KILN_OK, key, &arena))
+        status = kiln_local_write(&job->local, key, job->rows, ROW_COUNT, &error);
+    kiln_local_trim(&job->local, NULL);
+    if (status != KILN_OK && job->log)
+        fprintf(stderr, "kiln: not stored in the local cache: %s\n", kiln_error_message(error));
+    kiln_error_free(error);
+    kiln_arena_release(&arena);
+}
+
+static void free_job(struct job *job)
+{
+    if (job->program)
+        job->cl->clReleaseProgram(job->program);
+    for (size_t i = 0; i < ROW_COUNT; i++)
+        kiln_buffer_release(&job->rows[i].contents);
+    free(job->local.folder);
+    free(job);
+}
+
+static void *work(void *first)
+{
+    for (struct job *job = first, *next; job; job = next) {
+        run(job);
+        pthread_mutex_lock(&queue.lock);
+        next = queue.jobs = job->next;
+        free_job(job); /* its program is gone, so this does not call the driver */
+        pthread_cond_broadcast(&queue.changed);
+        pthread_mutex_unlock(&queue.lock);
+    }
+    return NULL;
+}
+
+/* Returns false, with the lock not taken, if this process has never stored anything. */
+static bool lock_queue(void)
+{
+    return queue.owner == getpid() && !pthread_mutex_lock(&queue.lock);
+}
+
+void kiln_store_wait(void)
+{
+    if (!lock_queue())
+        return;
+    const struct timespec deadline = {(time_t)(queue.deadline / 1000000000),
+                                      (long)(queue.deadline % 1000000000)};
+    while (queue.jobs &&
+           !pthread_cond_clockwait(&queue.changed, &queue.lock, CLOCK_MONOTONIC, &deadline))
+        ;
+    pthread_mutex_unlock(&queue.lock);
+}
+
+static void wait_at_exit(void)
+{
+    kiln_store_wait();
+    if (!lock_queue())
+        return;
+    /* The driver is about to be torn down: start no more calls to it. */
+    for (struct job *job = queue.jobs; job; job = job->next)
+        job->program = NULL;
+    pthread_mutex_unlock(&queue.lock);
+}
+
+void kiln_store_withdraw(cl_program program)
+{
+    if (!program || !lock_queue())
+        return;
+    const cl_icd_dispatch *cl = NULL;
+    size_t references = 0;
+    for (struct job *job = queue.jobs; job; job = job->next)
+        if (job->program == program) {
+            job->program = NULL;
+            cl = job->cl;
+            references++;
+        }
+    while (queue.exporting == program)
+        pthread_cond_wait(&queue.changed, &queue.lock);
+    pthread_mutex_unlock(&queue.lock);
+    while (references--)
+        cl->clReleaseProgram(program);
+}
+
+static bool enqueue(struct job *job)
+{
+    pid_t nobody = 0;
+    atomic_compare_exchange_strong(&queue.owner, &nobody, getpid());
+    /* Registered each time, so that it runs before the destructors that this build registered. */
+    if (atexit(wait_at_exit) || !lock_queue())
+        return false;
+    struct job **last = &queue.jobs;
+    while (*last)
+        last = &(*last)->next;
+    pthread_t thread;
+    const bool queued =
+        queue.jobs || (kiln_thread_start(&thread, work, job) && !pthread_detach(thread));
+    if (queued) {
+        *last = job;
+        queue.deadline = kiln_nanoseconds() + GRACE_NANOSECONDS;
+    }
+    pthread_mutex_unlock(&queue.lock);
+    return queued;
+}
+
+/* The entry is a library of one variant, which `kiln build` and `kiln merge` take like any other.
+ */
+static void describe(struct job *job, const struct kiln_device *device,
+                     const struct kiln_wanted *wanted)
+{
+    const struct kiln_key text = wanted->program.source.at[KILN_POSITIONS_FILES];
+    char name[sizeof(struct kiln_key_text) + sizeof ".cl"];
+    snprintf(name, sizeof name, "%s.cl", kiln_key_to_text(text).text);
+    struct kiln_program program = wanted->program;
+    struct kiln_variant variant = {.key = wanted->key, .optional = true};
+    variant.options = *program.name ? wanted->own_options : wanted->options.normal;
+    variant.program = program.name = *program.name ? program.name : name;
+    program.files.count = 0;
+
+    set_row(job, ROW_TARGET, KILN_TARGETS, device->key, &kiln_target_schema, &device->target);
+    set_row(job, ROW_PROGRAM, KILN_PROGRAMS, kiln_key_of_text(program.name), &kiln_program_schema,
+            &program);
+    set_row(job, ROW_VARIANT, KILN_VARIANTS, kiln_declared_key(program.name, variant.key),
+            &kiln_variant_schema, &variant);
+    set_row(job, ROW_SOURCE, KILN_SOURCES, text, NULL, NULL);
+    kiln_buffer_add_text(&job->rows[ROW_SOURCE].contents, wanted->flattened);
+}
+
+/* The driver read the headers for itself, and one may have changed since they were keyed. */
+static bool still_keyed(const struct kiln_wanted *wanted)
+{
+    if (!wanted->original || !strstr(wanted->original, "include"))
+        return true;
+    struct kiln_arena arena = {0};
+    struct kiln_wanted now;
+    const bool same =
+        !kiln_catalog_text(&now, wanted->original, wanted->original_options, &arena, NULL) &&
+        kiln_key_equal(now.key, wanted->key);
+    kiln_arena_release(&arena);
+    return same;
+}
+
+void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_device *device,
+                        const struct kiln_wanted *wanted, cl_program program, kiln_reason reason)
+{
+    if (!resolver->local.folder || resolver->flags & KILN_FLAG_DISABLE || wanted->unkeyable ||
+        !still_keyed(wanted))
+        return;
+    struct job *job = calloc(1, sizeof *job);
+    if (!job)
+        return;
+    job->local = (struct kiln_local){strdup(resolver->local.folder), resolver->local.limit};
+    job->cl = resolver->cl;
+    job->device = device->id;
+    job->variant = wanted->key;
+    job->replace = reason == KILN_REASON_DAMAGED || reason == KILN_REASON_REJECTED;
+    job->log = resolver->flags & KILN_FLAG_LOG;
+    describe(job, device, wanted);
+    if (kiln_target_exports_in_background(&device->target) && !job->cl->clRetainProgram(program))
+        job->program = program;
+    if (!job->local.folder || !enqueue(job))
+        free_job(job);
+}
