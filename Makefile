@@ -72,9 +72,10 @@ $(BUILD)/lib/libcommand.a: $(filter-out %/compiler/main.o,$(COMMAND_OBJECTS))
 $(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
 TEST_ARCHIVES := $(BUILD)/lib/libsupport.a $(BUILD)/lib/libcommand.a $(ARCHIVES)
 
+# Nothing refers to a Criterion test: collecting sections would drop them all, and the run would pass.
 $(BUILD)/tests/unit: $(call objects,tests/unit/*.c) $(TEST_ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) $^ -lcriterion $(COMMAND_LIBS) -o $@
+	$(LINK) -Wl,--no-gc-sections $^ -lcriterion $(COMMAND_LIBS) -o $@
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/programs/%.o $(TEST_ARCHIVES)
 	@mkdir -p $(@D)

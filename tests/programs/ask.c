@@ -1,0 +1,77 @@
+/*
+ * ask [--no-close] BUNDLE (NAME OPTIONS)...
+ *
+ * Runs probe kernels through libkiln, and prints "ANSWER ORIGIN REASON" for each. NAME is a kernel,
+ * or @FILE for the kernel `probe` of that file's text.
+ */
+#include "cache/file.h"
+#include "tests/support/probe.h"
+
+#include <kiln/kiln.h>
+#include <stdio.h>
+
+static kiln_status kernel_of_file(cl_kernel *out, kiln_runtime *runtime, const char *path,
+                                  const char *options, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_bytes text;
+    cl_program program;
+    kiln_status status = kiln_file_read(&text, path, &arena, error);
+    if (status == KILN_OK)
+        status = kiln_build_program(&program, runtime, (const char *)text.data, options, error);
+    if (status == KILN_OK) {
+        *out = clCreateKernel(program, "probe", NULL);
+        clReleaseProgram(program);
+    }
+    kiln_arena_release(&arena);
+    return status;
+}
+
+static kiln_status ask(kiln_runtime *runtime, const struct probe_device *device, const char *name,
+                       const char *options, kiln_error **error)
+{
+    static const char *const origins[] = {[KILN_ORIGIN_BUNDLE] = "bundle",
+                                          [KILN_ORIGIN_CACHE] = "cache",
+                                          [KILN_ORIGIN_SOURCE] = "source"};
+    cl_kernel kernel;
+    kiln_status status = *name == '@' ? kernel_of_file(&kernel, runtime, name + 1, options, error)
+                                      : kiln_create_kernel(&kernel, runtime, name, options, error);
+    if (status != KILN_OK)
+        return status;
+    cl_int answer;
+    cl_program program;
+    const kiln_report *report;
+    if (probe_run(&answer, device, kernel) ||
+        clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL))
+        status = KILN_ERROR_OPENCL;
+    else if ((status = kiln_get_report(&report, runtime, program, error)) == KILN_OK)
+        printf("%d %s %s\n", answer, origins[report->origin], kiln_reason_text(report->reason));
+    fflush(stdout);
+    clReleaseKernel(kernel);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    const bool close = argc < 2 || strcmp(argv[1], "--no-close");
+    argc -= !close;
+    argv += !close;
+    static struct probe_device device; /* static: still reachable after --no-close */
+    static kiln_runtime *runtime;
+    if (argc < 2 || argc % 2 || probe_open(&device)) {
+        fputs("ask: wrong usage, or no device\n", stderr);
+        return 2;
+    }
+    kiln_error *error = NULL;
+    kiln_status status = kiln_open(&runtime, argv[1], device.context, device.id, NULL, &error);
+    for (int i = 2; status == KILN_OK && i < argc; i += 2)
+        status = ask(runtime, &device, argv[i], argv[i + 1], &error);
+    if (status != KILN_OK)
+        fprintf(stderr, "ask: %s: %s\n", kiln_status_text(status), kiln_error_message(error));
+    kiln_error_free(error);
+    if (close) {
+        kiln_close(runtime);
+        probe_close(&device);
+    }
+    return status != KILN_OK;
+}
