@@ -315,6 +315,9 @@ kiln_status kiln_bundle_record(void *record, const struct kiln_schema *schema,
     struct kiln_bytes bytes;
     kiln_status status = key ? kiln_bundle_find(&blob, bundle, section, *key, error)
                              : kiln_bundle_row(&blob, bundle, section, position, error);
+    if (status == KILN_OK && blob.size > KILN_MAX_RECORD_BYTES)
+        return KILN_FAIL(error, KILN_ERROR_LIMIT, "%s holds a record past the limit of %d MiB",
+                         bundle->path, KILN_MAX_RECORD_BYTES >> 20);
     if (status == KILN_OK)
         status = kiln_bundle_read(&bytes, bundle, &blob, arena, error);
     if (status != KILN_OK)

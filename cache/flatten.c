@@ -14,6 +14,7 @@ enum {
 
 struct flattener {
     struct kiln_flat_source *out;
+    const struct kiln_flatten_input *input;
     struct kiln_arena *arena;
     kiln_error **error;
     struct kiln_headers headers;
@@ -77,6 +78,28 @@ static bool skip_guarded(struct flattener *flattener, const struct kiln_header *
     return true;
 }
 
+/*
+ * Every driver looks in "." for the program's own quoted includes, but only some do for the rest.
+ * Where that decides between two different files, there is no telling which the driver would take.
+ */
+static kiln_status find_header(struct frame *inner, struct flattener *flattener,
+                               const struct frame *frame, const char *spelled, bool quoted)
+{
+    const struct kiln_place *includer = quoted && frame->place.path ? &frame->place : NULL;
+    const struct kiln_places folders = flattener->input->folders;
+    kiln_status status = kiln_header_find(&inner->header, &inner->place, &flattener->headers,
+                                          spelled, includer, folders, flattener->error);
+    if (status != KILN_OK || !flattener->input->working_folder_first || (quoted && !frame->depth))
+        return status;
+    struct frame rival;
+    status = kiln_header_find(&rival.header, &rival.place, &flattener->headers, spelled, includer,
+                              (struct kiln_places){folders.items + 1, folders.count - 1},
+                              flattener->error);
+    if (status == KILN_OK && rival.header != inner->header)
+        give_up(flattener, frame, "a header that is both in the working folder and in a -I folder");
+    return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
+}
+
 static kiln_status include_file(struct flattener *flattener, const struct frame *frame,
                                 const char *spelled, bool quoted)
 {
@@ -89,9 +112,7 @@ static kiln_status include_file(struct flattener *flattener, const struct frame 
         return KILN_OK;
     }
     struct frame inner = {.depth = frame->depth + 1};
-    const kiln_status status =
-        kiln_header_find(&inner.header, &inner.place, &flattener->headers, spelled,
-                         quoted && frame->place.path ? &frame->place : NULL, flattener->error);
+    const kiln_status status = find_header(&inner, flattener, frame, spelled, quoted);
     if (status == KILN_ERROR_NOT_FOUND) {
         add_error(flattener, spelled, "include file not found");
         return KILN_OK;
@@ -127,22 +148,20 @@ static kiln_status on_include(struct flattener *flattener, const struct frame *f
 /* Follows the user's own #line, so that later markers carry on from it. */
 static void on_line(struct flattener *flattener, struct frame *frame, const char *operand)
 {
-    char *rest;
-    const unsigned long number = strtoul(operand, &rest, 10);
-    const char *name = kiln_directive_operand(rest, "");
-    const char *closing = *name == '"' ? strrchr(name + 1, '"') : NULL;
-    if (rest == operand || (*name && !closing)) {
+    const size_t digits = strspn(operand, "0123456789");
+    const char *name = kiln_directive_operand(operand + digits, "");
+    const char *closing = *name == '"' ? strchr(name + 1, '"') : NULL;
+    /* One that is under an #if may be skipped, and then may hold anything. */
+    if (!digits || digits > 9 || (*name && (!closing || closing[-1] == '\\')) ||
+        flattener->branches.current != frame->base) {
         frame->position_unknown = true;
         return;
     }
-    frame->position_unknown |= flattener->branches.current != frame->base;
-    frame->next_line = number;
-    if (closing && !memchr(name + 1, '"', (size_t)(closing - name - 1))) {
+    frame->next_line = strtoul(operand, NULL, 10);
+    if (closing) {
         name = kiln_arena_text(flattener->arena, name + 1, (size_t)(closing - name - 1));
         frame->name = name ? name : frame->name;
         flattener->failed |= !name;
-    } else if (closing) {
-        frame->position_unknown = true;
     }
 }
 
@@ -205,6 +224,9 @@ static kiln_status add_line(struct flattener *flattener, struct frame *frame,
         give_up(flattener, frame, line->sight.blind);
     if (line->unclosed && (frame->depth || line->directive))
         give_up(flattener, frame, "a comment that is never closed");
+    if (line->sight.positions && flattener->branches.current->marked &&
+        kiln_directive_operand(line->directive ? line->directive : "", "elif"))
+        give_up(flattener, frame, "__LINE__ in an #elif that follows an #include");
     if (!line->directive) {
         kiln_marked_add_line(&flattener->marked, line);
         return KILN_OK;
@@ -265,6 +287,21 @@ static bool list_file(struct flattener *flattener, const struct frame *frame)
     return kiln_map_put(&flattener->listed, key, frame->header);
 }
 
+static enum kiln_positions positions_of_options(const struct flattener *flattener)
+{
+    return kiln_sight_of_text(flattener->branches.options).positions;
+}
+
+/* Source text that can see its name gets one, so that it keeps its key once it is a file. */
+static bool needs_opening_marker(const struct flattener *flattener, const struct frame *frame)
+{
+    const char *text = frame->header->text;
+    if (!frame->depth && kiln_is_marker(text))
+        return false;
+    return frame->place.path || kiln_sight_of_text(text).positions == KILN_POSITIONS_FILES ||
+           positions_of_options(flattener) == KILN_POSITIONS_FILES;
+}
+
 static kiln_status expand(struct flattener *flattener, struct frame *frame)
 {
     struct kiln_header *header = frame->header;
@@ -273,7 +310,7 @@ static kiln_status expand(struct flattener *flattener, struct frame *frame)
         frame->place.path ? kiln_escape_literal(frame->place.name, flattener->arena) : "<source>";
     if (!frame->name || !list_file(flattener, frame))
         return KILN_FAIL_MEMORY(flattener->error);
-    if (frame->place.path && (frame->depth || !kiln_is_marker(header->text)))
+    if (needs_opening_marker(flattener, frame))
         mark(flattener, frame);
 
     const struct kiln_branch *outer = flattener->branches.current;
@@ -295,7 +332,7 @@ static kiln_status expand(struct flattener *flattener, struct frame *frame)
 static kiln_status finish(struct flattener *flattener, const struct frame *frame)
 {
     struct kiln_flat_source *out = flattener->out;
-    if (flattener->guessed_position && out->positions != KILN_POSITIONS_NONE)
+    if (flattener->guessed_position && (out->positions || positions_of_options(flattener)))
         give_up(flattener, frame, "__LINE__ or __FILE__ with a conditional or computed #line");
     if (flattener->failed || flattener->branches.failed ||
         !kiln_marked_keys(&out->keys, &flattener->marked, out->positions))
@@ -312,9 +349,10 @@ kiln_status kiln_flatten(struct kiln_flat_source *out, const struct kiln_flatten
     struct kiln_branch root = {0};
     struct flattener flattener = {
         .out = out,
+        .input = input,
         .arena = arena,
         .error = error,
-        .headers = {.arena = arena, .folders = input->folders, .stand_in = input->stand_in},
+        .headers = {.arena = arena, .stand_in = input->stand_in},
         .branches = {.arena = arena,
                      .options = input->options ? input->options : "",
                      .current = &root},
@@ -348,7 +386,9 @@ kiln_status kiln_flatten_text(struct kiln_flat_source *out, struct kiln_bytes te
         return KILN_FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++)
         folders[i] = (struct kiln_place){i ? options->folders.items[i - 1] : ".", ""};
-    const struct kiln_flatten_input input = {
-        .text = text, .folders = {folders, count}, .options = options->normal};
+    const struct kiln_flatten_input input = {.text = text,
+                                             .folders = {folders, count},
+                                             .working_folder_first = true,
+                                             .options = options->normal};
     return kiln_flatten(out, &input, arena, error);
 }

@@ -12,7 +12,8 @@ struct kiln_flatten_input {
     struct kiln_place file; /* the program; with a NULL path it is `text`, and has no name */
     struct kiln_bytes text;
     struct kiln_places folders;
-    const char *options; /* every option that it may be built with, in any order; or NULL */
+    bool working_folder_first; /* the first of them is the "." that drivers add by themselves */
+    const char *options;       /* every option that it may be built with, in any order; or NULL */
     const struct kiln_stand_in *stand_in; /* or NULL */
 };
 

@@ -5,11 +5,14 @@
 #include "cache/limits.h"
 #include "cache/scan.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 
 /* Compilers read all these forms alike, so they must give one key. */
-static char *clean_text(struct kiln_bytes bytes, struct kiln_arena *arena)
+static const char *clean_text(struct kiln_bytes bytes, struct kiln_arena *arena)
 {
+    if (!bytes.size)
+        return "";
     const uint8_t *at = bytes.data, *end = at + bytes.size;
     while (end - at >= 3 && !memcmp(at, "\xef\xbb\xbf", 3))
         at += 3;
@@ -183,9 +186,12 @@ static kiln_status try_place(struct kiln_header **out, struct kiln_place *place,
 
 kiln_status kiln_header_find(struct kiln_header **out, struct kiln_place *place,
                              struct kiln_headers *headers, const char *spelled,
-                             const struct kiln_place *includer, kiln_error **error)
+                             const struct kiln_place *includer, struct kiln_places folders,
+                             kiln_error **error)
 {
     struct kiln_arena *arena = headers->arena;
+    if (strlen(spelled) >= PATH_MAX)
+        return KILN_ERROR_NOT_FOUND;
     if (*spelled == '/')
         return try_place(out, place, headers, spelled,
                          kiln_arena_format(arena, "%s", spelled + folder_length(spelled)), error);
@@ -198,8 +204,10 @@ kiln_status kiln_header_find(struct kiln_header **out, struct kiln_place *place,
                            kiln_arena_format(arena, "%.*s%s", folder_length(name), name, spelled),
                            error);
     }
-    for (size_t i = 0; status == KILN_ERROR_NOT_FOUND && i < headers->folders.count; i++) {
-        const struct kiln_place *folder = &headers->folders.items[i];
+    for (size_t i = 0; status == KILN_ERROR_NOT_FOUND && i < folders.count; i++) {
+        const struct kiln_place *folder = &folders.items[i];
+        if (!*folder->path) /* compilers skip it; here it would mean the root */
+            continue;
         status =
             try_place(out, place, headers, kiln_arena_format(arena, "%s/%s", folder->path, spelled),
                       kiln_arena_format(arena, "%s/%s", folder->name, spelled), error);

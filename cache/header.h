@@ -31,10 +31,9 @@ struct kiln_header {
     unsigned open;     /* how many times it is being expanded now */
 };
 
-/* Set the first three members; release `known` afterwards. */
+/* Set the first two members; release `known` afterwards. */
 struct kiln_headers {
     struct kiln_arena *arena;
-    struct kiln_places folders;
     const struct kiln_stand_in *stand_in; /* or NULL */
     struct kiln_map known;
 };
@@ -47,10 +46,11 @@ kiln_status kiln_header_make(struct kiln_header **out, struct kiln_headers *head
 kiln_status kiln_header_open(struct kiln_header **out, struct kiln_headers *headers,
                              struct kiln_place place, kiln_error **error);
 
-/* Searches for `#include spelled`: beside `includer` unless it is NULL, then in the folders. */
+/* Searches for `#include spelled`: beside `includer` unless it is NULL, then in `folders`. */
 kiln_status kiln_header_find(struct kiln_header **out, struct kiln_place *place,
                              struct kiln_headers *headers, const char *spelled,
-                             const struct kiln_place *includer, kiln_error **error);
+                             const struct kiln_place *includer, struct kiln_places folders,
+                             kiln_error **error);
 
 /* Drops `.`, `x/..` and doubled slashes from a relative name, in place. */
 void kiln_name_tidy(char *name);

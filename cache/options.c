@@ -46,6 +46,23 @@ static size_t occurrences(const char *text, char c)
     return count;
 }
 
+/* Whether a driver may take the word to run on into the next one. */
+static bool is_open_ended(const char *word)
+{
+    const char last = word[strlen(word) - 1];
+    return occurrences(word, '"') % 2 || occurrences(word, '\'') % 2 || last == '\\' ||
+           strstr(word, "\\\" ") || strstr(word, "/*") || strstr(word, "?\?/");
+}
+
+/* Whether a driver that ignores quotes would find more options inside a folder's name. */
+static bool hides_options(const char *folder)
+{
+    for (const char *dash = folder; (dash = strchr(dash, '-')); dash++)
+        if ((dash == folder || strchr(SPACE, dash[-1])) && dash[1] != ' ')
+            return true;
+    return false;
+}
+
 /* The next word, in which paired double quotes hold white space. NULL at the end. */
 static const char *next_word(struct parser *parser)
 {
@@ -108,10 +125,13 @@ static struct word classify(struct parser *parser, const char *text)
                !strcmp(text, "-g")) {
         word.role = FLAG;
     }
-    const bool unknown = word.role == FIXED;
-    if (parser->after_unknown)
+    const bool may_take_argument =
+        word.role == FIXED && *text == '-' && !strchr("DUI", text[1]) && !strchr(text, '=');
+    /* A flag with a separate value, such as `-cl-nv-maxrregcount 32`, stays beside it. */
+    const char next = parser->at[strspn(parser->at, SPACE)];
+    if (parser->after_unknown || (word.role == FLAG && next && next != '-'))
         word.role = FIXED;
-    parser->after_unknown = unknown;
+    parser->after_unknown = may_take_argument;
     return word;
 }
 
@@ -122,8 +142,7 @@ static void add_word(struct parser *parser, const char *text)
         parser->out->positions = sight.positions;
     if (sight.blind || is_opaque(text))
         mark_unkeyable(parser, text);
-    parser->doubtful |= occurrences(text, '"') % 2 || occurrences(text, '\'') % 2 ||
-                        text[strlen(text) - 1] == '\\' || strstr(text, "\\\" ");
+    parser->doubtful |= is_open_ended(text);
 
     struct word *words =
         kiln_arena_grow(parser->arena, parser->words, parser->count, sizeof *words);
@@ -147,10 +166,11 @@ static void add_valued(struct parser *parser, const char *word)
         add_unquoted(parser, &parser->out->defines, value);
     if (word[1] == 'I') {
         add_unquoted(parser, &parser->out->folders, value);
-        /* A driver that ignores the quotes would find more options inside them. */
-        if (strstr(value, " -D") || strstr(value, " -cl-") || *value == '-')
+        if (hides_options(value) || is_open_ended(value))
             mark_unkeyable(parser, word);
-        if (!parser->after_unknown)
+        /* Dropping it must not put a stray word beside a flag, as if it were its value. */
+        const char next = parser->at[strspn(parser->at, SPACE)];
+        if (!parser->after_unknown && (!next || next == '-'))
             return;
     }
     if (!word[2])

@@ -11,7 +11,7 @@ static const struct {
     {"__TIME__", KILN_POSITIONS_NONE},          {"__TIMESTAMP__", KILN_POSITIONS_NONE},
     {"__has_include", KILN_POSITIONS_NONE},     {"__has_include_next", KILN_POSITIONS_NONE},
     {"__has_embed", KILN_POSITIONS_NONE},       {"__BASE_FILE__", KILN_POSITIONS_NONE},
-    {"__INCLUDE_LEVEL__", KILN_POSITIONS_NONE},
+    {"__INCLUDE_LEVEL__", KILN_POSITIONS_NONE}, {"__builtin_FILE_NAME", KILN_POSITIONS_FILES},
 };
 
 /* One line in progress. `c` is the current character, after trigraphs and splices. */
@@ -20,12 +20,24 @@ struct cursor {
     char c;
     struct kiln_line *line;
     struct kiln_buffer *directive; /* NULL until a `#` opens the line */
+    unsigned words;                /* met so far */
+    bool names_include;            /* the first of them is `include` */
+    bool foreign;                  /* a byte past ASCII stands outside comments and literals */
 };
+
+static bool is_foreign(char c)
+{
+    return (unsigned char)c >= 0x80;
+}
+
+static bool is_ascii_word(char c)
+{
+    return (unsigned)((c | 0x20) - 'a') < 26 || (unsigned)(c - '0') < 10 || c == '_' || c == '$';
+}
 
 static bool is_word(char c)
 {
-    return (unsigned)((c | 0x20) - 'a') < 26 || (unsigned)(c - '0') < 10 || c == '_' || c == '$' ||
-           (unsigned char)c >= 0x80;
+    return is_ascii_word(c) || is_foreign(c);
 }
 
 static bool is_space(char c)
@@ -69,6 +81,14 @@ static inline void keep(struct cursor *cursor, char c)
         kiln_buffer_add(cursor->directive, &c, 1);
 }
 
+/* One space stands for a run of them, so that looking at a directive takes no time. */
+static void keep_space(struct cursor *cursor)
+{
+    const struct kiln_buffer *directive = cursor->directive;
+    if (directive && directive->size && directive->data[directive->size - 1] != ' ')
+        keep(cursor, ' ');
+}
+
 static inline void take(struct cursor *cursor)
 {
     keep(cursor, cursor->c);
@@ -88,6 +108,12 @@ static void note_name(struct kiln_sight *sight, const char *name, size_t length)
     }
 }
 
+static bool is_name(const char *word, size_t length, const char *name)
+{
+    return length == strlen(name) && !memcmp(word, name, length);
+}
+
+/* A foreign byte ends a word here, since a compiler may take it for white space. */
 static void scan_word(struct cursor *cursor)
 {
     char name[sizeof builtins[0].name];
@@ -96,12 +122,16 @@ static void scan_word(struct cursor *cursor)
         if (length < sizeof name)
             name[length++] = cursor->c;
         take(cursor);
-    } while (is_word(cursor->c));
+    } while (is_ascii_word(cursor->c));
+    if (!cursor->words++)
+        cursor->names_include = is_name(name, length, "include");
+    if (cursor->c == '"' && length <= 3 && name[length - 1] == 'R' && strchr("RLuU", name[0]))
+        cursor->line->sight.blind = "a raw string literal";
     if (length < 7 || name[0] != '_')
         return;
     note_name(&cursor->line->sight, name, length);
-    if (length == 7 && !memcmp(name, "_Pragma", 7) &&
-        !strncmp(cursor->next + strspn(cursor->next, " ("), "\"once\"", 6))
+    if (is_name(name, length, "_Pragma") &&
+        !strncmp(cursor->next + strspn(cursor->next, " \t("), "\"once\"", 6))
         cursor->line->sight.blind = "_Pragma(\"once\")";
 }
 
@@ -135,7 +165,7 @@ static void scan_slash(struct cursor *cursor)
     advance(cursor);
     if (cursor->c == '*') {
         skip_block_comment(cursor);
-        keep(cursor, ' ');
+        keep_space(cursor);
     } else if (cursor->c == '/') {
         while (cursor->c && cursor->c != '\n')
             advance(cursor);
@@ -147,6 +177,8 @@ static void scan_slash(struct cursor *cursor)
 
 static bool wants_header_name(const struct cursor *cursor)
 {
+    if (!cursor->names_include || cursor->words > 1)
+        return false;
     const char *operand =
         cursor->directive ? kiln_directive_operand(kiln_buffer_text(cursor->directive), "include")
                           : NULL;
@@ -158,7 +190,8 @@ static void scan_token(struct cursor *cursor, struct kiln_buffer *directive)
     const char c = cursor->c;
     const bool first = cursor->line->blank;
     cursor->line->blank = false;
-    if (is_word(c)) {
+    cursor->foreign |= is_foreign(c);
+    if (is_ascii_word(c)) {
         scan_word(cursor);
     } else if ((c == '<' || c == '"') && wants_header_name(cursor)) {
         scan_literal(cursor, c == '<' ? '>' : '"', false);
@@ -183,13 +216,18 @@ bool kiln_scan_line(struct kiln_scanner *scanner, struct kiln_line *line)
     *line = (struct kiln_line){.start = scanner->at, .blank = true};
     struct cursor cursor = {.next = scanner->at, .line = line};
     for (advance(&cursor); cursor.c && cursor.c != '\n';) {
-        if (is_space(cursor.c))
-            take(&cursor);
-        else if (cursor.c == '/')
+        if (is_space(cursor.c)) {
+            keep_space(&cursor);
+            advance(&cursor);
+        } else if (cursor.c == '/') {
             scan_slash(&cursor);
-        else
+        } else {
             scan_token(&cursor, &scanner->directive);
+        }
     }
+    /* Some drivers take a no-break space for white space, and would follow the include unseen. */
+    if (cursor.names_include && cursor.foreign)
+        line->sight.blind = "an #include with a character outside ASCII, such as a no-break space,";
     line->newlines += cursor.c == '\n';
     line->end = scanner->at = cursor.next;
     line->directive = cursor.directive ? kiln_buffer_text(cursor.directive) : NULL;
@@ -200,7 +238,9 @@ struct kiln_sight kiln_sight_of_text(const char *text)
 {
     struct kiln_sight sight = {KILN_POSITIONS_NONE, NULL};
     while ((text = strstr(text, "__"))) {
-        const size_t length = kiln_identifier_length(text);
+        size_t length = 0;
+        while (is_ascii_word(text[length]))
+            length++;
         note_name(&sight, text, length);
         text += length;
     }

@@ -167,10 +167,15 @@ static kiln_status add_record(struct kiln_writer *writer, enum kiln_section sect
     struct kiln_buffer fields = {0};
     kiln_fields_encode(&fields, schema, record);
     const struct kiln_bytes bytes = kiln_buffer_bytes(&fields);
-    const kiln_status status =
-        fields.failed
-            ? KILN_FAIL_MEMORY(error)
-            : kiln_writer_add(writer, section, key ? *key : kiln_key_of_bytes(bytes), bytes, error);
+    kiln_status status;
+    if (fields.failed)
+        status = KILN_FAIL_MEMORY(error);
+    else if (fields.size > KILN_MAX_RECORD_BYTES)
+        status = KILN_FAIL(error, KILN_ERROR_LIMIT, "a record of %s is past the limit of %d MiB",
+                           writer->path, KILN_MAX_RECORD_BYTES >> 20);
+    else
+        status =
+            kiln_writer_add(writer, section, key ? *key : kiln_key_of_bytes(bytes), bytes, error);
     kiln_buffer_release(&fields);
     return status;
 }
