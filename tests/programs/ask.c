@@ -7,8 +7,26 @@
 #include "cache/file.h"
 #include "tests/support/probe.h"
 
+#include <fcntl.h>
 #include <kiln/kiln.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* With ASK_STALL the last step of storing an entry hangs. The value "stop" stops the process too.
+ */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved
+int rename(const char *from, const char *to)
+{
+    const char *stall = getenv("ASK_STALL");
+    while (stall && strstr(from, "/.kiln-tmp-")) {
+        if (!strcmp(stall, "stop"))
+            kill(getpid(), SIGSTOP);
+        pause();
+    }
+    return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
 
 static kiln_status kernel_of_file(cl_kernel *out, kiln_runtime *runtime, const char *path,
                                   const char *options, kiln_error **error)

@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# The local cache as a program meets it. Rusticl's binaries are stored; PoCL's are not.
+
+ask() {
+    "$BUILD/tests/ask" "$@"
+}
+
+start() {
+    use_drivers "$1"
+    export KILN_CACHE_DIR="$WORK/Jörg 测试/my cache"
+    echo 'kernel void probe(global int *out) { *out = N; }' >probe.cl
+}
+
+entries() {
+    find "$KILN_CACHE_DIR" -type f | wc -l
+}
+
+test_a_miss_hits_next_time_and_the_cache_stops_growing() {
+    start rusticl
+    equal "$(ask '' @probe.cl -DN=1 @probe.cl -DN=2)" $'1 source no-bundle\n2 source no-bundle'
+    before=$(stat -c '%n %i %s' "$KILN_CACHE_DIR"/*)
+    KILN_LOG=1 KILN_STRICT=1 expect 0 ask '' @probe.cl -DN=2 @probe.cl '-D N=1'
+    equal "$(cat out)" $'2 cache none\n1 cache none'
+    has err 'from the local cache'
+    equal "$(stat -c '%n %i %s' "$KILN_CACHE_DIR"/*)" "$before"
+    equal "$(stat -c %a "$KILN_CACHE_DIR" "$KILN_CACHE_DIR"/* | xargs)" '700 600 600'
+
+    equal "$(KILN_DISABLE=1 ask '' @probe.cl -DN=3)" '3 source disabled'
+    equal "$(entries)" 2
+}
+
+test_an_edited_header_is_a_miss() {
+    start rusticl
+    printf '#include "n.h"\n%s\n' "$(cat probe.cl)" >probe.cl
+    echo '#define N 1' >n.h
+    ask --no-close '' @probe.cl -I.
+    equal "$(ask '' @probe.cl -I.)" '1 cache none'
+    echo '#define N 2' >n.h
+    equal "$(ask '' @probe.cl -I.)" '2 source no-bundle'
+}
+
+test_eight_processes_share_a_cold_cache() {
+    start rusticl
+    for i in {1..8}; do
+        ask '' @probe.cl -DN=1 >"answer$i" &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do wait "$pid"; done
+    equal "$(cut -d' ' -f1 answer? | xargs)" '1 1 1 1 1 1 1 1'
+    equal "$(entries)" 1
+    equal "$(ask '' @probe.cl -DN=1)" '1 cache none'
+}
+
+test_a_damaged_or_foreign_entry_is_replaced() {
+    start rusticl
+    ask '' @probe.cl -DN=1
+    entry=$(echo "$KILN_CACHE_DIR"/*)
+    for harm in 'truncate -s -8' 'truncate -s 0' 'chmod 666'; do
+        $harm "$entry"
+        equal "$(ask '' @probe.cl -DN=1)" '1 source damaged'
+    done
+    equal "$(stat -c %a "$entry")" 600
+    equal "$(ask '' @probe.cl -DN=1)" '1 cache none'
+
+    echo precious >mine
+    ln -sf "$WORK/mine" "$entry"
+    equal "$(ask '' @probe.cl -DN=1)" '1 source no-bundle'
+    equal "$(cat mine)" precious
+}
+
+test_the_least_recently_used_entry_goes_first() {
+    start rusticl
+    ask '' @probe.cl -DN=1 @probe.cl -DN=2
+    touch -d '1 hour ago' "$KILN_CACHE_DIR"/*
+    KILN_CACHE_LIMIT=$(($(cat "$KILN_CACHE_DIR"/* | wc -c) * 5 / 4)) \
+        ask '' @probe.cl -DN=1 @probe.cl -DN=3
+    equal "$(ask '' @probe.cl -DN=1 @probe.cl -DN=3 @probe.cl -DN=2 | cut -d' ' -f2 | xargs)" \
+        'cache cache source'
+}
+
+test_an_unusable_folder_costs_only_speed() {
+    start rusticl
+    touch file
+    for folder in file file/below /proc/kiln; do
+        KILN_CACHE_DIR=$folder KILN_LOG=1 expect 0 env -u HOME "$BUILD/tests/ask" '' @probe.cl -DN=1
+        equal "$(cat out)" '1 source no-bundle'
+        has err 'not stored in the local cache'
+    done
+    # A file size limit stands in for a full disk.
+    equal "$(ulimit -f 0 && MESA_SHADER_CACHE_DISABLE=true ask '' @probe.cl -DN=1 2>&1)" \
+        '1 source no-bundle'
+    equal "$(entries)" 0
+}
+
+test_a_stuck_writer_holds_up_nobody() {
+    start rusticl
+    # This process ends although its write never does, and leaves a temporary file.
+    equal "$(ASK_STALL=hang ask '' @probe.cl -DN=1)" '1 source no-bundle'
+    # This one is stopped in the middle of writing the same entry, and later killed.
+    ASK_STALL=stop "$BUILD/tests/ask" '' @probe.cl -DN=1 &
+    writer=$!
+    trap 'kill -KILL $writer 2>/dev/null || true' EXIT
+    until [[ $(cut -d' ' -f3 "/proc/$writer/stat") == T ]]; do sleep 0.05; done
+    equal "$(entries)" 2
+
+    equal "$(ask '' @probe.cl -DN=1)" '1 source no-bundle'
+    kill -KILL $writer
+    touch -d '1 hour ago' "$KILN_CACHE_DIR"/.kiln-tmp-*
+    equal "$(ask '' @probe.cl -DN=1 @probe.cl -DN=2)" $'1 cache none\n2 source no-bundle'
+    equal "$(entries)" 2
+}
