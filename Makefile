@@ -25,17 +25,18 @@ COMMAND_LIBS := -lyaml -ljansson -ldl -lm $(RUNTIME_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
 RUNTIME_OBJECTS := $(call objects,cache/*.c runtime/*.c)
+TENSOR_OBJECTS := $(call objects,runtime/tensor/*.c)
 COMMAND_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c)
 EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runtime/examples/*.c))
 
 # What programs inside this tree link with.
-ARCHIVES := $(BUILD)/lib/libkiln.a
+ARCHIVES := $(BUILD)/lib/libkiln-tensor.a $(BUILD)/lib/libkiln.a
 
 .PHONY: all check check-programs lint install clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/bin/kiln $(ARCHIVES) $(BUILD)/lib/libkiln.so $(EXAMPLES) ## build everything
+all: $(BUILD)/bin/kiln $(ARCHIVES) $(ARCHIVES:.a=.so) $(EXAMPLES) ## build everything
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -54,6 +55,14 @@ $(BUILD)/lib/libkiln.so.$(VERSION): $(RUNTIME_OBJECTS) runtime/libkiln.map
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-soname,libkiln.so.$(ABI) -Wl,--version-script=runtime/libkiln.map \
 	    $(RUNTIME_OBJECTS) $(RUNTIME_LIBS) -o $@
+
+$(BUILD)/lib/libkiln-tensor.a: $(TENSOR_OBJECTS)
+
+# It calls only libkiln's public functions, and holds a private copy of what it uses from cache/.
+$(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_OBJECTS) $(call objects,cache/*.c) \
+    $(BUILD)/lib/libkiln.so runtime/tensor/libkiln-tensor.map
+	$(LINK) -shared -Wl,-soname,libkiln-tensor.so.$(ABI) -Wl,--version-script=$(filter %.map,$^) \
+	    $(filter-out %.map,$^) $(RUNTIME_LIBS) -o $@
 
 $(BUILD)/bin/kiln: $(COMMAND_OBJECTS) $(ARCHIVES)
 	@mkdir -p $(@D)
@@ -111,8 +120,10 @@ install: all ## install under PREFIX, staged in DESTDIR
 	install -m 644 $(INCLUDE_DIRS:%=%/kiln/*.h) "$(DESTDIR)$(INCLUDEDIR)/kiln"
 	install -m 644 $(ARCHIVES) $(ARCHIVES:.a=.so.$(VERSION)) "$(DESTDIR)$(LIBDIR)"
 	cp -P $(ARCHIVES:.a=.so) $(ARCHIVES:.a=.so.$(ABI)) "$(DESTDIR)$(LIBDIR)"
-	sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
-	    runtime/kiln.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/kiln.pc"
+	for template in runtime/kiln.pc.in runtime/tensor/kiln-tensor.pc.in; do \
+	    sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
+	        $$template > "$(DESTDIR)$(LIBDIR)/pkgconfig/$$(basename $$template .in)" || exit; \
+	done
 
 clean: ## remove all output
 	rm -rf $(BUILD)

@@ -112,5 +112,8 @@ bool kiln_tuning_key(struct kiln_key *out, const struct kiln_tuning *tuning)
 {
     struct kiln_tuning question = *tuning;
     question.local = (struct kiln_range){0};
+    struct kiln_range *global = &question.global;
+    while (global->dimensions > 1 && global->values[global->dimensions - 1] == 1)
+        global->values[--global->dimensions] = 0;
     return kiln_fields_key(out, &kiln_tuning_schema, &question);
 }

@@ -171,7 +171,7 @@ struct kiln_tuning {
     struct kiln_range local; /* absent: the driver's own choice won */
 };
 
-/* Returns false when memory runs out. */
+/* Trailing ones of `global` are left out of the key. Returns false when memory runs out. */
 bool kiln_tuning_key(struct kiln_key *out, const struct kiln_tuning *tuning);
 
 extern const struct kiln_schema kiln_target_schema, kiln_program_schema, kiln_kernel_name_schema,

@@ -98,8 +98,9 @@ kiln_status kiln_get_tuned_size(size_t *local, kiln_runtime *runtime, cl_kernel 
     kiln_status status = describe_kernel(&tuning, runtime, kernel, &arena, error);
     if (status == KILN_OK)
         status = find_tuning(&tuning, runtime, &arena, error);
+    const struct kiln_range *found = &tuning.local;
     for (cl_uint i = 0; status == KILN_OK && i < dimensions; i++)
-        local[i] = (size_t)tuning.local.values[i];
+        local[i] = i < found->dimensions ? (size_t)found->values[i] : found->dimensions != 0;
     kiln_arena_release(&arena);
     return status;
 }

@@ -1,0 +1,322 @@
+/* Making or adopting an OpenCL context and queue, and handing them out. */
+#include "runtime/tensor/context.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_PLATFORMS = 64
+};
+
+static cl_device_id find_device(cl_device_type type)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    cl_device_id device;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
+        return NULL;
+    for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
+        if (clGetDeviceIDs(platforms[i], type, 1, &device, NULL) == CL_SUCCESS)
+            return device;
+    return NULL;
+}
+
+/* Gives `preferred` if the context has it, and otherwise the context's first device. */
+static kiln_status pick_device(cl_device_id *out, cl_context handle, cl_device_id preferred,
+                               kiln_error **error)
+{
+    size_t size = 0;
+    if (clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size) != CL_SUCCESS || !size)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_context is not valid");
+    cl_device_id *devices = malloc(size);
+    if (!devices)
+        return KILN_FAIL_MEMORY(error);
+    const cl_int code = clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL);
+    for (size_t i = 0; code == CL_SUCCESS && i < size / sizeof *devices; i++)
+        if (i == 0 || devices[i] == preferred)
+            *out = devices[i];
+    free(devices);
+    return kiln_check(code, "clGetContextInfo", error);
+}
+
+struct queue_info {
+    cl_context handle;
+    cl_device_id device;
+    cl_command_queue_properties properties;
+};
+
+static kiln_status describe_queue(struct queue_info *out, cl_command_queue queue,
+                                  kiln_error **error)
+{
+    if (clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof out->handle, &out->handle, NULL) ||
+        clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof out->device, &out->device, NULL) ||
+        clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof out->properties, &out->properties,
+                              NULL))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_command_queue is not valid");
+    return KILN_OK;
+}
+
+static kiln_status check_queue(const struct kiln_session *session, cl_command_queue queue,
+                               bool profiling, kiln_error **error)
+{
+    struct queue_info info;
+    const kiln_status status = describe_queue(&info, queue, error);
+    if (status != KILN_OK)
+        return status;
+    if (info.handle != session->handle || info.device != session->device)
+        return KILN_FAIL(error, KILN_ERROR_FOREIGN, "the queue is of another %s",
+                         info.handle != session->handle ? "OpenCL context" : "device");
+    if (info.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the queue must run in order");
+    if (profiling && !(info.properties & CL_QUEUE_PROFILING_ENABLE))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "profiling is on, so the queue needs CL_QUEUE_PROFILING_ENABLE");
+    return KILN_OK;
+}
+
+kiln_status kiln_context_check_queue(const kiln_context *context, cl_command_queue queue,
+                                     kiln_error **error)
+{
+    return check_queue(&context->session, queue, false, error);
+}
+
+kiln_status kiln_context_check_buffer(const kiln_context *context, cl_mem buffer,
+                                      kiln_error **error)
+{
+    cl_context handle;
+    cl_mem_object_type type;
+    if (clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof handle, &handle, NULL) ||
+        clGetMemObjectInfo(buffer, CL_MEM_TYPE, sizeof type, &type, NULL) ||
+        type != CL_MEM_OBJECT_BUFFER)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_mem is not a buffer");
+    if (handle != context->session.handle)
+        return KILN_FAIL(error, KILN_ERROR_FOREIGN, "the buffer is of another OpenCL context");
+    return KILN_OK;
+}
+
+kiln_status kiln_queue_after(cl_command_queue later, cl_command_queue earlier, kiln_error **error)
+{
+    if (later == earlier)
+        return KILN_OK;
+    cl_event marker;
+    cl_int code = clEnqueueMarkerWithWaitList(earlier, 0, NULL, &marker);
+    if (code != CL_SUCCESS)
+        return KILN_FAIL_OPENCL(error, code, "clEnqueueMarkerWithWaitList");
+    /* OpenCL lets one queue wait for another's event only once that queue has been flushed. */
+    if ((code = clFlush(earlier)) == CL_SUCCESS)
+        code = clEnqueueBarrierWithWaitList(later, 1, &marker, NULL);
+    clReleaseEvent(marker);
+    return kiln_check(code, "clEnqueueBarrierWithWaitList", error);
+}
+
+/* ---- Sessions --------------------------------------------------------------------------------*/
+
+static void close_session(struct kiln_session *session)
+{
+    kiln_close(session->runtime);
+    if (session->queue)
+        clReleaseCommandQueue(session->queue);
+    if (session->handle)
+        clReleaseContext(session->handle);
+    if (session->device)
+        clReleaseDevice(session->device);
+}
+
+/* Fills in the device of `wanted`, and its context if the queue gives one. */
+static kiln_status complete_handles(struct kiln_session *wanted, kiln_error **error)
+{
+    kiln_status status = KILN_OK;
+    if (wanted->queue) {
+        struct queue_info info;
+        if ((status = describe_queue(&info, wanted->queue, error)) != KILN_OK)
+            return status;
+        wanted->handle = wanted->handle ? wanted->handle : info.handle;
+        wanted->device = wanted->device ? wanted->device : info.device;
+    }
+    cl_device_id asked = wanted->device;
+    if (wanted->handle)
+        status = pick_device(&wanted->device, wanted->handle, asked, error);
+    if (status == KILN_OK && asked && wanted->device != asked)
+        return KILN_FAIL(error, KILN_ERROR_FOREIGN, "the device is not in the OpenCL context");
+    if (status == KILN_OK && !wanted->device &&
+        !(wanted->device = find_device(CL_DEVICE_TYPE_GPU)) &&
+        !(wanted->device = find_device(CL_DEVICE_TYPE_ALL)))
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
+                         "there is no OpenCL device: install a driver");
+    return status;
+}
+
+/* Retains the handles of `wanted`, and makes those that it lacks. Close `out` on failure too. */
+static kiln_status open_session(struct kiln_session *out, const kiln_context *context,
+                                const struct kiln_session *wanted, kiln_error **error)
+{
+    if (clRetainDevice(wanted->device) != CL_SUCCESS)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_device_id is not valid");
+    out->device = wanted->device;
+
+    cl_int code = CL_SUCCESS;
+    if (wanted->handle)
+        clRetainContext(out->handle = wanted->handle);
+    else if (!(out->handle = clCreateContext(NULL, 1, &out->device, NULL, NULL, &code)))
+        return KILN_FAIL_OPENCL(error, code, "clCreateContext");
+
+    const cl_command_queue_properties own = context->profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
+    if (wanted->queue)
+        clRetainCommandQueue(out->queue = wanted->queue);
+    else if (!(out->queue = clCreateCommandQueue(out->handle, out->device, own, &code)))
+        return KILN_FAIL_OPENCL(error, code, "clCreateCommandQueue");
+    const kiln_status status = check_queue(out, out->queue, context->profiling, error);
+    if (status != KILN_OK)
+        return status;
+
+    if (context->bundle.data)
+        return kiln_open_memory(&out->runtime, context->bundle.data, context->bundle.size,
+                                out->handle, out->device, &context->runtime_options, error);
+    return kiln_open(&out->runtime, context->bundle_path, out->handle, out->device,
+                     &context->runtime_options, error);
+}
+
+/* ---- Contexts --------------------------------------------------------------------------------*/
+
+/* Replaces a borrowed string, or NULL, with a copy. */
+static bool own_text(const char **text, struct kiln_arena *arena)
+{
+    return !*text || (*text = kiln_arena_text(arena, *text, strlen(*text)));
+}
+
+static kiln_status keep_options(kiln_context *context, const char *bundle_path,
+                                const kiln_context_options *options, kiln_error **error)
+{
+    if ((unsigned)options->tuning_level > KILN_TUNING_EXHAUSTIVE)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the tuning level is %d: use 0 to 3",
+                         (int)options->tuning_level);
+    if (options->profiling > 1)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "profiling is %u: use 0 or 1",
+                         options->profiling);
+    if (options->bundle && bundle_path)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "give a bundle's path or a bundle in memory, not both");
+    kiln_options *runtime = &context->runtime_options;
+    const kiln_status status = options->runtime
+                                   ? kiln_read_sized(runtime, sizeof *runtime,
+                                                     &options->runtime->size, "kiln_options", error)
+                                   : KILN_OK;
+    if (status != KILN_OK)
+        return status;
+    context->bundle_path = bundle_path;
+    context->bundle = (struct kiln_bytes){options->bundle, options->bundle_size};
+    if (options->tuning_file && *options->tuning_file)
+        context->tuning_file = options->tuning_file;
+    context->tuning_level = options->tuning_level;
+    context->profiling = options->profiling;
+    struct kiln_arena *arena = &context->arena;
+    if (!own_text(&context->bundle_path, arena) || !own_text(&context->tuning_file, arena) ||
+        !own_text(&runtime->kernel_path, arena) || !own_text(&runtime->cache_dir, arena))
+        return KILN_FAIL_MEMORY(error);
+    return KILN_OK;
+}
+
+kiln_status kiln_context_create(kiln_context **out, const char *bundle_path,
+                                const kiln_context_options *options, kiln_error **error)
+{
+    if (out)
+        *out = NULL;
+    if (!KILN_ACCEPT(out, error))
+        return KILN_ERROR_ARGUMENT;
+    kiln_context_options given = KILN_CONTEXT_OPTIONS_INIT;
+    kiln_status status = options ? kiln_read_sized(&given, sizeof given, &options->size,
+                                                   "kiln_context_options", error)
+                                 : KILN_OK;
+    if (status != KILN_OK)
+        return status;
+    kiln_context *context = malloc(sizeof *context);
+    if (!context)
+        return KILN_FAIL_MEMORY(error);
+    *context = (kiln_context){.references = 1, .runtime_options = KILN_OPTIONS_INIT};
+
+    struct kiln_session wanted = {given.context, given.device, given.queue, NULL};
+    status = keep_options(context, bundle_path, &given, error);
+    if (status == KILN_OK && context->tuning_file)
+        status = kiln_tunings_load_if_present(&context->tunings, context->tuning_file, error);
+    if (status == KILN_OK)
+        status = complete_handles(&wanted, error);
+    if (status == KILN_OK)
+        status = open_session(&context->session, context, &wanted, error);
+    if (status == KILN_OK)
+        *out = context;
+    else
+        kiln_context_release(context);
+    return status;
+}
+
+void kiln_context_release(kiln_context *context)
+{
+    if (!context || --context->references)
+        return;
+    close_session(&context->session);
+    kiln_tunings_release(&context->tunings);
+    kiln_arena_release(&context->arena);
+    free(context);
+}
+
+kiln_status kiln_context_get_cl_context(cl_context *out, kiln_context *context, kiln_error **error)
+{
+    if (out)
+        *out = context ? context->session.handle : NULL;
+    return KILN_ACCEPT(out && context, error) ? KILN_OK : KILN_ERROR_ARGUMENT;
+}
+
+kiln_status kiln_context_get_device(cl_device_id *out, kiln_context *context, kiln_error **error)
+{
+    if (out)
+        *out = context ? context->session.device : NULL;
+    return KILN_ACCEPT(out && context, error) ? KILN_OK : KILN_ERROR_ARGUMENT;
+}
+
+kiln_status kiln_context_get_queue(cl_command_queue *out, kiln_context *context, kiln_error **error)
+{
+    if (out)
+        *out = context ? context->session.queue : NULL;
+    return KILN_ACCEPT(out && context, error) ? KILN_OK : KILN_ERROR_ARGUMENT;
+}
+
+kiln_status kiln_context_get_runtime(kiln_runtime **out, kiln_context *context, kiln_error **error)
+{
+    if (out)
+        *out = context ? context->session.runtime : NULL;
+    return KILN_ACCEPT(out && context, error) ? KILN_OK : KILN_ERROR_ARGUMENT;
+}
+
+kiln_status kiln_context_set_cl_context(kiln_context *context, cl_context handle,
+                                        kiln_error **error)
+{
+    if (!KILN_ACCEPT(context && handle, error))
+        return KILN_ERROR_ARGUMENT;
+    if (context->references > 1)
+        return KILN_FAIL(error, KILN_ERROR_IN_USE,
+                         "cannot replace the OpenCL context: release its %zu tensors and ops first",
+                         context->references - 1);
+    struct kiln_session wanted = {.handle = handle}, opened = {0};
+    kiln_status status = pick_device(&wanted.device, handle, context->session.device, error);
+    if (status == KILN_OK)
+        status = open_session(&opened, context, &wanted, error);
+    close_session(status == KILN_OK ? &context->session : &opened);
+    if (status == KILN_OK)
+        context->session = opened;
+    return status;
+}
+
+kiln_status kiln_context_set_queue(kiln_context *context, cl_command_queue queue,
+                                   kiln_error **error)
+{
+    if (!KILN_ACCEPT(context && queue, error))
+        return KILN_ERROR_ARGUMENT;
+    kiln_status status = check_queue(&context->session, queue, context->profiling, error);
+    if (status == KILN_OK)
+        status = kiln_queue_after(queue, context->session.queue, error);
+    if (status != KILN_OK)
+        return status;
+    clRetainCommandQueue(queue);
+    clReleaseCommandQueue(context->session.queue);
+    context->session.queue = queue;
+    return KILN_OK;
+}

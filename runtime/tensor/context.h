@@ -1,0 +1,47 @@
+/* The inside of a kiln_context. */
+#ifndef KILN_TENSOR_CONTEXT_H
+#define KILN_TENSOR_CONTEXT_H
+
+#include "runtime/tensor/call.h"
+#include "runtime/tensor/tunings.h"
+
+/* What kiln_context_set_cl_context() replaces. It owns a reference to each. */
+struct kiln_session {
+    cl_context handle;
+    cl_device_id device;
+    cl_command_queue queue;
+    kiln_runtime *runtime;
+};
+
+struct kiln_context {
+    size_t references; /* the caller's, and one for each tensor and op */
+    struct kiln_session session;
+    struct kiln_storage *storages; /* every buffer that is under a tensor */
+    struct kiln_tunings tunings;
+
+    /* The options, with their strings in `arena` */
+    struct kiln_arena arena;
+    const char *bundle_path;
+    struct kiln_bytes bundle;
+    kiln_options runtime_options;
+    const char *tuning_file;
+    kiln_tuning_level tuning_level;
+    bool profiling;
+};
+
+static inline kiln_context *kiln_context_retain(kiln_context *context)
+{
+    context->references++;
+    return context;
+}
+
+/* Each refuses a handle that the context cannot use. */
+kiln_status kiln_context_check_queue(const kiln_context *context, cl_command_queue queue,
+                                     kiln_error **error);
+kiln_status kiln_context_check_buffer(const kiln_context *context, cl_mem buffer,
+                                      kiln_error **error);
+
+/* Makes what `later` is given from now on start after all that `earlier` holds. Does not wait. */
+kiln_status kiln_queue_after(cl_command_queue later, cl_command_queue earlier, kiln_error **error);
+
+#endif

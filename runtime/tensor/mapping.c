@@ -1,0 +1,136 @@
+/* The host's access to a tensor: counted maps, and copies. */
+#include "runtime/tensor/layout.h"
+#include "runtime/tensor/tensor.h"
+
+/* As much access as the buffer's flags allow the host. */
+static cl_map_flags allowed_access(cl_mem buffer)
+{
+    cl_mem_flags flags = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    return (flags & CL_MEM_HOST_WRITE_ONLY ? 0 : CL_MAP_READ) |
+           (flags & CL_MEM_HOST_READ_ONLY ? 0 : CL_MAP_WRITE);
+}
+
+/* Turns NULL into the context's queue, and puts it after the context's work and a pending map. */
+static kiln_status prepare_queue(cl_command_queue *queue, const kiln_tensor *tensor,
+                                 kiln_error **error)
+{
+    cl_command_queue own = tensor->context->session.queue;
+    const struct kiln_storage *storage = tensor->storage;
+    const kiln_status status =
+        *queue ? kiln_context_check_queue(tensor->context, *queue, error) : KILN_OK;
+    *queue = *queue ? *queue : own;
+    if (status != KILN_OK)
+        return status;
+    return kiln_queue_after(*queue, storage->maps ? storage->queue : own, error);
+}
+
+kiln_status kiln_tensor_map(void **out, kiln_tensor *tensor, cl_command_queue queue, bool blocking,
+                            kiln_error **error)
+{
+    if (out)
+        *out = NULL;
+    if (!KILN_ACCEPT(out && tensor, error))
+        return KILN_ERROR_ARGUMENT;
+    struct kiln_storage *storage = tensor->storage;
+    kiln_status status = prepare_queue(&queue, tensor, error);
+    if (status == KILN_OK && storage->maps && blocking)
+        status = kiln_check(clFinish(queue), "clFinish", error);
+    if (status != KILN_OK)
+        return status;
+    if (!storage->maps) {
+        cl_int code;
+        storage->mapped =
+            clEnqueueMapBuffer(queue, storage->buffer, blocking, allowed_access(storage->buffer), 0,
+                               storage->size, 0, NULL, NULL, &code);
+        if (!storage->mapped)
+            return KILN_FAIL_OPENCL(error, code, "clEnqueueMapBuffer");
+        clRetainCommandQueue(storage->queue = queue);
+    }
+    storage->maps++;
+    tensor->maps++;
+    *out = storage->mapped + tensor->info.offset;
+    return KILN_OK;
+}
+
+kiln_status kiln_tensor_unmap(kiln_tensor *tensor, cl_command_queue queue, bool blocking,
+                              kiln_error **error)
+{
+    if (!KILN_ACCEPT(tensor, error))
+        return KILN_ERROR_ARGUMENT;
+    if (!tensor->maps)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the tensor is not mapped");
+    struct kiln_storage *storage = tensor->storage;
+    kiln_status status = prepare_queue(&queue, tensor, error);
+    if (status == KILN_OK && storage->maps == 1)
+        status = kiln_check(
+            clEnqueueUnmapMemObject(queue, storage->buffer, storage->mapped, 0, NULL, NULL),
+            "clEnqueueUnmapMemObject", error);
+    if (status != KILN_OK)
+        return status;
+    tensor->maps--;
+    if (--storage->maps)
+        return KILN_OK;
+    status = blocking ? kiln_check(clFinish(queue), "clFinish", error)
+                      : kiln_queue_after(tensor->context->session.queue, queue, error);
+    clReleaseCommandQueue(storage->queue);
+    return status;
+}
+
+/* Copies out to `to`, or if that is NULL in from `from`. */
+static kiln_status copy_rows(kiln_tensor *tensor, uint8_t *to, const uint8_t *from, size_t size,
+                             kiln_error **error)
+{
+    void *first;
+    const kiln_status status = kiln_tensor_map(&first, tensor, NULL, true, error);
+    if (status != KILN_OK)
+        return status;
+    const size_t length = tensor->info.shape[0] * tensor->info.strides[0];
+    for (size_t row = 0; row < size / length; row++) {
+        uint8_t *mapped = (uint8_t *)first + kiln_layout_row_offset(&tensor->info, row);
+        if (to)
+            memmove(to + row * length, mapped, length);
+        else
+            memmove(mapped, from + row * length, length);
+    }
+    return kiln_tensor_unmap(tensor, NULL, true, error);
+}
+
+static kiln_status copy(kiln_tensor *tensor, uint8_t *to, const uint8_t *from, size_t size,
+                        kiln_error **error)
+{
+    const kiln_tensor_info *info = &tensor->info;
+    cl_command_queue queue = tensor->context->session.queue;
+    cl_mem buffer = tensor->storage->buffer;
+    if (size != kiln_layout_packed_size(info))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "the array has %zu bytes, and the tensor's elements take %zu", size,
+                         kiln_layout_packed_size(info));
+    if (!(allowed_access(buffer) & (to ? CL_MAP_READ : CL_MAP_WRITE)))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the buffer's flags forbid the host to %s it",
+                         to ? "read" : "write");
+    if (tensor->storage->maps || !kiln_layout_is_packed(info))
+        return copy_rows(tensor, to, from, size, error);
+    if (to)
+        return kiln_check(
+            clEnqueueReadBuffer(queue, buffer, CL_TRUE, info->offset, size, to, 0, NULL, NULL),
+            "clEnqueueReadBuffer", error);
+    return kiln_check(
+        clEnqueueWriteBuffer(queue, buffer, CL_TRUE, info->offset, size, from, 0, NULL, NULL),
+        "clEnqueueWriteBuffer", error);
+}
+
+kiln_status kiln_tensor_write(kiln_tensor *tensor, const void *data, size_t size,
+                              kiln_error **error)
+{
+    if (!KILN_ACCEPT(tensor && data, error))
+        return KILN_ERROR_ARGUMENT;
+    return copy(tensor, NULL, data, size, error);
+}
+
+kiln_status kiln_tensor_read(kiln_tensor *tensor, void *data, size_t size, kiln_error **error)
+{
+    if (!KILN_ACCEPT(tensor && data, error))
+        return KILN_ERROR_ARGUMENT;
+    return copy(tensor, data, NULL, size, error);
+}

@@ -1,0 +1,106 @@
+#include "runtime/tensor/profile.h"
+
+enum {
+    MAX_DEVICE_DIMENSIONS = 16
+};
+
+static cl_int read_limits(struct kiln_profile *out, cl_kernel kernel, cl_device_id device)
+{
+    size_t sizes[MAX_DEVICE_DIMENSIONS] = {1, 1, 1};
+    cl_device_type type = 0;
+    cl_ulong local_bytes = 0;
+    cl_int code = clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
+                                        sizeof out->max_items, &out->max_items, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                        sizeof out->required.at, out->required.at, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                        sizeof local_bytes, &local_bytes, NULL);
+    memcpy(out->max_size.at, sizes, sizeof out->max_size.at);
+    out->on_cpu = type & CL_DEVICE_TYPE_CPU;
+    /* The figure may include what the driver needs for itself; one byte is no work-group array. */
+    out->has_local_memory = local_bytes > 1;
+    return code;
+}
+
+kiln_status kiln_profile_read(struct kiln_profile *out, cl_kernel kernel, cl_device_id device,
+                              struct kiln_arena *arena, kiln_error **error)
+{
+    *out = (struct kiln_profile){0};
+    size_t size;
+    cl_int code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    if (code != CL_SUCCESS)
+        return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
+    char *name = kiln_arena_array(arena, size + 1, 1);
+    if (!(out->name = name))
+        return KILN_FAIL_MEMORY(error);
+    if ((code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL)) ||
+        (code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof out->argument_count,
+                                &out->argument_count, NULL)))
+        return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
+    return kiln_check(read_limits(out, kernel, device), "asking for the work-group limits", error);
+}
+
+bool kiln_profile_accepts(const struct kiln_profile *profile, struct kiln_size local)
+{
+    if (profile->required.at[0])
+        return kiln_size_equal(local, profile->required);
+    if (kiln_size_equal(local, (struct kiln_size){{0}}))
+        return true;
+    size_t room = profile->max_items;
+    for (size_t d = 0; d < 3; d++) {
+        if (!local.at[d] || local.at[d] > profile->max_size.at[d] || local.at[d] > room)
+            return false;
+        room /= local.at[d];
+    }
+    return true;
+}
+
+bool kiln_size_divides(struct kiln_size local, struct kiln_size global)
+{
+    for (size_t d = 0; d < 3; d++)
+        if (local.at[d] && global.at[d] % local.at[d])
+            return false;
+    return true;
+}
+
+struct kiln_size kiln_size_of_range(const struct kiln_range *range)
+{
+    struct kiln_size size = {{0}};
+    for (size_t d = 0; range->dimensions && d < 3; d++)
+        size.at[d] = d < range->dimensions ? (size_t)range->values[d] : 1;
+    return size;
+}
+
+struct kiln_range kiln_size_to_range(struct kiln_size size, uint32_t dimensions)
+{
+    struct kiln_range range = {.dimensions = size.at[0] ? dimensions : 0};
+    for (size_t d = 0; d < range.dimensions; d++)
+        range.values[d] = size.at[d];
+    return range;
+}
+
+uint32_t kiln_size_dimensions(struct kiln_size size)
+{
+    return size.at[2] > 1 ? 3 : size.at[1] > 1 ? 2 : 1;
+}
+
+kiln_status kiln_time_events(uint64_t *nanoseconds, cl_event first, cl_event last,
+                             kiln_error **error)
+{
+    cl_ulong start, end;
+    cl_int code = clWaitForEvents(1, &last);
+    if (code != CL_SUCCESS)
+        return KILN_FAIL_OPENCL(error, code, "clWaitForEvents");
+    if ((code = clGetEventProfilingInfo(first, CL_PROFILING_COMMAND_START, sizeof start, &start,
+                                        NULL)) ||
+        (code = clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL)))
+        return KILN_FAIL_OPENCL(error, code, "clGetEventProfilingInfo");
+    *nanoseconds = end > start ? end - start : 0;
+    return KILN_OK;
+}

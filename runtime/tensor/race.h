@@ -1,0 +1,44 @@
+/* Picks the fastest of several entrants from noisy times. Makes no OpenCL call. */
+#ifndef KILN_TENSOR_RACE_H
+#define KILN_TENSOR_RACE_H
+
+#include "runtime/tensor/call.h"
+
+enum {
+    KILN_MAX_SAMPLES = 64
+};
+
+/* Sorted times of one thing, in nanoseconds. Starts zeroed. */
+struct kiln_samples {
+    uint64_t times[KILN_MAX_SAMPLES];
+    size_t count;
+};
+
+void kiln_samples_add(struct kiln_samples *samples, uint64_t time);
+uint64_t kiln_samples_median(const struct kiln_samples *samples);
+
+/*
+ * Whether `a` is faster by more than the noise: its median is 5% under the time that only an eighth
+ * of the samples of `b` improve on. The more that times scatter, the larger a gain this takes.
+ */
+bool kiln_samples_beat(const struct kiln_samples *a, const struct kiln_samples *b);
+
+/* The caller puts this first in a struct of its own. */
+struct kiln_stopwatch {
+    kiln_status (*time)(uint64_t *nanoseconds, struct kiln_stopwatch *self, size_t entrant,
+                        kiln_error **error);
+};
+
+struct kiln_verdict {
+    size_t winner;
+    uint64_t default_nanoseconds, winner_nanoseconds; /* medians */
+};
+
+/*
+ * Entrant 0 is the default, and wins unless it is beaten. Of entrants that cannot be told apart the
+ * earliest wins, not the luckiest, so that another race has the same winner.
+ */
+kiln_status kiln_race(struct kiln_verdict *out, struct kiln_stopwatch *stopwatch, size_t entrants,
+                      kiln_tuning_level level, kiln_error **error);
+
+#endif

@@ -1,0 +1,154 @@
+#include "runtime/tensor/scratch.h"
+
+#include <stdlib.h>
+
+static cl_int restore(const struct kiln_scratch *scratch, const struct kiln_copy *copy)
+{
+    return clEnqueueCopyBuffer(scratch->queue, copy->original, copy->buffer, 0, 0, copy->size, 0,
+                               NULL, NULL);
+}
+
+static kiln_status checksum(struct kiln_key *out, const struct kiln_scratch *scratch,
+                            const struct kiln_copy *copy, kiln_error **error)
+{
+    cl_int code;
+    uint8_t *bytes = clEnqueueMapBuffer(scratch->queue, copy->buffer, CL_TRUE, CL_MAP_READ, 0,
+                                        copy->size, 0, NULL, NULL, &code);
+    if (!bytes)
+        return KILN_FAIL_OPENCL(error, code, "clEnqueueMapBuffer");
+    *out = kiln_key_of_bytes((struct kiln_bytes){bytes, copy->size});
+    return kiln_check(clEnqueueUnmapMemObject(scratch->queue, copy->buffer, bytes, 0, NULL, NULL),
+                      "clEnqueueUnmapMemObject", error);
+}
+
+/* A kernel that works in place must not see its own results: they could send it out of bounds. */
+static cl_int launch(const struct kiln_scratch *scratch, struct kiln_size local, cl_event *event)
+{
+    const struct kiln_trial *trial = scratch->trial;
+    KILN_EACH (const struct kiln_copy, copy, scratch->copies) {
+        const cl_int code = copy->written ? restore(scratch, copy) : CL_SUCCESS;
+        if (code != CL_SUCCESS)
+            return code;
+    }
+    return clEnqueueNDRangeKernel(scratch->queue, trial->kernel, trial->dimensions, trial->offset,
+                                  trial->grid.global.at, kiln_size_or_null(&local), 0, NULL, event);
+}
+
+/* Arguments that share a buffer share its copy. */
+static kiln_status copy_argument(struct kiln_scratch *scratch, cl_context context, cl_uint index,
+                                 kiln_error **error)
+{
+    cl_mem original = scratch->trial->buffers[index];
+    struct kiln_copy *copy = scratch->copies.items;
+    while (copy->original && copy->original != original)
+        copy++;
+    if (!copy->original) {
+        cl_int code =
+            clGetMemObjectInfo(original, CL_MEM_SIZE, sizeof copy->size, &copy->size, NULL);
+        if (code == CL_SUCCESS)
+            copy->buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, copy->size, NULL, &code);
+        if (copy->buffer) {
+            copy->original = original;
+            scratch->copies.count++;
+            code = restore(scratch, copy);
+        }
+        if (code != CL_SUCCESS)
+            return KILN_FAIL_OPENCL(error, code, "copying a buffer to tune on");
+    }
+    return kiln_check(
+        clSetKernelArg(scratch->trial->kernel, index, sizeof copy->buffer, &copy->buffer),
+        "clSetKernelArg", error);
+}
+
+/* Makes what the copies hold now the expected contents, and notes which of them that changes. */
+static kiln_status take_stock(struct kiln_scratch *scratch, kiln_error **error)
+{
+    KILN_EACH (struct kiln_copy, copy, scratch->copies) {
+        const struct kiln_key before = copy->expected;
+        const kiln_status status = checksum(&copy->expected, scratch, copy, error);
+        if (status != KILN_OK)
+            return status;
+        copy->written = !kiln_key_equal(before, copy->expected);
+    }
+    return KILN_OK;
+}
+
+kiln_status kiln_scratch_open(struct kiln_scratch *out, const struct kiln_trial *trial,
+                              kiln_error **error)
+{
+    *out = (struct kiln_scratch){.trial = trial};
+    const cl_uint count = trial->profile->argument_count;
+    cl_context context = NULL;
+    cl_device_id device = NULL;
+    cl_int code = clFinish(trial->queue);
+    if (code != CL_SUCCESS)
+        return KILN_FAIL_OPENCL(error, code, "clFinish");
+    clGetCommandQueueInfo(trial->queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    clGetCommandQueueInfo(trial->queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
+    if (!(out->queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &code)))
+        return KILN_FAIL_OPENCL(error, code, "clCreateCommandQueue");
+    if (!(out->copies.items = calloc(count + 1, sizeof *out->copies.items)))
+        return KILN_FAIL_MEMORY(error);
+
+    kiln_status status = KILN_OK;
+    for (cl_uint index = 0; status == KILN_OK && index < count; index++)
+        if (trial->buffers[index])
+            status = copy_argument(out, context, index, error);
+    if (status == KILN_OK)
+        status = take_stock(out, error);
+    if (status == KILN_OK)
+        status = kiln_check(launch(out, trial->grid.local, NULL), "clEnqueueNDRangeKernel", error);
+    return status == KILN_OK ? take_stock(out, error) : status;
+}
+
+kiln_status kiln_scratch_close(struct kiln_scratch *scratch, kiln_error **error)
+{
+    const struct kiln_trial *trial = scratch->trial;
+    cl_int code = CL_SUCCESS;
+    if (scratch->queue) {
+        clFinish(scratch->queue);
+        clReleaseCommandQueue(scratch->queue);
+    }
+    for (cl_uint index = 0; code == CL_SUCCESS && index < trial->profile->argument_count; index++)
+        if (trial->buffers[index])
+            code = clSetKernelArg(trial->kernel, index, sizeof(cl_mem), &trial->buffers[index]);
+    KILN_EACH (const struct kiln_copy, copy, scratch->copies)
+        clReleaseMemObject(copy->buffer);
+    free(scratch->copies.items);
+    return kiln_check(code, "clSetKernelArg", error);
+}
+
+kiln_status kiln_scratch_check(bool *same, struct kiln_scratch *scratch, struct kiln_size local,
+                               kiln_error **error)
+{
+    const cl_int code = launch(scratch, local, NULL);
+    *same = code == CL_SUCCESS;
+    if (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE ||
+        code == CL_OUT_OF_RESOURCES)
+        return KILN_OK;
+    if (code != CL_SUCCESS)
+        return KILN_FAIL_OPENCL(error, code, "clEnqueueNDRangeKernel");
+    KILN_EACH (struct kiln_copy, copy, scratch->copies) {
+        struct kiln_key contents;
+        const kiln_status status = checksum(&contents, scratch, copy, error);
+        if (status != KILN_OK)
+            return status;
+        if (!kiln_key_equal(contents, copy->expected)) {
+            *same = false;
+            copy->written = true;
+        }
+    }
+    return KILN_OK;
+}
+
+kiln_status kiln_scratch_time(uint64_t *nanoseconds, const struct kiln_scratch *scratch,
+                              struct kiln_size local, kiln_error **error)
+{
+    cl_event event;
+    const cl_int code = launch(scratch, local, &event);
+    if (code != CL_SUCCESS)
+        return KILN_FAIL_OPENCL(error, code, "clEnqueueNDRangeKernel");
+    const kiln_status status = kiln_time_events(nanoseconds, event, event, error);
+    clReleaseEvent(event);
+    return status;
+}

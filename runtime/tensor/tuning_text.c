@@ -1,0 +1,301 @@
+/* The tuning file's text: reading and writing it. */
+#include "cache/fail.h"
+#include "runtime/tensor/profile.h"
+#include "runtime/tensor/tunings.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MAGIC "kiln-tuning"
+#define BLANKS " \t\r"
+#define DRIVER "driver"
+
+enum {
+    FORMAT_VERSION = 1,
+    MAX_NAME_BYTES = 1024 /* of a platform or device, which every result under it is keyed with */
+};
+
+/* The fields of a result's line. */
+enum field {
+    FIELD_KERNEL,
+    FIELD_VARIANT,
+    FIELD_GLOBAL,
+    FIELD_LOCAL,
+    FIELD_LEVEL,
+    FIELD_DEFAULT_TIME,
+    FIELD_TUNED_TIME,
+    FIELD_NOTE,
+    FIELD_COUNT
+};
+
+static const char *const level_names[] = {"none", "rapid", "normal", "exhaustive"};
+
+bool kiln_is_word(const char *text, const char *word)
+{
+    for (; *word; text++, word++)
+        if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) != *word)
+            return false;
+    return !*text;
+}
+
+bool kiln_level_from_text(kiln_tuning_level *out, const char *text)
+{
+    for (unsigned i = 0; i < KILN_COUNT(level_names); i++) {
+        if (kiln_is_word(text, level_names[i]) || (text[0] == (char)('0' + i) && !text[1])) {
+            *out = (kiln_tuning_level)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *kiln_level_text(kiln_tuning_level level)
+{
+    return level_names[level];
+}
+
+/* ---- Writing ---------------------------------------------------------------------------------*/
+
+struct kiln_range_text kiln_range_to_text(const struct kiln_range *range)
+{
+    struct kiln_range_text out = {DRIVER};
+    size_t length = 0;
+    for (uint32_t d = 0; d < range->dimensions; d++)
+        length += (size_t)snprintf(out.text + length, sizeof out.text - length, "%s%" PRIu64,
+                                   d ? "x" : "", range->values[d]);
+    return out;
+}
+
+static void print_quoted(struct kiln_buffer *out, const char *text)
+{
+    kiln_buffer_add_text(out, "\"");
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at < ' ' || *at == 0x7f || *at == '"' || *at == '\\')
+            kiln_buffer_format(out, "\\x%02x", *at);
+        else
+            kiln_buffer_add(out, at, 1);
+    }
+    kiln_buffer_add_text(out, "\"");
+}
+
+static int compare_devices(const struct kiln_tuning *a, const struct kiln_tuning *b)
+{
+    const int order = strcmp(a->platform_name, b->platform_name);
+    return order ? order : strcmp(a->device_name, b->device_name);
+}
+
+static int compare_results(const void *left, const void *right)
+{
+    const struct kiln_result *a = *(struct kiln_result *const *)left;
+    const struct kiln_result *b = *(struct kiln_result *const *)right;
+    int order = compare_devices(&a->tuning, &b->tuning);
+    order = order ? order : strcmp(a->tuning.kernel, b->tuning.kernel);
+    order = order ? order : strcmp(a->note, b->note);
+    return order ? order : kiln_key_compare(&a->key, &b->key);
+}
+
+void kiln_tunings_print(struct kiln_buffer *out, struct kiln_tunings *tunings)
+{
+    if (tunings->count)
+        qsort(tunings->items, tunings->count, sizeof *tunings->items, compare_results);
+    kiln_buffer_format(out, MAGIC " %d\n", FORMAT_VERSION);
+    kiln_buffer_add_text(out, "# kernel variant global local level default-ns tuned-ns note\n");
+    for (size_t i = 0; i < tunings->count; i++) {
+        const struct kiln_result *result = tunings->items[i];
+        const struct kiln_tuning *tuning = &result->tuning;
+        if (!i || compare_devices(tuning, &tunings->items[i - 1]->tuning)) {
+            kiln_buffer_add_text(out, "\ndevice ");
+            print_quoted(out, tuning->platform_name);
+            kiln_buffer_add_text(out, " ");
+            print_quoted(out, tuning->device_name);
+            kiln_buffer_add_text(out, "\n");
+        }
+        print_quoted(out, tuning->kernel);
+        kiln_buffer_format(
+            out, " %s %s %s %s %" PRIu64 " %" PRIu64 " ", kiln_key_to_text(tuning->variant).text,
+            kiln_range_to_text(&tuning->global).text, kiln_range_to_text(&tuning->local).text,
+            kiln_level_text(result->level), result->default_nanoseconds, result->tuned_nanoseconds);
+        print_quoted(out, result->note);
+        kiln_buffer_add_text(out, "\n");
+    }
+}
+
+/* ---- Reading ---------------------------------------------------------------------------------*/
+
+struct parser {
+    struct kiln_tunings *tunings;
+    const char *name;
+    size_t line;
+    bool versioned;
+    const char *platform_name, *device_name; /* of the last `device` line */
+    const char *fields[FIELD_COUNT];
+    size_t count; /* of the line's fields, which may be more than are kept */
+    kiln_error **error;
+};
+
+static kiln_status damaged(const struct parser *parser, const char *cause)
+{
+    return KILN_FAIL(parser->error, KILN_ERROR_FORMAT, "%s:%zu: %s", parser->name, parser->line,
+                     cause);
+}
+
+/* Decodes in place the string whose quote is at `start`. Returns what follows it, or NULL. */
+static char *unquote(char *start)
+{
+    char *from = start + 1, *to = start;
+    while (*from != '"') {
+        if (!*from)
+            return NULL;
+        if (*from != '\\') {
+            *to++ = *from++;
+            continue;
+        }
+        if (from[1] != 'x' || !from[2])
+            return NULL;
+        const char digits[] = {from[2], from[3], 0};
+        if (strspn(digits, "0123456789abcdefABCDEF") != 2 ||
+            !(*to++ = (char)strtol(digits, NULL, 16)))
+            return NULL;
+        from += 4;
+    }
+    *to = 0;
+    return from + 1;
+}
+
+static bool split(struct parser *parser, char *at)
+{
+    for (parser->count = 0; *(at += strspn(at, BLANKS)) && *at != '#'; parser->count++) {
+        if (parser->count < FIELD_COUNT)
+            parser->fields[parser->count] = at;
+        at = *at == '"' ? unquote(at) : at + strcspn(at, BLANKS);
+        if (!at || (*at && !strchr(BLANKS, *at)))
+            return false;
+        if (*at)
+            *at++ = 0;
+    }
+    return true;
+}
+
+/* Returns what follows the digits, or NULL. */
+static const char *scan_number(uint64_t *out, const char *text)
+{
+    const char *at = text;
+    for (*out = 0; *at >= '0' && *at <= '9'; at++)
+        if (__builtin_mul_overflow(*out, 10, out) || __builtin_add_overflow(*out, *at - '0', out))
+            return NULL;
+    return at == text ? NULL : at;
+}
+
+static bool parse_number(uint64_t *out, const char *text)
+{
+    return (text = scan_number(out, text)) && !*text;
+}
+
+static bool parse_size(struct kiln_size *out, const char *text)
+{
+    *out = (struct kiln_size){{1, 1, 1}};
+    for (size_t d = 0; d < 3; d++) {
+        uint64_t value;
+        if (!(text = scan_number(&value, text)) || !value ||
+            __builtin_add_overflow(value, 0, &out->at[d]))
+            return false;
+        if (*text != 'x')
+            return !*text;
+        text++;
+    }
+    return false;
+}
+
+static kiln_status parse_version(struct parser *parser)
+{
+    uint64_t version;
+    if (parser->count != 2 || strcmp(parser->fields[0], MAGIC) ||
+        !parse_number(&version, parser->fields[1]) || !version)
+        return damaged(parser, "this is not a tuning file: expected \"" MAGIC " 1\"");
+    if (version > FORMAT_VERSION)
+        return KILN_FAIL(parser->error, KILN_ERROR_VERSION,
+                         "%s:%zu: a tuning file of version %" PRIu64 " needs a newer Kiln",
+                         parser->name, parser->line, version);
+    parser->versioned = true;
+    parser->device_name = NULL;
+    return KILN_OK;
+}
+
+static kiln_status parse_result(const struct parser *parser)
+{
+    const char *const *fields = parser->fields;
+    if (parser->count != FIELD_COUNT)
+        return damaged(parser, "expected a device, or the 8 fields of a result: mend or delete "
+                               "the line");
+    if (!parser->device_name)
+        return damaged(parser, "a result needs a device line before it");
+    struct kiln_result result = {.tuning = {.platform_name = parser->platform_name,
+                                            .device_name = parser->device_name,
+                                            .kernel = fields[FIELD_KERNEL]},
+                                 .note = fields[FIELD_NOTE]};
+    struct kiln_size global, local = {{0}};
+    if (strlen(fields[FIELD_VARIANT]) != 32 ||
+        !kiln_key_from_text(&result.tuning.variant, fields[FIELD_VARIANT]))
+        return damaged(parser, "the variant is not 32 lower-case hex digits");
+    if (!parse_size(&global, fields[FIELD_GLOBAL]))
+        return damaged(parser, "the global size is not like 640 or 640x480 or 640x480x3");
+    if (strcmp(fields[FIELD_LOCAL], DRIVER) && !parse_size(&local, fields[FIELD_LOCAL]))
+        return damaged(parser, "the local size is not like 16x4, or the word " DRIVER);
+    if (!kiln_size_divides(local, global))
+        return damaged(parser, "the local size does not divide the global size");
+    if (!kiln_level_from_text(&result.level, fields[FIELD_LEVEL]))
+        return damaged(parser, "the level is not none, rapid, normal or exhaustive");
+    if (!parse_number(&result.default_nanoseconds, fields[FIELD_DEFAULT_TIME]) ||
+        !parse_number(&result.tuned_nanoseconds, fields[FIELD_TUNED_TIME]))
+        return damaged(parser, "a time is not a whole number of nanoseconds");
+    result.tuning.global = kiln_size_to_range(global, kiln_size_dimensions(global));
+    result.tuning.local = kiln_size_to_range(local, kiln_size_dimensions(global));
+    if (!kiln_tuning_key(&result.key, &result.tuning) ||
+        !kiln_tunings_put(parser->tunings, &result))
+        return KILN_FAIL_MEMORY(parser->error);
+    return KILN_OK;
+}
+
+static kiln_status parse_line(struct parser *parser, char *line, size_t length)
+{
+    if (strlen(line) != length)
+        return damaged(parser, "there is a NUL byte: a tuning file is UTF-8 text, not UTF-16");
+    /* A mark or a version may come again in mid-file, where files were joined. */
+    if (!strncmp(line, "\xef\xbb\xbf", 3))
+        line += 3;
+    if (!split(parser, line))
+        return damaged(parser, "a quoted string is not closed, or has an escape other than \\xNN");
+    if (!parser->count)
+        return KILN_OK;
+    if (!parser->versioned || (parser->count == 2 && !strcmp(parser->fields[0], MAGIC)))
+        return parse_version(parser);
+    if (parser->count != 3 || strcmp(parser->fields[0], "device"))
+        return parse_result(parser);
+    parser->platform_name = parser->fields[1];
+    parser->device_name = parser->fields[2];
+    if (strlen(parser->platform_name) > MAX_NAME_BYTES ||
+        strlen(parser->device_name) > MAX_NAME_BYTES)
+        return damaged(parser, "a platform or device name is longer than 1024 bytes");
+    return KILN_OK;
+}
+
+kiln_status kiln_tunings_parse(struct kiln_tunings *tunings, const uint8_t *bytes, size_t size,
+                               const char *name, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    char *text = kiln_arena_text(&arena, (const char *)bytes, size);
+    if (!text)
+        return KILN_FAIL_MEMORY(error);
+    struct parser parser = {.tunings = tunings, .name = name, .error = error};
+    kiln_status status = KILN_OK;
+    for (size_t at = 0, length; status == KILN_OK && at < size; at += length + 1) {
+        const char *end = memchr(text + at, '\n', size - at);
+        length = end ? (size_t)(end - text) - at : size - at;
+        text[at + length] = 0;
+        parser.line++;
+        status = parse_line(&parser, text + at, length);
+    }
+    kiln_arena_release(&arena);
+    return status;
+}

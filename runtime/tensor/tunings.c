@@ -1,0 +1,134 @@
+/* The set of results, and merging it with its file. */
+#include "runtime/tensor/tunings.h"
+
+#include "cache/fail.h"
+#include "cache/file.h"
+#include "cache/limits.h"
+#include "cache/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    LOCK_ATTEMPTS = 400,
+    LOCK_PAUSE_NANOSECONDS = 5000000
+};
+
+const struct kiln_result *kiln_tunings_find(const struct kiln_tunings *tunings,
+                                            const struct kiln_result *result)
+{
+    return kiln_map_get(&tunings->by_key, result->key);
+}
+
+/* Every save reads the file again, so an unchanged string must not be copied again. */
+static bool keep_text(const char **text, const char *kept, struct kiln_arena *arena)
+{
+    *text = kept && !strcmp(kept, *text) ? kept : kiln_arena_text(arena, *text, strlen(*text));
+    return *text != NULL;
+}
+
+bool kiln_tunings_put(struct kiln_tunings *tunings, const struct kiln_result *result)
+{
+    struct kiln_arena *arena = &tunings->arena;
+    struct kiln_result *slot = kiln_map_get(&tunings->by_key, result->key), copy = *result;
+    const struct kiln_result *like = slot             ? slot
+                                     : tunings->count ? tunings->items[tunings->count - 1]
+                                                      : &(struct kiln_result){0};
+    if (!keep_text(&copy.tuning.platform_name, like->tuning.platform_name, arena) ||
+        !keep_text(&copy.tuning.device_name, like->tuning.device_name, arena) ||
+        !keep_text(&copy.tuning.kernel, like->tuning.kernel, arena) ||
+        !keep_text(&copy.note, like->note, arena))
+        return false;
+    if (!slot) {
+        struct kiln_result **items =
+            kiln_arena_grow(arena, tunings->items, tunings->count, sizeof *items);
+        if (!items || !(slot = kiln_arena_array(arena, 1, sizeof *slot)) ||
+            !kiln_map_put(&tunings->by_key, result->key, slot))
+            return false;
+        tunings->items = items;
+        items[tunings->count++] = slot;
+    }
+    *slot = copy;
+    return true;
+}
+
+void kiln_tunings_release(struct kiln_tunings *tunings)
+{
+    kiln_map_release(&tunings->by_key);
+    kiln_arena_release(&tunings->arena);
+    *tunings = (struct kiln_tunings){0};
+}
+
+kiln_status kiln_tunings_load(struct kiln_tunings *tunings, const char *path, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_bytes text;
+    kiln_status status = kiln_file_read(&text, path, &arena, error);
+    if (status == KILN_OK)
+        status = kiln_tunings_parse(tunings, text.data, text.size, path, error);
+    kiln_arena_release(&arena);
+    return status;
+}
+
+kiln_status kiln_tunings_load_if_present(struct kiln_tunings *tunings, const char *path,
+                                         kiln_error **error)
+{
+    if (access(path, F_OK) && errno == ENOENT)
+        return KILN_OK;
+    return kiln_tunings_load(tunings, path, error);
+}
+
+/*
+ * Savers take turns, or one would drop what another has just added. The lock is on the folder, as
+ * the file is replaced. One that is not had in two seconds is done without, so that a stopped
+ * process blocks nobody. Returns the descriptor to close, or -1.
+ */
+static int lock_folder(const char *path)
+{
+    char *copy = realpath(path, NULL);
+    if (!copy && !(copy = strdup(path)))
+        return -1;
+    const int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(copy);
+    for (int i = 0; fd >= 0 && i < LOCK_ATTEMPTS; i++) {
+        if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
+            break;
+        nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NANOSECONDS}, NULL);
+    }
+    return fd;
+}
+
+static kiln_status save(struct kiln_tunings *tunings, const char *path, kiln_error **error)
+{
+    struct kiln_buffer text = {0};
+    kiln_tunings_print(&text, tunings);
+    kiln_status status;
+    if (text.failed)
+        status = KILN_FAIL_MEMORY(error);
+    else if (text.size > KILN_MAX_FILE_BYTES)
+        status = KILN_FAIL(error, KILN_ERROR_LIMIT, "%s would be larger than the limit of %d MiB",
+                           path, KILN_MAX_FILE_BYTES >> 20);
+    else
+        status = kiln_output_save(path, kiln_buffer_bytes(&text), error);
+    kiln_buffer_release(&text);
+    return status;
+}
+
+kiln_status kiln_tunings_record(struct kiln_tunings *tunings, const struct kiln_result *result,
+                                const char *path, kiln_error **error)
+{
+    const int lock = path ? lock_folder(path) : -1;
+    kiln_status status = path ? kiln_tunings_load_if_present(tunings, path, error) : KILN_OK;
+    if (result && !kiln_tunings_put(tunings, result) && status == KILN_OK)
+        status = KILN_FAIL_MEMORY(error);
+    if (path && status == KILN_OK)
+        status = save(tunings, path, error);
+    if (lock >= 0)
+        close(lock);
+    return status;
+}

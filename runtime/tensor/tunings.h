@@ -1,0 +1,67 @@
+/* A set of tuning results, and the file that holds them. docs/tuning.md gives its format. */
+#ifndef KILN_TENSOR_TUNINGS_H
+#define KILN_TENSOR_TUNINGS_H
+
+#include "cache/map.h"
+#include "cache/records.h"
+
+#include <kiln/tensor.h>
+
+struct kiln_result {
+    struct kiln_tuning tuning; /* its sizes have no trailing ones in `global` */
+    struct kiln_key key;       /* kiln_tuning_key() of it */
+    kiln_tuning_level level;
+    uint64_t default_nanoseconds;
+    uint64_t tuned_nanoseconds;
+    const char *note; /* the program and its options, for the reader of the file */
+};
+
+/* Starts zeroed. */
+struct kiln_tunings {
+    struct kiln_result **items;
+    size_t count;
+    struct kiln_map by_key;
+    struct kiln_arena arena;
+};
+
+/* The result with the same key, or NULL. */
+const struct kiln_result *kiln_tunings_find(const struct kiln_tunings *tunings,
+                                            const struct kiln_result *result);
+
+/* Copies a result in, in place of one with its key. Returns false when memory runs out. */
+bool kiln_tunings_put(struct kiln_tunings *tunings, const struct kiln_result *result);
+
+void kiln_tunings_release(struct kiln_tunings *tunings);
+
+/* Puts a file's results in. `name` is for messages. After a failure, some may have been put. */
+kiln_status kiln_tunings_parse(struct kiln_tunings *tunings, const uint8_t *bytes, size_t size,
+                               const char *name, kiln_error **error);
+
+/* Appends the file's text, which does not depend on the order that the results came in. */
+void kiln_tunings_print(struct kiln_buffer *out, struct kiln_tunings *tunings);
+
+kiln_status kiln_tunings_load(struct kiln_tunings *tunings, const char *path, kiln_error **error);
+kiln_status kiln_tunings_load_if_present(struct kiln_tunings *tunings, const char *path,
+                                         kiln_error **error);
+
+/*
+ * Puts a result in, unless it is NULL. Given a path, also merges with what that file holds by now,
+ * and replaces it atomically. If that fails the result is kept in memory all the same.
+ */
+kiln_status kiln_tunings_record(struct kiln_tunings *tunings, const struct kiln_result *result,
+                                const char *path, kiln_error **error);
+
+/* Whether `text` is the lower-case `word` in any letter case, whatever the locale. */
+bool kiln_is_word(const char *text, const char *word);
+
+/* Takes a level's name in any letter case, or its number. */
+bool kiln_level_from_text(kiln_tuning_level *out, const char *text);
+const char *kiln_level_text(kiln_tuning_level level);
+
+/* As "64x2", or "driver" for an absent range. */
+struct kiln_range_text {
+    char text[64];
+};
+struct kiln_range_text kiln_range_to_text(const struct kiln_range *range);
+
+#endif

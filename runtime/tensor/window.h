@@ -1,0 +1,43 @@
+/* The arithmetic of windows. Makes no OpenCL call. */
+#ifndef KILN_TENSOR_WINDOW_H
+#define KILN_TENSOR_WINDOW_H
+
+#include "runtime/tensor/call.h"
+
+enum {
+    KILN_GRID_DIMENSIONS = 3, /* those of one launch; each step in the others is a slice */
+    KILN_MAX_BOUND_DIMENSIONS = 4
+};
+
+/* A tensor's arguments for one run. */
+struct kiln_placement {
+    cl_uint strides[KILN_MAX_BOUND_DIMENSIONS];
+    cl_uint steps[KILN_MAX_BOUND_DIMENSIONS];
+    size_t offset;                     /* in the first slice */
+    size_t moves[KILN_MAX_DIMENSIONS]; /* the bytes from one slice to the next, above the grid */
+};
+
+/* With `may_follow`, spans of three zeros are valid too. */
+kiln_status kiln_window_check(const kiln_window *window, bool may_follow, kiln_error **error);
+
+/* Refuses a window that is not a part of `whole`, with the same steps. */
+kiln_status kiln_window_check_part(const kiln_window *window, const kiln_window *whole,
+                                   kiln_error **error);
+
+bool kiln_window_is_empty(const kiln_window *window);
+
+/* The steps that cover a span. The last may be short. */
+size_t kiln_span_steps(kiln_span span);
+
+/* Counts `slice`, which starts as zeros, through the window. Returns false after the last. */
+bool kiln_window_next_slice(size_t slice[KILN_MAX_DIMENSIONS], const kiln_window *window);
+
+/* Places a tensor that is bound with the window `own`, and checks every slice of the run. */
+kiln_status kiln_window_place(struct kiln_placement *out, const kiln_tensor_info *info,
+                              cl_uint dimensions, const kiln_window *own, const kiln_window *run,
+                              kiln_error **error);
+
+cl_uint kiln_placement_offset(const struct kiln_placement *placement,
+                              const size_t slice[KILN_MAX_DIMENSIONS]);
+
+#endif
