@@ -1,0 +1,13 @@
+/* An activation FUNCTION on quantized T. `a` and `b` are real values. */
+#define REAL float
+#include "include/activation.h"
+#include "include/elementwise.h"
+#include "include/quantized.h"
+
+kernel void activation_quantized(TENSOR3(input), TENSOR3(output), EXTENT, float a, float b,
+                                 QUANTIZATION(input), QUANTIZATION(output))
+{
+    UNARY(T, T,
+          QUANTIZE4(T, activate(DEQUANTIZE4(x, input_scale, input_zero), a, b) / output_scale,
+                    output_zero));
+}

@@ -1,0 +1,19 @@
+/* Elementwise arithmetic on quantized T, with broadcasting. Each tensor has its own quantization.
+ */
+#include "include/elementwise.h"
+#include "include/quantized.h"
+
+#define REAL_A DEQUANTIZE4(a, a_scale, a_zero)
+#define REAL_B DEQUANTIZE4(b, b_scale, b_zero)
+
+kernel void add_quantized(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT, QUANTIZATION(a),
+                          QUANTIZATION(b), QUANTIZATION(output))
+{
+    BINARY(T, T, QUANTIZE4(T, (REAL_A + REAL_B) / output_scale, output_zero));
+}
+
+kernel void multiply_quantized(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT, QUANTIZATION(a),
+                               QUANTIZATION(b), QUANTIZATION(output))
+{
+    BINARY(T, T, QUANTIZE4(T, (REAL_A * REAL_B) / output_scale, output_zero));
+}

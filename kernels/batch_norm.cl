@@ -1,0 +1,11 @@
+/* Batch normalization of floating-point T, with stored statistics for each z of the window. */
+#include "include/elementwise.h"
+
+#define CHANNEL(name) ((WIDE(T))AT1(T, name, get_global_id(2)))
+#define FACTOR (CHANNEL(gain) * rsqrt(CHANNEL(variance) + epsilon))
+
+kernel void batch_norm(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR1(mean), TENSOR1(variance),
+                       TENSOR1(gain), TENSOR1(bias), float epsilon)
+{
+    UNARY(T, T, CONVERT4(T, (CONVERT4(WIDE(T), x) - CHANNEL(mean)) * FACTOR + CHANNEL(bias)));
+}

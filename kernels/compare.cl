@@ -1,0 +1,20 @@
+/* Elementwise comparison of T, with broadcasting. The output is uchar: 1 for true, 0 for false. */
+#include "include/elementwise.h"
+
+/* Comparing vectors gives -1 for true. */
+#define TRUTH(comparison) convert_uchar4(-(comparison))
+
+kernel void equal(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+{
+    BINARY(T, uchar, TRUTH(a == b));
+}
+
+kernel void less(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+{
+    BINARY(T, uchar, TRUTH(a < b));
+}
+
+kernel void less_equal(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+{
+    BINARY(T, uchar, TRUTH(a <= b));
+}

@@ -1,0 +1,19 @@
+/*
+ * Direct convolution of floating-point T, with channels along z. `weights` is (x, y, input channel,
+ * output channel). The window steps by 4 in z. Results are clamped to [low, high]: a fused ReLU.
+ */
+#include "include/convolution.h"
+
+kernel void convolution(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR4(weights), TENSOR1(bias),
+                        SLIDING, uint channels, float low, float high)
+{
+    size_t z = get_global_id(2) * 4;
+    if (OUTSIDE(1) || z >= depth)
+        return;
+    uint count = up_to_4(2, depth);
+    view filter = VIEW(weights, z * weights_stride_w);
+    VEC4(WIDE(T)) sums =
+        convolve(ORIGIN(input), 0, channels, filter, weights_stride_w, count, TAPS_X, TAPS_Y);
+    sums += CONVERT4(WIDE(T), GATHER(T)(START(bias) + z * bias_stride_x, bias_stride_x, count));
+    SCATTER(T)(ITEM(output).at, output_stride_z, count, CONVERT4(T, fmin(fmax(sums, low), high)));
+}

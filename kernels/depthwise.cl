@@ -1,0 +1,12 @@
+/* Depthwise convolution of floating-point T: each plane has a filter of its own. */
+#include "include/convolution.h"
+
+kernel void depthwise(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR3(weights), TENSOR1(bias),
+                      SLIDING, float low, float high)
+{
+    if (OUTSIDE(1))
+        return;
+    WIDE(T) sum = convolve_plane(PLANE(input), 0, PLANE(weights), TAPS_X, TAPS_Y);
+    sum += AT1(T, bias, get_global_id(2));
+    AT(T, ITEM(output), 0, 0, 0) = fmin(fmax(sum, (WIDE(T))low), (WIDE(T))high);
+}

@@ -1,0 +1,18 @@
+/*
+ * output = matrix vector + bias on floating-point T: a fully connected layer. The window is the
+ * matrix's. `vector` has an element for each x and `bias` for each y; the output has size 1 in x.
+ */
+#define SUM_TYPE WIDE(T)
+#include "include/rows.h"
+
+ROW_KERNEL void gemv(TENSOR3(matrix), TENSOR3(output), EXTENT, TENSOR1(vector), TENSOR1(bias))
+{
+    local SUM_TYPE scratch[LANES];
+    view row = ROW(matrix);
+    SUM_TYPE sum = 0;
+    FOR_ROW (x)
+        sum += (SUM_TYPE)AT(T, row, x, 0, 0) * AT1(T, vector, x);
+    sum = fold_group(FOLD_SUM, scratch, sum);
+    if (get_local_id(0) == 0)
+        AT(T, ROW(output), 0, 0, 0) = sum + AT1(T, bias, get_global_id(1));
+}

@@ -1,0 +1,8 @@
+/* The luma of an RGB or RGBA image. The window is the output's, which has one plane. */
+#include "include/colour.h"
+
+kernel void rgb_to_gray(TENSOR3(input), TENSOR3(output), EXTENT)
+{
+    if (!OUTSIDE(1))
+        AT(uchar, ITEM(output), 0, 0, 0) = CONVERT(uchar, luma(load_pixel(PIXEL(input))));
+}

@@ -1,0 +1,12 @@
+/* The length of each vector (a, b) of T, such as a gradient. Integers round and saturate. */
+#include "include/elementwise.h"
+
+static inline float4 length_of(float4 a, float4 b)
+{
+    return sqrt(a * a + b * b);
+}
+
+kernel void magnitude(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+{
+    BINARY(T, T, CONVERT4(T, length_of(convert_float4(a), convert_float4(b))));
+}
