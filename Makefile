@@ -90,6 +90,11 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/programs/%.o $(TEST_ARCHIVES)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LDLIBS) $(COMMAND_LIBS) -o $@
 
+$(BUILD)/tests/check-kernels: $(call objects,tests/kernels/*.c) $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(RUNTIME_LIBS) -lm -o $@
+
+check-programs: $(BUILD)/tests/check-kernels
 check-programs: all $(BUILD)/tests/unit $(TEST_PROGRAMS)
 
 check: check-programs ## run the tests; SUITES="build runtime" picks some
