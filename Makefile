@@ -8,6 +8,10 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+DOCDIR ?= $(DATADIR)/doc/kiln
+# The manual pages come from running the command. When cross-compiling, set MANDIR to nothing.
+MANDIR ?= $(DATADIR)/man
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
@@ -32,7 +36,7 @@ EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runti
 # What programs inside this tree link with.
 ARCHIVES := $(BUILD)/lib/libkiln-tensor.a $(BUILD)/lib/libkiln.a
 
-.PHONY: all check check-programs lint install clean help
+.PHONY: all check check-programs lint install uninstall dist clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -51,10 +55,19 @@ $(BUILD)/lib/%.so: $(BUILD)/lib/%.so.$(VERSION)
 
 $(BUILD)/lib/libkiln.a: $(RUNTIME_OBJECTS)
 
+# Devices carry libkiln.so, and its time goes to zlib and the driver, so it is compiled on its own,
+# for size. It is never unloaded, since the local cache's thread may outlive kiln_close().
+if_supported = $(shell $(CC) -Werror -Wl,--fatal-warnings $(1) -shared cache/map.c -I. -o /dev/null \
+    -D_GNU_SOURCE 2>/dev/null && echo $(1))
+SMALL_FLAGS ?= $(or $(call if_supported,-Oz),-Os) $(call if_supported,-flto=auto) -fno-plt \
+    -fno-asynchronous-unwind-tables -fno-unwind-tables -Wl,-z,noseparate-code -Wl,-z,now \
+    $(call if_supported,-z pack-relative-relocs)
+
 $(BUILD)/lib/libkiln.so.$(VERSION): $(RUNTIME_OBJECTS) runtime/libkiln.map
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,libkiln.so.$(ABI) -Wl,--version-script=runtime/libkiln.map \
-	    $(RUNTIME_OBJECTS) $(RUNTIME_LIBS) -o $@
+	$(LINK) $(KILN_CPPFLAGS) $(CPPFLAGS) $(KILN_CFLAGS) $(SMALL_FLAGS) -shared -Wl,-z,nodelete \
+	    -Wl,-soname,libkiln.so.$(ABI) -Wl,--version-script=runtime/libkiln.map \
+	    $(RUNTIME_OBJECTS:$(BUILD)/obj/%.o=%.c) $(RUNTIME_LIBS) -o $@
 
 $(BUILD)/lib/libkiln-tensor.a: $(TENSOR_OBJECTS)
 
@@ -119,16 +132,49 @@ $(BUILD)/lint/%.tidied: %.c $(BUILD)/obj/%.o .clang-tidy
 
 # ---- Installing ----------------------------------------------------------------------------------
 
-install: all ## install under PREFIX, staged in DESTDIR
-	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(INCLUDEDIR)/kiln"
-	install -m 755 $(BUILD)/bin/kiln "$(DESTDIR)$(BINDIR)"
-	install -m 644 $(INCLUDE_DIRS:%=%/kiln/*.h) "$(DESTDIR)$(INCLUDEDIR)/kiln"
-	install -m 644 $(ARCHIVES) $(ARCHIVES:.a=.so.$(VERSION)) "$(DESTDIR)$(LIBDIR)"
-	cp -P $(ARCHIVES:.a=.so) $(ARCHIVES:.a=.so.$(ABI)) "$(DESTDIR)$(LIBDIR)"
-	for template in runtime/kiln.pc.in runtime/tensor/kiln-tensor.pc.in; do \
-	    sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
-	        $$template > "$(DESTDIR)$(LIBDIR)/pkgconfig/$$(basename $$template .in)" || exit; \
-	done
+COMMANDS := $(basename $(notdir $(wildcard compiler/commands/*.c)))
+DOCUMENTS := README.md LICENSE $(wildcard docs/*.*)
+PROJECT := runtime/examples/project
+
+# All that is installed, as calls of $(1)_copy, $(1)_fill and so on, each with a folder and files.
+define installed
+$(call $(1)_copy,$(BINDIR),$(BUILD)/bin/kiln,755)
+$(call $(1)_copy,$(INCLUDEDIR)/kiln,$(wildcard $(INCLUDE_DIRS:%=%/kiln/*.h)))
+$(call $(1)_copy,$(LIBDIR),$(ARCHIVES) $(ARCHIVES:.a=.so.$(VERSION)) $(MODULES))
+$(call $(1)_link,$(LIBDIR),$(ARCHIVES:.a=.so) $(ARCHIVES:.a=.so.$(ABI)))
+$(call $(1)_fill,$(LIBDIR)/pkgconfig,$(wildcard runtime/*.pc.in runtime/*/*.pc.in))
+$(call $(1)_fill,$(LIBDIR)/cmake/kiln,$(wildcard scripts/packaging/*.cmake.in))
+$(call $(1)_copy,$(DATADIR)/bash-completion/completions,scripts/packaging/kiln.bash)
+$(call $(1)_copy,$(DOCDIR),$(DOCUMENTS))
+$(call $(1)_copy,$(DOCDIR)/example,$(addprefix $(PROJECT)/,Makefile CMakeLists.txt saxpy.c))
+$(call $(1)_copy,$(DOCDIR)/example/kernels,$(wildcard $(PROJECT)/kernels/*))
+$(if $(MANDIR),$(call $(1)_man,$(MANDIR)/man1,kiln.1 $(COMMANDS:%=kiln-%.1)))
+endef
+
+put_copy = install -D -m $(or $(3),644) -t "$(DESTDIR)$(1)" $(2)
+put_link = cp -Pf $(2) "$(DESTDIR)$(1)"
+put_fill = for template in $(2); do VERSION=$(VERSION) PREFIX="$(PREFIX)" BINDIR="$(BINDIR)" \
+    LIBDIR="$(LIBDIR)" INCLUDEDIR="$(INCLUDEDIR)" \
+    scripts/packaging/fill $$template "$(DESTDIR)$(1)" || exit; done
+put_man = for page in $(2); do scripts/packaging/man-page $(BUILD)/bin/kiln \
+    "$(DESTDIR)$(1)/$$page" || exit; done
+
+remove_copy = for file in $(notdir $(2:.in=)); do rm -f "$(DESTDIR)$(1)/$$file" || exit; done
+remove_link = $(remove_copy)
+remove_fill = $(remove_copy)
+remove_man = $(remove_copy)
+
+install: all ## install under PREFIX and LIBDIR, staged in DESTDIR
+	$(call installed,put)
+
+uninstall: ## remove what install put there, given the same variables
+	$(call installed,remove)
+	for folder in "$(INCLUDEDIR)/kiln" "$(LIBDIR)/cmake/kiln" "$(DOCDIR)/example/kernels" \
+	    "$(DOCDIR)/example" "$(DOCDIR)"; do rmdir "$(DESTDIR)$$folder" 2>/dev/null || true; done
+
+dist: ## pack the last commit as kiln-VERSION.tar.gz
+	@mkdir -p $(BUILD)
+	git archive --prefix=kiln-$(VERSION)/ -o $(BUILD)/kiln-$(VERSION).tar.gz HEAD
 
 clean: ## remove all output
 	rm -rf $(BUILD)

@@ -1,0 +1,1 @@
+#define COMBINE(a, x, y) ((a) * (x) + (y))
