@@ -30,7 +30,9 @@ COMMAND_LIBS := -lyaml -ljansson -ldl -lm $(RUNTIME_LIBS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
 RUNTIME_OBJECTS := $(call objects,cache/*.c runtime/*.c)
 TENSOR_OBJECTS := $(call objects,runtime/tensor/*.c)
-COMMAND_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c)
+COMMAND_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c runtime/layer/journal.c \
+    runtime/layer/distinct.c)
+MODULES := $(BUILD)/lib/libkiln-layer.so $(BUILD)/lib/libkiln-record.so
 EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runtime/examples/*.c))
 
 # What programs inside this tree link with.
@@ -40,7 +42,7 @@ ARCHIVES := $(BUILD)/lib/libkiln-tensor.a $(BUILD)/lib/libkiln.a
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/bin/kiln $(ARCHIVES) $(ARCHIVES:.a=.so) $(EXAMPLES) ## build everything
+all: $(BUILD)/bin/kiln $(ARCHIVES) $(ARCHIVES:.a=.so) $(MODULES) $(EXAMPLES) ## build everything
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -76,6 +78,24 @@ $(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_OBJECTS) $(call objects,cach
     $(BUILD)/lib/libkiln.so runtime/tensor/libkiln-tensor.map
 	$(LINK) -shared -Wl,-soname,libkiln-tensor.so.$(ABI) -Wl,--version-script=$(filter %.map,$^) \
 	    $(filter-out %.map,$^) $(RUNTIME_LIBS) -o $@
+
+# The modules get in front of a program's OpenCL loader, so they link with none.
+$(BUILD)/lib/libkiln-layer.so: $(call objects,runtime/layer/serve/*.c)
+$(BUILD)/lib/libkiln-record.so: $(call objects,runtime/layer/record/*.c)
+$(MODULES): $(call objects,runtime/layer/*.c) $(BUILD)/lib/libkiln.a runtime/layer/module.map
+	$(LINK) -shared -Wl,-z,nodelete -Wl,-Bsymbolic -Wl,--version-script=$(filter %.map,$^) \
+	    $(filter %.o,$^) $(filter %.a,$^) -ldl $(CACHE_LIBS) -o $@
+
+# The command finds them relative to itself, so that an installed tree can be moved.
+LIBDIR_FROM_BINDIR := $(shell realpath -m --relative-to="$(BINDIR)" "$(LIBDIR)")
+$(BUILD)/obj/compiler/record/session.o: $(BUILD)/libdir
+$(BUILD)/obj/compiler/record/session.o: KILN_CPPFLAGS += \
+    -DKILN_LIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"'
+ifneq ($(LIBDIR_FROM_BINDIR),$(file <$(BUILD)/libdir))
+.PHONY: $(BUILD)/libdir
+endif
+$(BUILD)/libdir:
+	@mkdir -p $(@D) && echo "$(LIBDIR_FROM_BINDIR)" >$@
 
 $(BUILD)/bin/kiln: $(COMMAND_OBJECTS) $(ARCHIVES)
 	@mkdir -p $(@D)

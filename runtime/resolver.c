@@ -111,6 +111,7 @@ static kiln_status next_binary(struct kiln_load *load, const struct attempt *att
             read_next_place(&binary, &bundle, hit, load, resolver, arena, &error);
         if (status == KILN_OK && binary.size) {
             hit->bundle = bundle;
+            hit->binary = binary;
             attempt->devices[index] = hit->device->id;
             attempt->sizes[index] = binary.size;
             attempt->binaries[index] = binary.data;

@@ -32,6 +32,7 @@ kiln_status kiln_resolver_add_listed(struct kiln_resolver *resolver, kiln_error 
 struct kiln_hit {
     const struct kiln_device *device;
     const struct kiln_bundle *bundle;
+    struct kiln_bytes binary;         /* in the arena of the load that found it */
     const struct kiln_bundle *cached; /* the local cache's entry, once it has been read */
     size_t tried;                     /* how many places have been looked in */
 };

@@ -254,7 +254,8 @@ void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_
     job->replace = reason == KILN_REASON_DAMAGED || reason == KILN_REASON_REJECTED;
     job->log = resolver->flags & KILN_FLAG_LOG;
     describe(job, device, wanted);
-    if (kiln_target_exports_in_background(&device->target) && !job->cl->clRetainProgram(program))
+    if (program && kiln_target_exports_in_background(&device->target) &&
+        !job->cl->clRetainProgram(program))
         job->program = program;
     if (!job->local.folder || !enqueue(job))
         free_job(job);

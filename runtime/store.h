@@ -7,7 +7,7 @@
 /*
  * Queues a program that missed for `reason` and was then built from source for `device`. It does
  * nothing if the cache is off or the build cannot be keyed. The arguments are copied, and `program`
- * is retained until its binary has been read.
+ * is retained until its binary has been read. With a NULL `program` only the source is stored.
  */
 void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_device *device,
                         const struct kiln_wanted *wanted, cl_program program, kiln_reason reason);

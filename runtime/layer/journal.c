@@ -1,0 +1,76 @@
+#include "runtime/layer/journal.h"
+
+#include "cache/file.h"
+#include "cache/format.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* An event is this mark, the size and the checksum of its fields, then the fields. */
+static const uint8_t mark[] = {0x89, 'K', 'J', 1};
+
+enum {
+    HEAD_SIZE = sizeof mark,
+    HEAD_CHECKSUM = HEAD_SIZE + 4,
+    HEAD_BYTES = HEAD_CHECKSUM + KILN_CHECKSUM_BYTES
+};
+
+#define T struct kiln_event
+static KILN_SCHEMA(event_schema, T,                          //
+                   KILN_FIELD(1, U32, T, kind, NULL),        //
+                   KILN_FIELD(2, U32, T, reason, NULL),      //
+                   KILN_FIELD(3, U64, T, nanoseconds, NULL), //
+                   KILN_FIELD(4, TEXT, T, text, NULL),       //
+                   KILN_FIELD(5, KEY, T, source, NULL),      //
+                   KILN_FIELD(6, KEY, T, variant, NULL),     //
+                   KILN_FIELD(7, TEXT, T, kernels, NULL),
+                   KILN_FIELD(8, RECORD, T, launch, &kiln_launch_schema));
+#undef T
+
+bool kiln_journal_append(const char *path, const struct kiln_event *event)
+{
+    /* Opened each time: a program may close descriptors that it does not know, and reuse them. */
+    const int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW) : -1;
+    if (fd < 0)
+        return false;
+    struct kiln_buffer bytes = {0};
+    kiln_buffer_extend(&bytes, HEAD_BYTES);
+    kiln_fields_encode(&bytes, &event_schema, event);
+    bool written = false;
+    if (!bytes.failed) {
+        const struct kiln_bytes fields = {bytes.data + HEAD_BYTES, bytes.size - HEAD_BYTES};
+        memcpy(bytes.data, mark, sizeof mark);
+        kiln_store32(bytes.data + HEAD_SIZE, (uint32_t)fields.size);
+        kiln_store64(bytes.data + HEAD_CHECKSUM, kiln_checksum(fields, 0));
+        written = kiln_file_write(fd, bytes.data, bytes.size);
+    }
+    kiln_buffer_release(&bytes);
+    close(fd);
+    return written;
+}
+
+/* The size of the event at the front, or 0 if there is no sound one. */
+static size_t read_event(struct kiln_event *out, struct kiln_bytes rest, struct kiln_arena *arena)
+{
+    if (rest.size < HEAD_BYTES || memcmp(rest.data, mark, sizeof mark))
+        return 0;
+    const struct kiln_bytes fields = {rest.data + HEAD_BYTES, kiln_load32(rest.data + HEAD_SIZE)};
+    if (fields.size > rest.size - HEAD_BYTES ||
+        kiln_checksum(fields, 0) != kiln_load64(rest.data + HEAD_CHECKSUM) ||
+        kiln_fields_decode(out, &event_schema, fields, arena) != KILN_OK)
+        return 0;
+    return HEAD_BYTES + fields.size;
+}
+
+bool kiln_journal_next(struct kiln_event *out, struct kiln_bytes *rest, bool *damaged,
+                       struct kiln_arena *arena)
+{
+    while (rest->size) {
+        const size_t size = read_event(out, *rest, arena), step = size ? size : 1;
+        *rest = (struct kiln_bytes){rest->data + step, rest->size - step};
+        if (size)
+            return true;
+        *damaged = true;
+    }
+    return false;
+}

@@ -1,0 +1,51 @@
+/*
+ * How the modules tell the command what happened: a file that every process appends events to.
+ * Each event is one write(), so a crash loses nothing that came before it. The file lives for one
+ * `kiln run` or `kiln record`, and is no stored format.
+ */
+#ifndef KILN_RUNTIME_LAYER_JOURNAL_H
+#define KILN_RUNTIME_LAYER_JOURNAL_H
+
+#include "cache/records.h"
+
+/* The variables that name each module's journal. */
+#define KILN_RUN_JOURNAL "KILN_RUN_JOURNAL"
+#define KILN_RECORD_JOURNAL "KILN_RECORD_JOURNAL"
+
+enum kiln_event_kind {
+    KILN_EVENT_STARTED = 1, /* a process made an OpenCL call */
+    KILN_EVENT_OWN_BINARY,  /* it built a program from a binary of its own */
+
+    KILN_EVENT_HIT,     /* nanoseconds */
+    KILN_EVENT_MISS,    /* reason, text (its detail), nanoseconds */
+    KILN_EVENT_REFUSED, /* the same, in strict mode */
+
+    KILN_EVENT_SOURCE,   /* source (the key of the text), text (flattened) */
+    KILN_EVENT_VARIANT,  /* source, variant, text (options), kernels; follows its SOURCE */
+    KILN_EVENT_LAUNCH,   /* variant, launch; precedes its VARIANT if a build callback launches */
+    KILN_EVENT_LEFT_OUT, /* text: why a build was not recorded */
+    KILN_EVENT_EXCESS    /* some launch was past the limits of distinct.h */
+};
+
+struct kiln_event {
+    enum kiln_event_kind kind;
+    uint32_t reason; /* a kiln_reason */
+    uint64_t nanoseconds;
+    const char *text;
+    struct kiln_key source;
+    struct kiln_key variant;
+    const char *kernels; /* names, separated by `;` */
+    struct kiln_launch launch;
+};
+
+/* Does nothing if `path` is NULL, or is not there. Returns whether the event was written. */
+bool kiln_journal_append(const char *path, const struct kiln_event *event);
+
+/*
+ * Takes the next sound event off the front of `*rest`. Returns false at the end. Sets `*damaged` if
+ * it had to skip anything. The event lives in `arena` and in the journal's bytes.
+ */
+bool kiln_journal_next(struct kiln_event *out, struct kiln_bytes *rest, bool *damaged,
+                       struct kiln_arena *arena);
+
+#endif

@@ -1,0 +1,272 @@
+#include "runtime/layer/objects.h"
+
+#include "cache/buffer.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+
+/* Never held across a call to the driver or to the application. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Search trees of objects by handle. Each holds one reference to its objects. */
+static void *programs, *kernels;
+
+struct kiln_shared *kiln_shared_hold(struct kiln_shared *shared)
+{
+    if (shared)
+        atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
+void kiln_shared_drop(struct kiln_shared *shared)
+{
+    if (shared && atomic_fetch_sub(&shared->references, 1) == 1)
+        shared->destroy(shared);
+}
+
+void kiln_object_drop(struct kiln_object *object)
+{
+    kiln_shared_drop(object ? &object->shared : NULL);
+}
+
+static void destroy_object(struct kiln_shared *self)
+{
+    struct kiln_object *object = (struct kiln_object *)self;
+    kiln_shared_drop(object->note);
+    kiln_object_drop(object->program);
+    free(object->source);
+    free(object);
+}
+
+static int compare_handles(const void *left, const void *right)
+{
+    const uintptr_t a = (uintptr_t)((const struct kiln_object *)left)->handle;
+    const uintptr_t b = (uintptr_t)((const struct kiln_object *)right)->handle;
+    return (a > b) - (a < b);
+}
+
+/* With the lock held. */
+static struct kiln_object *look_up(void *const *tree, const void *handle)
+{
+    struct kiln_object **node =
+        tfind(&(struct kiln_object){.handle = handle}, tree, compare_handles);
+    return node ? *node : NULL;
+}
+
+static struct kiln_object *find(void *const *tree, const void *handle)
+{
+    pthread_mutex_lock(&lock);
+    struct kiln_object *object = look_up(tree, handle);
+    if (object)
+        kiln_shared_hold(&object->shared);
+    pthread_mutex_unlock(&lock);
+    return object;
+}
+
+struct kiln_object *kiln_program_find(cl_program handle)
+{
+    return find(&programs, handle);
+}
+
+struct kiln_object *kiln_kernel_find(cl_kernel handle)
+{
+    return find(&kernels, handle);
+}
+
+bool kiln_program_has_kernels(const struct kiln_object *program)
+{
+    pthread_mutex_lock(&lock);
+    const bool has = program->kernels != 0;
+    pthread_mutex_unlock(&lock);
+    return has;
+}
+
+struct kiln_shared *kiln_object_note(const struct kiln_object *object)
+{
+    if (!object)
+        return NULL;
+    pthread_mutex_lock(&lock);
+    struct kiln_shared *note = kiln_shared_hold(object->note);
+    pthread_mutex_unlock(&lock);
+    return note;
+}
+
+void kiln_object_set_note(struct kiln_object *object, struct kiln_shared *note)
+{
+    pthread_mutex_lock(&lock);
+    struct kiln_shared *old = object->note;
+    object->note = note;
+    pthread_mutex_unlock(&lock);
+    kiln_shared_drop(old);
+}
+
+static struct kiln_object *new_object(const void *handle)
+{
+    struct kiln_object *object = malloc(sizeof *object);
+    if (object)
+        *object = (struct kiln_object){.shared = {1, destroy_object}, .handle = handle, .users = 1};
+    return object;
+}
+
+/* Takes the object. One that was released behind Kiln's back gives way to it. */
+static bool add(void **tree, struct kiln_object *object)
+{
+    pthread_mutex_lock(&lock);
+    struct kiln_object **node = tsearch(object, tree, compare_handles);
+    struct kiln_object *unwanted = !node ? object : *node != object ? *node : NULL;
+    if (node)
+        *node = object;
+    if (node && object->program) {
+        object->program->users++;
+        object->program->kernels++;
+    }
+    pthread_mutex_unlock(&lock);
+    kiln_object_drop(unwanted);
+    return node != NULL;
+}
+
+bool kiln_kernel_follow(cl_kernel handle, struct kiln_object *program, struct kiln_shared *note)
+{
+    struct kiln_object *kernel = new_object(handle);
+    if (!kernel)
+        return false;
+    kernel->program = (struct kiln_object *)kiln_shared_hold(&program->shared);
+    kernel->note = kiln_shared_hold(note);
+    return add(&kernels, kernel);
+}
+
+/* Takes `source`. */
+static cl_program follow_program(cl_program handle, cl_context context, enum kiln_program_kind kind,
+                                 char *source)
+{
+    struct kiln_object *program = handle ? new_object(handle) : NULL;
+    if (!program) {
+        free(source);
+        return handle;
+    }
+    program->kind = kind;
+    program->context = context;
+    program->source = source;
+    add(&programs, program);
+    return handle;
+}
+
+static cl_program CL_API_CALL program_from_source(cl_context context, cl_uint count,
+                                                  const char **strings, const size_t *lengths,
+                                                  cl_int *errcode_ret)
+{
+    cl_program handle =
+        kiln_next.clCreateProgramWithSource(context, count, strings, lengths, errcode_ret);
+    if (!handle || !strings)
+        return handle;
+    struct kiln_buffer text = {0};
+    for (cl_uint i = 0; i < count; i++)
+        if (strings[i])
+            kiln_buffer_add(&text, strings[i],
+                            lengths && lengths[i] ? lengths[i] : strlen(strings[i]));
+    kiln_buffer_add(&text, "", 1);
+    /* Lengths often count the terminator. Drivers disagree on what follows any other NUL. */
+    while (text.size && !text.data[text.size - 1])
+        text.size--;
+    if (text.failed || memchr(text.data, 0, text.size))
+        kiln_buffer_release(&text);
+    return follow_program(handle, context, KILN_FROM_SOURCE, (char *)text.data);
+}
+
+cl_program CL_API_CALL kiln_program_from_binary(cl_context context, cl_uint count,
+                                                const cl_device_id *devices, const size_t *sizes,
+                                                const unsigned char **binaries, cl_int *statuses,
+                                                cl_int *errcode_ret)
+{
+    return follow_program(kiln_next.clCreateProgramWithBinary(context, count, devices, sizes,
+                                                              binaries, statuses, errcode_ret),
+                          context, KILN_FROM_BINARY, NULL);
+}
+
+static cl_program CL_API_CALL program_from_il(cl_context context, const void *il, size_t size,
+                                              cl_int *errcode_ret)
+{
+    return follow_program(kiln_next.clCreateProgramWithIL(context, il, size, errcode_ret), context,
+                          KILN_FROM_IL, NULL);
+}
+
+static cl_int add_user(void *const *tree, const void *handle, cl_int code)
+{
+    pthread_mutex_lock(&lock);
+    struct kiln_object *object = code == CL_SUCCESS ? look_up(tree, handle) : NULL;
+    if (object)
+        object->users++;
+    pthread_mutex_unlock(&lock);
+    return code;
+}
+
+static cl_int CL_API_CALL retain_program(cl_program handle)
+{
+    return add_user(&programs, handle, kiln_next.clRetainProgram(handle));
+}
+
+static cl_int CL_API_CALL retain_kernel(cl_kernel handle)
+{
+    return add_user(&kernels, handle, kiln_next.clRetainKernel(handle));
+}
+
+/*
+ * With the lock held. Returns the object if that was its last user. It leaves the tree before the
+ * driver frees it, since another thread may then be given the same handle.
+ */
+static struct kiln_object *remove_user(void **tree, struct kiln_object *object)
+{
+    if (!object || --object->users || look_up(tree, object->handle) != object)
+        return NULL;
+    tdelete(object, tree, compare_handles);
+    return object;
+}
+
+static cl_int CL_API_CALL release_program(cl_program handle)
+{
+    pthread_mutex_lock(&lock);
+    struct kiln_object *program = remove_user(&programs, look_up(&programs, handle));
+    pthread_mutex_unlock(&lock);
+    const cl_int code = kiln_next.clReleaseProgram(handle);
+    kiln_object_drop(program);
+    return code;
+}
+
+cl_int CL_API_CALL kiln_kernel_release(cl_kernel handle)
+{
+    pthread_mutex_lock(&lock);
+    struct kiln_object *kernel = remove_user(&kernels, look_up(&kernels, handle)), *program = NULL;
+    if (kernel) {
+        kernel->program->kernels--;
+        program = remove_user(&programs, kernel->program);
+    }
+    pthread_mutex_unlock(&lock);
+    const cl_int code = kiln_next.clReleaseKernel(handle);
+    kiln_object_drop(kernel);
+    kiln_object_drop(program);
+    return code;
+}
+
+const char *kiln_kernel_name_of(cl_kernel handle, struct kiln_arena *arena)
+{
+    size_t size = 0;
+    char *name;
+    if (kiln_next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) ||
+        !(name = kiln_arena_array(arena, size + 1, 1)) ||
+        kiln_next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL))
+        return NULL;
+    return name;
+}
+
+void kiln_objects_hook(cl_icd_dispatch *hooks)
+{
+    hooks->clCreateProgramWithSource = program_from_source;
+    hooks->clCreateProgramWithBinary = kiln_program_from_binary;
+    if (hooks->clCreateProgramWithIL)
+        hooks->clCreateProgramWithIL = program_from_il;
+    hooks->clRetainProgram = retain_program;
+    hooks->clReleaseProgram = release_program;
+    hooks->clRetainKernel = retain_kernel;
+    hooks->clReleaseKernel = kiln_kernel_release;
+}

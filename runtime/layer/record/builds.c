@@ -1,0 +1,118 @@
+/* Journals each build that succeeds, as a flattened source and options in normal form. */
+#include "cache/markers.h"
+#include "runtime/layer/keying.h"
+#include "runtime/layer/record/record.h"
+
+#include <stdlib.h>
+
+static void leave_out(const char *why)
+{
+    kiln_record(&(struct kiln_event){.kind = KILN_EVENT_LEFT_OUT, .text = why});
+}
+
+/* In a library the source has a file name, which changes the key of one that can see its name. */
+static bool sees_its_name(const struct kiln_wanted *wanted, struct kiln_arena *arena)
+{
+    if (kiln_is_marker(wanted->flattened))
+        return false;
+    struct kiln_marked_text named = {0};
+    kiln_marked_add_marker(&named, 1, "name");
+    kiln_buffer_add_text(&named.text, wanted->flattened);
+    struct kiln_wanted again;
+    const bool same = !kiln_catalog_text(&again, kiln_buffer_text(&named.text),
+                                         wanted->options.normal, arena, NULL) &&
+                      kiln_key_equal(again.key, wanted->key);
+    kiln_marked_release(&named);
+    return !same;
+}
+
+static const char *kernel_names(cl_program program, struct kiln_arena *arena)
+{
+    size_t size = 0;
+    char *names;
+    if (kiln_next.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size) ||
+        !(names = kiln_arena_array(arena, size + 1, 1)) ||
+        kiln_next.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL))
+        return "";
+    return names;
+}
+
+static void journal_variant(const struct kiln_wanted *wanted, const char *kernels)
+{
+    const struct kiln_key source = kiln_key_of_text(wanted->flattened);
+    kiln_record_once(source, &(struct kiln_event){.kind = KILN_EVENT_SOURCE,
+                                                  .source = source,
+                                                  .text = wanted->flattened});
+    kiln_record_once(wanted->key, &(struct kiln_event){.kind = KILN_EVENT_VARIANT,
+                                                       .source = source,
+                                                       .variant = wanted->key,
+                                                       .text = wanted->options.normal,
+                                                       .kernels = kernels});
+}
+
+static void free_note(struct kiln_shared *note)
+{
+    free(note);
+}
+
+static struct kiln_shared *new_note(struct kiln_key variant)
+{
+    struct kiln_recorded *note = malloc(sizeof *note);
+    if (note)
+        *note = (struct kiln_recorded){{1, free_note}, variant};
+    return note ? &note->shared : NULL;
+}
+
+static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
+                                        const cl_device_id *devices, const char *options,
+                                        kiln_build_callback callback, void *user_data)
+{
+    struct kiln_object *program = kiln_program_find(handle);
+    if (!program)
+        return kiln_next.clBuildProgram(handle, count, devices, options, callback, user_data);
+    struct kiln_arena arena = {0};
+    struct kiln_wanted wanted;
+    kiln_key_build(&wanted, program, options, &arena);
+    if (!wanted.unkeyable && sees_its_name(&wanted, &arena))
+        wanted.unkeyable = "__FILE__ cannot be keyed";
+
+    /* The callback may create kernels, which need the note, and may release the program. */
+    struct kiln_shared *before = kiln_object_note(program);
+    kiln_object_set_note(program, wanted.unkeyable ? NULL : new_note(wanted.key));
+    kiln_next.clRetainProgram(handle);
+    const cl_int code =
+        kiln_next.clBuildProgram(handle, count, devices, options, callback, user_data);
+    if (code != CL_SUCCESS)
+        kiln_object_set_note(program, kiln_shared_hold(before));
+    if (program->kind == KILN_FROM_BINARY)
+        kiln_record(&(struct kiln_event){.kind = KILN_EVENT_OWN_BINARY});
+    else if (code != CL_SUCCESS)
+        leave_out("the build failed");
+    else if (wanted.unkeyable)
+        leave_out(wanted.unkeyable);
+    else
+        journal_variant(&wanted, kernel_names(handle, &arena));
+    kiln_next.clReleaseProgram(handle);
+
+    kiln_shared_drop(before);
+    kiln_object_drop(program);
+    kiln_arena_release(&arena);
+    return code;
+}
+
+static cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count,
+                                          const cl_device_id *devices, const char *options,
+                                          cl_uint header_count, const cl_program *headers,
+                                          const char **header_names, kiln_build_callback callback,
+                                          void *user_data)
+{
+    leave_out(KILN_SEPARATE_STEPS);
+    return kiln_next.clCompileProgram(handle, count, devices, options, header_count, headers,
+                                      header_names, callback, user_data);
+}
+
+void kiln_record_builds(cl_icd_dispatch *hooks)
+{
+    hooks->clBuildProgram = build_program;
+    hooks->clCompileProgram = compile_program;
+}

@@ -1,0 +1,73 @@
+#include "runtime/layer/record/record.h"
+
+#include "runtime/layer/distinct.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static char *journal;
+
+/* Held while writing, so that no event comes before one that it refers to. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kiln_map journalled;
+static struct kiln_distinct launches;
+
+void kiln_module_start(cl_icd_dispatch *hooks)
+{
+    const char *path = secure_getenv(KILN_RECORD_JOURNAL);
+    journal = path ? strdup(path) : NULL;
+    if (!kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED}))
+        return;
+    kiln_objects_hook(hooks);
+    kiln_record_builds(hooks);
+    kiln_record_kernels(hooks);
+    kiln_record_arguments(hooks);
+}
+
+void kiln_record(const struct kiln_event *event)
+{
+    kiln_journal_append(journal, event);
+}
+
+void kiln_record_once(struct kiln_key key, const struct kiln_event *event)
+{
+    pthread_mutex_lock(&lock);
+    if (!kiln_map_get(&journalled, key) && kiln_journal_append(journal, event))
+        kiln_map_put(&journalled, key, &journalled);
+    pthread_mutex_unlock(&lock);
+}
+
+void kiln_record_launch(struct kiln_key variant, const struct kiln_launch *launch)
+{
+    pthread_mutex_lock(&lock);
+    const enum kiln_novelty novelty = kiln_distinct_add(&launches, variant, launch);
+    pthread_mutex_unlock(&lock);
+    if (novelty == KILN_LAUNCH_NEW)
+        kiln_record(
+            &(struct kiln_event){.kind = KILN_EVENT_LAUNCH, .variant = variant, .launch = *launch});
+    if (novelty == KILN_LAUNCH_EXCESS)
+        kiln_record_once((struct kiln_key){{0}}, &(struct kiln_event){.kind = KILN_EVENT_EXCESS});
+}
+
+KILN_EXPORT_CREATE(cl_mem, clCreateBuffer,
+                   (cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+                    cl_int *errcode_ret),
+                   (context, flags, size, host_ptr, errcode_ret))
+KILN_EXPORT_CREATE(cl_mem, clCreateSubBuffer,
+                   (cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type,
+                    const void *buffer_create_info, cl_int *errcode_ret),
+                   (buffer, flags, buffer_create_type, buffer_create_info, errcode_ret))
+KILN_EXPORT_CALL(clSetKernelArg,
+                 (cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value),
+                 (kernel, arg_index, arg_size, arg_value))
+KILN_EXPORT_CALL(clEnqueueNDRangeKernel,
+                 (cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                  const size_t *global_work_offset, const size_t *global_work_size,
+                  const size_t *local_work_size, cl_uint num_events_in_wait_list,
+                  const cl_event *event_wait_list, cl_event *event),
+                 (command_queue, kernel, work_dim, global_work_offset, global_work_size,
+                  local_work_size, num_events_in_wait_list, event_wait_list, event))
+KILN_EXPORT_CALL(clEnqueueTask,
+                 (cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list,
+                  const cl_event *event_wait_list, cl_event *event),
+                 (command_queue, kernel, num_events_in_wait_list, event_wait_list, event))

@@ -1,0 +1,33 @@
+/* The parts of libkiln-record.so, which journals what an application builds and launches. */
+#ifndef KILN_RUNTIME_LAYER_RECORD_RECORD_H
+#define KILN_RUNTIME_LAYER_RECORD_RECORD_H
+
+#include "runtime/layer/journal.h"
+#include "runtime/layer/objects.h"
+
+/* The note on a program whose last build was recorded. Never changes. */
+struct kiln_recorded {
+    struct kiln_shared shared;
+    struct kiln_key variant;
+};
+
+/* Journals an event, unless this process has journalled `key` before. Returns once it is there. */
+void kiln_record_once(struct kiln_key key, const struct kiln_event *event);
+
+/* Journals a launch, if it is a distinct one. */
+void kiln_record_launch(struct kiln_key variant, const struct kiln_launch *launch);
+
+void kiln_record(const struct kiln_event *event);
+
+/* Each puts in the hooks of the file of that name. */
+void kiln_record_builds(cl_icd_dispatch *hooks);
+void kiln_record_kernels(cl_icd_dispatch *hooks);
+void kiln_record_arguments(cl_icd_dispatch *hooks);
+
+/*
+ * Describes what was given to clSetKernelArg(), with a value that borrows from the call. Its kind
+ * is zero if it could not be replayed, as an image or a sampler.
+ */
+struct kiln_argument kiln_describe_argument(size_t size, const void *value);
+
+#endif

@@ -1,0 +1,348 @@
+/* clBuildProgram(), clCompileProgram() and clLinkProgram(). */
+#include "runtime/clock.h"
+#include "runtime/layer/keying.h"
+#include "runtime/layer/serve/devices.h"
+#include "runtime/layer/serve/serve.h"
+#include "runtime/store.h"
+
+/* A call to clBuildProgram(), or with `separate` to clCompileProgram(). */
+struct call {
+    cl_program program;
+    cl_uint device_count;
+    const cl_device_id *device_list;
+    const char *options;
+    kiln_build_callback notify;
+    void *user_data;
+    bool separate;
+    cl_uint header_count;
+    const cl_program *headers;
+    const char **header_names;
+};
+
+struct build {
+    const struct call *call;
+    struct kiln_arena arena;
+    struct kiln_object *object;
+    struct kiln_device_ids devices;
+    struct kiln_outcome *previous; /* or NULL */
+    struct kiln_outcome *next;
+    struct kiln_wanted wanted;
+    kiln_report report;
+};
+
+static cl_int pass_on(const struct call *call)
+{
+    if (call->separate)
+        return kiln_next.clCompileProgram(call->program, call->device_count, call->device_list,
+                                          call->options, call->header_count, call->headers,
+                                          call->header_names, call->notify, call->user_data);
+    return kiln_next.clBuildProgram(call->program, call->device_count, call->device_list,
+                                    call->options, call->notify, call->user_data);
+}
+
+static cl_int notify(const struct call *call, cl_int code)
+{
+    if (call->notify)
+        call->notify(call->program, call->user_data);
+    return code;
+}
+
+static _Thread_local bool driver_notified;
+
+static void CL_CALLBACK note_notification(cl_program program, void *user_data)
+{
+    (void)program, (void)user_data;
+    driver_notified = true;
+}
+
+/*
+ * A program with kernels may not be built again. Drivers differ in whether they enforce that, and
+ * in whether they call back when they do, so the question goes to the twin, which has the kernels.
+ */
+static cl_int ask_to_rebuild(const struct build *build)
+{
+    const struct kiln_built *built = &build->previous->built.items[0];
+    driver_notified = false;
+    const cl_int code =
+        kiln_next.clBuildProgram(build->previous->twin, 0, NULL, built->options,
+                                 build->call->notify ? note_notification : NULL, NULL);
+    return code != CL_SUCCESS && driver_notified ? notify(build->call, code) : code;
+}
+
+static bool add_built(struct kiln_outcome *outcome, cl_device_id device, const char *options,
+                      struct kiln_key variant)
+{
+    const char *copy = options ? kiln_arena_text(&outcome->arena, options, strlen(options)) : NULL;
+    outcome->built.items[outcome->built.count++] =
+        (struct kiln_built){.device.id = device, .options = copy, .variant = variant};
+    return copy || !options;
+}
+
+/* Lists this build's devices, then those that keep an earlier build. False when memory runs out. */
+static bool plan_outcome(struct build *build)
+{
+    const struct kiln_outcome *previous = build->previous;
+    const size_t earlier =
+        previous && previous->kind != KILN_OUTCOME_REFUSED ? previous->built.count : 0;
+    build->next = kiln_outcome_new(KILN_OUTCOME_NATIVE, build->devices.count + earlier);
+    if (!build->next)
+        return false;
+    const struct kiln_key variant = build->wanted.unkeyable ? (struct kiln_key){{0}} //
+                                                            : build->wanted.key;
+    KILN_EACH (cl_device_id, device, build->devices)
+        if (!add_built(build->next, *device, build->call->options, variant))
+            return false;
+    for (size_t i = 0; i < earlier; i++) {
+        const struct kiln_built *old = &previous->built.items[i];
+        if (!kiln_device_ids_has(build->devices, old->device.id) &&
+            !add_built(build->next, old->device.id, old->options, old->variant))
+            return false;
+    }
+    return true;
+}
+
+static void miss(struct build *build, kiln_reason reason, const char *detail)
+{
+    build->report.origin = KILN_ORIGIN_SOURCE;
+    build->report.reason = reason;
+    build->report.detail = detail;
+}
+
+/* Binaries lose some of what the source build knew, so one is no use without its entry. */
+static bool read_entries(struct kiln_outcome *outcome, const struct kiln_load *load)
+{
+    for (size_t i = 0; i < outcome->built.count; i++) {
+        struct kiln_built *built = &outcome->built.items[i];
+        built->hit = &load->hits[i];
+        built->binary = built->hit->binary;
+        if (kiln_bundle_get_entry(&built->entry, built->hit->bundle,
+                                  kiln_entry_key(load->variant, built->device.key), &outcome->arena,
+                                  NULL) != KILN_OK)
+            return false;
+    }
+    return true;
+}
+
+/* Makes one twin for all devices, or else notes why not. */
+static void load_twin(struct build *build)
+{
+    struct kiln_outcome *outcome = build->next;
+    struct kiln_load load = {
+        .context = build->object->context,
+        .hits = kiln_arena_array(&outcome->arena, outcome->built.count, sizeof *load.hits),
+        .variant = build->wanted.key,
+        .program_name = "",
+        /* As given: the driver then checks them, and reports them, as it does for source. */
+        .options = build->call->options,
+    };
+    KILN_EACH (struct kiln_built, built, outcome->built) {
+        if (!kiln_key_equal(built->variant, load.variant)) {
+            miss(build, KILN_REASON_UNKEYABLE, "the program's devices have different options");
+            return;
+        }
+        struct kiln_device device;
+        if (!load.hits || kiln_device_describe(&device, &kiln_next, built->device.id,
+                                               &outcome->arena, NULL) != KILN_OK)
+            break;
+        built->device = device;
+        load.hits[load.hit_count++].device = &built->device;
+    }
+    if (load.hit_count < outcome->built.count) {
+        miss(build, KILN_REASON_UNKEYABLE, "a device cannot be described");
+    } else if (kiln_resolver_load(&load, &kiln_serving, &outcome->arena) != KILN_OK) {
+        miss(build, KILN_REASON_UNKEYABLE, "out of memory");
+    } else if (!load.program) {
+        miss(build, load.reason, load.detail);
+    } else if (!read_entries(outcome, &load)) {
+        kiln_next.clReleaseProgram(load.program);
+        miss(build, KILN_REASON_DAMAGED, "the binary's entry cannot be read");
+    } else {
+        kiln_outcome_serve(outcome, load.context, build->call->program, load.program);
+        build->report.origin = load.origin;
+    }
+}
+
+static void refuse(struct build *build)
+{
+    struct kiln_outcome *outcome = build->next;
+    const char *log = kiln_arena_format(
+        &outcome->arena, "kiln: no usable binary, and strict mode forbids building: %s (%s)\n",
+        kiln_reason_text(build->report.reason), build->report.detail);
+    outcome->kind = KILN_OUTCOME_REFUSED;
+    outcome->built.count = build->devices.count;
+    KILN_EACH (struct kiln_built, built, outcome->built)
+        built->entry.log = log ? log : "";
+}
+
+/* The original was never built for the devices that were served earlier. Now it has to be. */
+static void catch_up(const struct build *build)
+{
+    if (!kiln_outcome_is(build->previous, KILN_OUTCOME_SERVED))
+        return;
+    KILN_EACH (const struct kiln_built, built, build->previous->built)
+        if (!kiln_device_ids_has(build->devices, built->device.id))
+            kiln_next.clBuildProgram(build->call->program, 1, &built->device.id, built->options,
+                                     NULL, NULL);
+}
+
+/* Publishes the outcome. The application's callback may ask about the program, so it comes after.
+ */
+static void publish(struct build *build)
+{
+    kiln_object_set_note(build->object, kiln_shared_hold(&build->next->shared));
+    kiln_outcome_drop(build->previous);
+    build->previous = NULL;
+}
+
+static cl_int build_from_source(struct build *build)
+{
+    const struct call *call = build->call;
+    catch_up(build);
+    publish(build);
+    const cl_int code = pass_on(call);
+    /* With a callback the build may not be over, or the program may be gone already. */
+    cl_program built = call->notify ? NULL : call->program;
+    for (size_t i = 0; code == CL_SUCCESS && i < build->devices.count; i++)
+        if (build->next->built.items[i].device.target.device_name)
+            kiln_store_program(&kiln_serving, &build->next->built.items[i].device, &build->wanted,
+                               built, build->report.reason);
+    return code;
+}
+
+static void report(struct build *build, uint64_t start, kiln_status status)
+{
+    const struct kiln_built *built = &build->next->built.items[0];
+    const struct kiln_key_text key = kiln_key_to_text(build->wanted.key);
+    build->report.program = built->entry.kernels.count ? built->entry.kernels.items[0].name : "";
+    build->report.options = built->options ? built->options : "";
+    build->report.key = build->wanted.unkeyable ? "" : key.text;
+    build->report.nanoseconds = kiln_nanoseconds() - start;
+    kiln_serve_report(&build->report, status);
+}
+
+static cl_int resolve(struct build *build)
+{
+    const struct call *call = build->call;
+    const uint64_t start = kiln_nanoseconds();
+    if (call->separate)
+        build->wanted.unkeyable = KILN_SEPARATE_STEPS;
+    else
+        kiln_key_build(&build->wanted, build->object, call->options, &build->arena);
+    if (!plan_outcome(build))
+        return CL_OUT_OF_HOST_MEMORY;
+    if (build->wanted.unkeyable)
+        miss(build, KILN_REASON_UNKEYABLE, build->wanted.unkeyable);
+    else
+        load_twin(build);
+
+    const bool missed = build->report.reason != KILN_REASON_NONE;
+    if (missed && !(kiln_serving.flags & KILN_FLAG_STRICT)) {
+        const cl_int code = build_from_source(build);
+        report(build, start, code == CL_SUCCESS ? KILN_OK : KILN_ERROR_BUILD);
+        return code;
+    }
+    if (missed)
+        refuse(build);
+    publish(build);
+    report(build, start, missed ? KILN_ERROR_MISS : KILN_OK);
+    const cl_int failure = call->separate ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
+    return notify(call, missed ? failure : CL_SUCCESS);
+}
+
+static kiln_report unkeyable_report(const char *detail)
+{
+    return (kiln_report){.origin = KILN_ORIGIN_SOURCE,
+                         .reason = KILN_REASON_UNKEYABLE,
+                         .detail = detail,
+                         .program = "",
+                         .options = "",
+                         .key = ""};
+}
+
+/* For a call that looks wrong. If the driver takes it all the same, the original has been built. */
+static cl_int pass_on_doubtful(const struct build *build)
+{
+    const cl_int code = pass_on(build->call);
+    if (code != CL_SUCCESS)
+        return code;
+    kiln_object_set_note(build->object, NULL);
+    const kiln_report passed = unkeyable_report("the driver took a build that is not valid");
+    kiln_serve_report(&passed, KILN_OK);
+    return code;
+}
+
+static cl_int build_known(struct build *build)
+{
+    const struct call *call = build->call;
+    if (build->object->kind == KILN_FROM_BINARY) {
+        /* Strict mode allows it: it may well be a binary that Kiln served, and is not source. */
+        kiln_serve_report_own_binary();
+        return pass_on(call);
+    }
+    kiln_store_withdraw(call->program);
+    build->previous = kiln_outcome_of(build->object);
+    build->devices = kiln_build_devices(build->object->context, call->program, call->device_count,
+                                        call->device_list, &build->arena);
+    if (!build->devices.count || (!call->notify && call->user_data))
+        return pass_on_doubtful(build);
+    if (!kiln_program_has_kernels(build->object))
+        return resolve(build);
+    if (!kiln_outcome_is(build->previous, KILN_OUTCOME_SERVED))
+        return pass_on_doubtful(build);
+    const cl_int code = ask_to_rebuild(build);
+    return code == CL_SUCCESS ? resolve(build) : code;
+}
+
+static cl_int handle(const struct call *call)
+{
+    struct build build = {.call = call, .object = kiln_program_find(call->program)};
+    const cl_int code = build.object ? build_known(&build) : pass_on(call);
+    kiln_outcome_drop(build.next);
+    kiln_outcome_drop(build.previous);
+    kiln_object_drop(build.object);
+    kiln_arena_release(&build.arena);
+    return code;
+}
+
+static cl_int CL_API_CALL build_program(cl_program program, cl_uint count,
+                                        const cl_device_id *devices, const char *options,
+                                        kiln_build_callback callback, void *user_data)
+{
+    return handle(
+        &(struct call){program, count, devices, options, callback, .user_data = user_data});
+}
+
+static cl_int CL_API_CALL compile_program(cl_program program, cl_uint count,
+                                          const cl_device_id *devices, const char *options,
+                                          cl_uint header_count, const cl_program *headers,
+                                          const char **header_names, kiln_build_callback callback,
+                                          void *user_data)
+{
+    return handle(&(struct call){program, count, devices, options, callback, user_data, true,
+                                 header_count, headers, header_names});
+}
+
+static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
+                                           const cl_device_id *devices, const char *options,
+                                           cl_uint input_count, const cl_program *inputs,
+                                           kiln_build_callback callback, void *user_data,
+                                           cl_int *errcode_ret)
+{
+    const uint64_t start = kiln_nanoseconds();
+    const bool refused = kiln_serving.flags & KILN_FLAG_STRICT;
+    cl_program program =
+        refused ? kiln_no_object(errcode_ret, CL_LINK_PROGRAM_FAILURE)
+                : kiln_next.clLinkProgram(context, count, devices, options, input_count, inputs,
+                                          callback, user_data, errcode_ret);
+    kiln_report linked = unkeyable_report(KILN_SEPARATE_STEPS);
+    linked.nanoseconds = kiln_nanoseconds() - start;
+    kiln_serve_report(&linked, refused ? KILN_ERROR_MISS : program ? KILN_OK : KILN_ERROR_BUILD);
+    return program;
+}
+
+void kiln_serve_builds(cl_icd_dispatch *hooks)
+{
+    hooks->clBuildProgram = build_program;
+    hooks->clCompileProgram = compile_program;
+    hooks->clLinkProgram = link_program;
+}

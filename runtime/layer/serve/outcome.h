@@ -1,0 +1,69 @@
+/*
+ * How a program's last build ended: the note that serving keeps on the program and its kernels.
+ *
+ * The application's cl_program is always the driver's own, made from its source. When a build is
+ * served that program stays unbuilt, and a twin made from the binary answers for it. Kernels are
+ * the twin's, so setting arguments and launching need no hook.
+ */
+#ifndef KILN_RUNTIME_LAYER_SERVE_OUTCOME_H
+#define KILN_RUNTIME_LAYER_SERVE_OUTCOME_H
+
+#include "runtime/layer/objects.h"
+#include "runtime/resolver.h"
+
+#include <sys/queue.h>
+
+enum kiln_outcome_kind {
+    KILN_OUTCOME_NATIVE,  /* the driver built it */
+    KILN_OUTCOME_SERVED,  /* the twin stands for it */
+    KILN_OUTCOME_REFUSED, /* strict mode failed it */
+    KILN_OUTCOME_LOADED   /* it was made from binaries, which are kept here */
+};
+
+/* The program on one device. */
+struct kiln_built {
+    struct kiln_device device; /* only `id` is set, unless it is served */
+    const char *options;       /* as the application gave them; may be NULL */
+    struct kiln_key variant;   /* zero if it has none */
+    struct kiln_entry entry;   /* when served; when refused, only `log` */
+    struct kiln_bytes binary;  /* when served or loaded */
+    const struct kiln_hit *hit;
+};
+
+/* Never changes once it is a note, so threads read it with no lock. */
+struct kiln_outcome {
+    struct kiln_shared shared;
+    enum kiln_outcome_kind kind;
+    struct kiln_arena arena;
+    struct {
+        struct kiln_built *items;
+        size_t count;
+    } built;
+    /* When served. The outcome has one reference to each program. */
+    cl_context context;
+    cl_program original;
+    cl_program twin;
+    LIST_ENTRY(kiln_outcome) siblings;
+};
+
+/* Room for `devices` of them. NULL when memory runs out. */
+struct kiln_outcome *kiln_outcome_new(enum kiln_outcome_kind kind, size_t devices);
+
+/* Makes it a served one, and takes `twin`. */
+void kiln_outcome_serve(struct kiln_outcome *outcome, cl_context context, cl_program original,
+                        cl_program twin);
+
+/* Each is held for the caller, or is NULL. A kernel has one only if it is a twin's. */
+struct kiln_outcome *kiln_outcome_of(const struct kiln_object *object);
+struct kiln_outcome *kiln_outcome_of_program(cl_program program);
+struct kiln_outcome *kiln_outcome_of_kernel(cl_kernel kernel);
+void kiln_outcome_drop(struct kiln_outcome *outcome);
+
+/* Both accept a NULL outcome. */
+bool kiln_outcome_is(const struct kiln_outcome *outcome, enum kiln_outcome_kind kind);
+const struct kiln_built *kiln_outcome_on(const struct kiln_outcome *outcome, cl_device_id device);
+
+/* How many twins live in a context. */
+cl_uint kiln_twins_in(cl_context context);
+
+#endif

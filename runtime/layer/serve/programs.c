@@ -1,0 +1,166 @@
+/* Answers questions about a program as its source build would. */
+#include "runtime/layer/serve/serve.h"
+#include "runtime/store.h"
+
+static cl_int ask_program(struct kiln_query query, cl_program program, cl_program_info name)
+{
+    return kiln_next.clGetProgramInfo(program, name, query.size, query.value, query.size_ret);
+}
+
+static cl_uint program_references(cl_program program)
+{
+    cl_uint count = 1;
+    kiln_next.clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+/* The application's are on the original, and any that the driver counts for kernels on the twin. */
+static cl_int answer_references(struct kiln_query query, const struct kiln_outcome *outcome)
+{
+    const cl_uint count =
+        (program_references(outcome->original) - 1) + (program_references(outcome->twin) - 1);
+    return kiln_answer(query, &count, sizeof count);
+}
+
+static cl_int answer_kernel_names(struct kiln_query query, const struct kiln_outcome *outcome)
+{
+    struct kiln_buffer names = {0};
+    KILN_EACH (const struct kiln_kernel, kernel, outcome->built.items[0].entry.kernels)
+        kiln_buffer_format(&names, "%s%s", names.size ? ";" : "", kernel->name);
+    const cl_int code =
+        names.failed ? CL_OUT_OF_HOST_MEMORY : kiln_answer_text(query, kiln_buffer_text(&names));
+    kiln_buffer_release(&names);
+    return code;
+}
+
+static cl_int answer_served(struct kiln_query query, const struct kiln_outcome *outcome,
+                            cl_program_info name)
+{
+    switch (name) {
+    case CL_PROGRAM_CONTEXT:
+    case CL_PROGRAM_NUM_DEVICES:
+    case CL_PROGRAM_DEVICES:
+    case CL_PROGRAM_SOURCE:
+    case CL_PROGRAM_IL:
+        return ask_program(query, outcome->original, name);
+    case CL_PROGRAM_REFERENCE_COUNT:
+        return answer_references(query, outcome);
+    case CL_PROGRAM_KERNEL_NAMES:
+        return answer_kernel_names(query, outcome);
+    default:
+        return ask_program(query, outcome->twin, name);
+    }
+}
+
+static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info name, size_t size,
+                                           void *value, size_t *size_ret)
+{
+    const struct kiln_query query = {size, value, size_ret};
+    struct kiln_outcome *outcome = kiln_outcome_of_program(program);
+    const bool served = kiln_outcome_is(outcome, KILN_OUTCOME_SERVED);
+    if (name == CL_PROGRAM_REFERENCE_COUNT)
+        kiln_store_withdraw(program); /* the local cache may hold one */
+    cl_int code;
+    if ((name == CL_PROGRAM_BINARY_SIZES || name == CL_PROGRAM_BINARIES) &&
+        (served || kiln_outcome_is(outcome, KILN_OUTCOME_LOADED)))
+        code = kiln_answer_binaries(query, outcome, program, name);
+    else
+        code = served ? answer_served(query, outcome, name) : ask_program(query, program, name);
+    kiln_outcome_drop(outcome);
+    return code;
+}
+
+static cl_int ask_build(struct kiln_query query, cl_program program, cl_device_id device,
+                        cl_program_build_info name)
+{
+    return kiln_next.clGetProgramBuildInfo(program, device, name, query.size, query.value,
+                                           query.size_ret);
+}
+
+static cl_int answer_served_build(struct kiln_query query, const struct kiln_outcome *outcome,
+                                  cl_device_id device, cl_program_build_info name)
+{
+    const struct kiln_built *built = kiln_outcome_on(outcome, device);
+    if (built && name == CL_PROGRAM_BUILD_LOG)
+        return kiln_answer_text(query, built->entry.log);
+    cl_int code = ask_build(query, outcome->twin, device, name);
+    if (built || code != CL_INVALID_DEVICE)
+        return code;
+    /* Only the original has the devices that were not built for. PoCL gives it no log at all. */
+    code = ask_build(query, outcome->original, device, name);
+    return code == CL_INVALID_PROGRAM && name == CL_PROGRAM_BUILD_LOG ? kiln_answer_text(query, "")
+                                                                      : code;
+}
+
+static cl_int answer_refused_build(struct kiln_query query, const struct kiln_built *built,
+                                   cl_program program, cl_program_build_info name)
+{
+    static const cl_build_status status = CL_BUILD_ERROR;
+    switch (name) {
+    case CL_PROGRAM_BUILD_STATUS:
+        return kiln_answer(query, &status, sizeof status);
+    case CL_PROGRAM_BUILD_OPTIONS:
+        return kiln_answer_text(query, built->options ? built->options : "");
+    case CL_PROGRAM_BUILD_LOG:
+        return kiln_answer_text(query, built->entry.log);
+    default:
+        return ask_build(query, program, built->device.id, name);
+    }
+}
+
+static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device,
+                                         cl_program_build_info name, size_t size, void *value,
+                                         size_t *size_ret)
+{
+    const struct kiln_query query = {size, value, size_ret};
+    struct kiln_outcome *outcome = kiln_outcome_of_program(program);
+    const struct kiln_built *built = kiln_outcome_on(outcome, device);
+    cl_int code;
+    if (kiln_outcome_is(outcome, KILN_OUTCOME_SERVED))
+        code = answer_served_build(query, outcome, device, name);
+    else if (built && kiln_outcome_is(outcome, KILN_OUTCOME_REFUSED))
+        code = answer_refused_build(query, built, program, name);
+    else
+        code = ask_build(query, program, device, name);
+    kiln_outcome_drop(outcome);
+    return code;
+}
+
+static cl_uint context_references(cl_context context)
+{
+    cl_uint count = 0;
+    kiln_next.clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+/* Whether this driver counts a program as a reference to its context. */
+static bool counts_programs(cl_context context)
+{
+    const char *source = "\n";
+    const cl_uint before = context_references(context);
+    cl_program probe = kiln_next.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    const cl_uint after = context_references(context);
+    if (probe)
+        kiln_next.clReleaseProgram(probe);
+    return after > before;
+}
+
+static cl_int CL_API_CALL get_context_info(cl_context context, cl_context_info name, size_t size,
+                                           void *value, size_t *size_ret)
+{
+    const cl_int code = kiln_next.clGetContextInfo(context, name, size, value, size_ret);
+    if (code != CL_SUCCESS || name != CL_CONTEXT_REFERENCE_COUNT || !value)
+        return code;
+    const cl_uint twins = kiln_twins_in(context);
+    cl_uint *count = value;
+    if (twins && *count > twins && counts_programs(context))
+        *count -= twins;
+    return code;
+}
+
+void kiln_serve_programs(cl_icd_dispatch *hooks)
+{
+    hooks->clGetProgramInfo = get_program_info;
+    hooks->clGetProgramBuildInfo = get_build_info;
+    hooks->clGetContextInfo = get_context_info;
+}

@@ -1,0 +1,71 @@
+#include "runtime/layer/serve/serve.h"
+
+#include "runtime/layer/journal.h"
+#include "runtime/layer/keying.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct kiln_resolver kiln_serving;
+static char *journal;
+
+void kiln_module_start(cl_icd_dispatch *hooks)
+{
+    const char *path = secure_getenv(KILN_RUN_JOURNAL);
+    journal = path ? strdup(path) : NULL;
+    kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
+
+    kiln_resolver_init(&kiln_serving, &kiln_next, 0);
+    /* A bundle that does not open is the reason given for each miss, and no more than that. */
+    kiln_resolver_add_listed(&kiln_serving, NULL);
+
+    kiln_objects_hook(hooks);
+    kiln_serve_builds(hooks);
+    kiln_serve_programs(hooks);
+    kiln_serve_binaries(hooks);
+    kiln_serve_kernels(hooks);
+}
+
+void kiln_serve_report(const kiln_report *report, kiln_status status)
+{
+    const struct kiln_event event = {.kind = !report->reason             ? KILN_EVENT_HIT
+                                             : status == KILN_ERROR_MISS ? KILN_EVENT_REFUSED
+                                                                         : KILN_EVENT_MISS,
+                                     .reason = report->reason,
+                                     .text = report->detail,
+                                     .nanoseconds = report->nanoseconds};
+    kiln_journal_append(journal, &event);
+    kiln_resolver_log(&kiln_serving, report, status);
+}
+
+void kiln_serve_report_own_binary(void)
+{
+    kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_OWN_BINARY});
+    if (kiln_serving.flags & KILN_FLAG_LOG)
+        fprintf(stderr, "kiln: pass: %s (" KILN_OWN_BINARY ")\n",
+                kiln_reason_text(KILN_REASON_UNKEYABLE));
+}
+
+KILN_EXPORT_CREATE(cl_program, clLinkProgram,
+                   (cl_context context, cl_uint num_devices, const cl_device_id *device_list,
+                    const char *options, cl_uint num_input_programs,
+                    const cl_program *input_programs, kiln_build_callback pfn_notify,
+                    void *user_data, cl_int *errcode_ret),
+                   (context, num_devices, device_list, options, num_input_programs, input_programs,
+                    pfn_notify, user_data, errcode_ret))
+
+#define QUERY size_t param_value_size, void *param_value, size_t *param_value_size_ret
+#define ANSWER param_name, param_value_size, param_value, param_value_size_ret
+
+KILN_EXPORT_CALL(clGetContextInfo, (cl_context context, cl_context_info param_name, QUERY),
+                 (context, ANSWER))
+KILN_EXPORT_CALL(clGetProgramInfo, (cl_program program, cl_program_info param_name, QUERY),
+                 (program, ANSWER))
+KILN_EXPORT_CALL(clGetProgramBuildInfo,
+                 (cl_program program, cl_device_id device, cl_program_build_info param_name, QUERY),
+                 (program, device, ANSWER))
+KILN_EXPORT_CALL(clGetKernelInfo, (cl_kernel kernel, cl_kernel_info param_name, QUERY),
+                 (kernel, ANSWER))
+KILN_EXPORT_CALL(clGetKernelArgInfo,
+                 (cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info param_name, QUERY),
+                 (kernel, arg_indx, ANSWER))

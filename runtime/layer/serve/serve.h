@@ -1,0 +1,25 @@
+/* The parts of libkiln-layer.so, which serves an application's builds from bundles. */
+#ifndef KILN_RUNTIME_LAYER_SERVE_SERVE_H
+#define KILN_RUNTIME_LAYER_SERVE_SERVE_H
+
+#include "runtime/layer/answer.h"
+#include "runtime/layer/serve/outcome.h"
+
+/* Read-only once the module has started. */
+extern struct kiln_resolver kiln_serving;
+
+/* Counts and logs one build. `status` is KILN_ERROR_MISS if strict mode refused it. */
+void kiln_serve_report(const kiln_report *report, kiln_status status);
+void kiln_serve_report_own_binary(void);
+
+/* Each puts in the hooks of the file of that name. */
+void kiln_serve_builds(cl_icd_dispatch *hooks);
+void kiln_serve_programs(cl_icd_dispatch *hooks);
+void kiln_serve_binaries(cl_icd_dispatch *hooks);
+void kiln_serve_kernels(cl_icd_dispatch *hooks);
+
+/* CL_PROGRAM_BINARY_SIZES or CL_PROGRAM_BINARIES, for a served or loaded program. */
+cl_int kiln_answer_binaries(struct kiln_query query, const struct kiln_outcome *outcome,
+                            cl_program program, cl_program_info name);
+
+#endif
