@@ -208,9 +208,8 @@ static void follow_directive(struct flattener *flattener, struct frame *frame, c
         kiln_branches_undefine(branches, operand);
     } else if (is_one_of(text, "include_next", "import", "embed")) {
         give_up(flattener, frame, "#include_next, #import or #embed");
-    } else if ((operand = kiln_directive_operand(text, "line"))) {
-        on_line(flattener, frame, operand);
-    } else if (*(operand = kiln_directive_operand(text, "")) >= '0' && *operand <= '9') {
+    } else if ((operand = kiln_directive_operand(text, "line")) ||
+               strspn(operand = kiln_directive_operand(text, ""), "0123456789")) {
         on_line(flattener, frame, operand);
     }
 }

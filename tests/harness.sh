@@ -6,7 +6,7 @@ trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 
 WORK=$PWD
 VENDORS=/etc/OpenCL/vendors
-unset "${!KILN_@}" "${!POCL_@}" OPENCL_LAYERS RUSTICL_ENABLE LP_CL MAKEFLAGS MAKELEVEL
+unset "${!KILN_@}" "${!POCL_@}" "${!FAKE_@}" OPENCL_LAYERS RUSTICL_ENABLE LP_CL MAKEFLAGS MAKELEVEL
 export PATH=$BUILD/bin:$PATH TMPDIR=$WORK/.tmp XDG_CACHE_HOME=$WORK/.xdg LC_ALL=C.UTF-8
 mkdir "$TMPDIR"
 
@@ -31,6 +31,12 @@ use_drivers() {
         cp "$VENDORS/$name.icd" "$OCL_ICD_VENDORS"
         [[ $name != rusticl ]] || export RUSTICL_ENABLE=llvmpipe
     done
+}
+
+# use_fake_driver [NAME...]: tests/fake/driver.c, which lists its settings, and these real drivers.
+use_fake_driver() {
+    use_drivers "$@"
+    echo "$BUILD/tests/libfake.so" >"$OCL_ICD_VENDORS/fake.icd"
 }
 
 # Gives the drivers an empty cache from here on.

@@ -1,0 +1,126 @@
+/* The fake driver's objects. driver.c says how to use it. It assumes that memory never runs out. */
+#ifndef KILN_TESTS_FAKE_DRIVER_H
+#define KILN_TESTS_FAKE_DRIVER_H
+
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+
+#include "tests/fake/image.h"
+
+#include <CL/cl_icd.h>
+#include <stdatomic.h>
+
+enum {
+    FAKE_MOST_DEVICES = 16,
+    FAKE_GROUP_SIZE = 256
+};
+
+/* How every object starts. */
+struct fake_object {
+    const cl_icd_dispatch *dispatch;
+    atomic_uint references;
+    struct fake_object *parent; /* retained, or NULL */
+    atomic_uint *sibling_count; /* to decrement when it goes, or NULL */
+    struct kiln_arena arena;
+};
+
+struct _cl_device_id {
+    const cl_icd_dispatch *dispatch;
+    const char *name;
+};
+
+struct fake_devices {
+    cl_device_id items[FAKE_MOST_DEVICES];
+    cl_uint count;
+};
+
+struct _cl_context {
+    struct fake_object base;
+    struct fake_devices devices;
+};
+
+struct _cl_mem {
+    struct fake_object base;
+    size_t size;
+    uint8_t *bytes;
+};
+
+/* A program on one device. */
+struct fake_build {
+    cl_build_status status;
+    const char *options; /* of the last clBuildProgram() */
+    const char *log;
+    struct fake_image image;
+};
+
+struct _cl_program {
+    struct fake_object base;
+    const char *source; /* NULL for a binary */
+    struct fake_devices devices;
+    struct fake_build builds[FAKE_MOST_DEVICES]; /* one for each of them */
+    atomic_uint attached;                        /* live kernels */
+    atomic_ullong created;                       /* a bit for each kernel that ever was */
+};
+
+struct _cl_kernel {
+    struct fake_object base;
+    cl_program program;
+    size_t index; /* in the images of its program */
+    struct kiln_kernel described;
+    cl_mem output; /* its first argument, if that is a buffer */
+};
+
+extern cl_icd_dispatch fake_dispatch;
+void fake_install_devices(cl_icd_dispatch *table);
+void fake_install_programs(cl_icd_dispatch *table);
+void fake_install_kernels(cl_icd_dispatch *table);
+void fake_install_queues(cl_icd_dispatch *table);
+
+const char *fake_setting(const char *name, const char *usual);
+#define FAKE_VERSION fake_setting("FAKE_VERSION", "1.0")
+
+enum fake_outcome {
+    FAKE_FINE,
+    FAKE_FAIL,
+    FAKE_WRONG
+};
+
+/* Logs a step, and applies FAKE_FAULTS to it. */
+enum fake_outcome fake_step(const char *step, const char *device, const char *options);
+_Noreturn void fake_crash(void);
+
+/* Each sets `*code`, if there is one: a zeroed object with one reference, or NULL. */
+void *fake_create(size_t size, struct fake_object *parent, cl_int *code);
+void *fake_refuse(cl_int *code, cl_int why);
+
+cl_int fake_retain(struct fake_object *object);
+cl_int fake_release(struct fake_object *object);
+
+/* Defines retain_NAME() and release_NAME(). */
+#define FAKE_COUNTED(name)                         \
+    static cl_int retain_##name(cl_##name object)  \
+    {                                              \
+        return fake_retain(&object->base);         \
+    }                                              \
+    static cl_int release_##name(cl_##name object) \
+    {                                              \
+        return fake_release(&object->base);        \
+    }
+
+/* The last three arguments of every clGet*Info(). */
+struct fake_query {
+    size_t room;
+    void *out;
+    size_t *size;
+};
+
+cl_int fake_answer(struct fake_query query, const void *value, size_t size);
+cl_int fake_answer_text(struct fake_query query, const char *text);
+#define FAKE_ANSWER(query, type, value) fake_answer(query, &(type){value}, sizeof(type))
+
+/* The device's position, or `devices->count` if it is not there. */
+cl_uint fake_device_index(const struct fake_devices *devices, cl_device_id device);
+
+/* The first of a program's builds that succeeded, or NULL. */
+const struct fake_build *fake_first_build(cl_program program);
+
+#endif

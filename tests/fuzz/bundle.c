@@ -1,0 +1,109 @@
+/* Any bytes as a bundle, with its checksums repaired: read whole, and asked as libkiln asks. */
+#include "runtime/catalog.h"
+#include "runtime/miss.h"
+#include "tests/fuzz/fuzz.h"
+
+enum {
+    MOST_ROWS = 64 /* of each index; more only cost time */
+};
+
+static void repair_row(uint8_t *bytes, size_t size, uint64_t offset)
+{
+    struct kiln_blob blob;
+    kiln_row_decode(&blob, bytes + offset, 0);
+    if (blob.offset <= size && blob.stored_size <= size - blob.offset)
+        blob.checksum =
+            kiln_checksum((struct kiln_bytes){bytes + blob.offset, blob.stored_size}, 0);
+    kiln_row_encode(bytes + offset, &blob, kiln_load64(bytes + KILN_HEADER_ID) + offset);
+}
+
+/* A row whose key starts with a zero byte stays damaged, so that the search meets some. */
+static void repair(uint8_t *bytes, size_t size)
+{
+    const uint64_t count = size < KILN_HEADER_BYTES ? 0 : kiln_load32(bytes + KILN_HEADER_SECTIONS);
+    const uint64_t summed = KILN_HEADER_BYTES + count * KILN_TABLE_BYTES;
+    if (summed + KILN_CHECKSUM_BYTES > size)
+        return;
+    for (const uint8_t *table = bytes + KILN_HEADER_BYTES; table < bytes + summed;
+         table += KILN_TABLE_BYTES) {
+        uint64_t offset = kiln_load64(table + KILN_TABLE_OFFSET);
+        for (uint64_t rows = kiln_load64(table + KILN_TABLE_COUNT);
+             rows && offset <= size && size - offset >= KILN_ROW_BYTES;
+             rows--, offset += KILN_ROW_BYTES)
+            if (bytes[offset])
+                repair_row(bytes, size, offset);
+    }
+    kiln_store64(bytes + summed, kiln_checksum((struct kiln_bytes){bytes, summed}, 0));
+}
+
+/* A record that decodes must come back the same after it is encoded. */
+static void check_record(const struct kiln_schema *schema, struct kiln_bytes bytes,
+                         struct kiln_arena *arena)
+{
+    void *record = kiln_arena_array(arena, 1, schema->size);
+    struct kiln_buffer encoded = {0};
+    struct kiln_key key;
+    if (kiln_fields_decode(record, schema, bytes, arena) != KILN_OK)
+        return;
+    kiln_fields_encode(&encoded, schema, record);
+    assert(kiln_fields_decode(record, schema, kiln_buffer_bytes(&encoded), arena) == KILN_OK);
+    assert(kiln_fields_key(&key, schema, record));
+    assert(kiln_key_equal(key, kiln_key_of_bytes(kiln_buffer_bytes(&encoded))));
+    kiln_buffer_release(&encoded);
+}
+
+static void walk(const struct kiln_bundle *bundle, enum kiln_section section,
+                 const struct kiln_schema *schema, struct kiln_arena *arena)
+{
+    for (uint64_t at = 0; at < kiln_bundle_count(bundle, section) && at < MOST_ROWS; at++) {
+        struct kiln_blob blob, found;
+        struct kiln_bytes bytes;
+        if (kiln_bundle_row(&blob, bundle, section, at, NULL) != KILN_OK)
+            continue;
+        if (kiln_bundle_find(&found, bundle, section, blob.key, NULL) == KILN_OK)
+            assert(kiln_key_equal(found.key, blob.key));
+        if (kiln_bundle_read(&bytes, bundle, &blob, arena, NULL) != KILN_OK)
+            continue;
+        assert(bytes.size == blob.size && !bytes.data[bytes.size]);
+        if (schema)
+            check_record(schema, bytes, arena);
+    }
+}
+
+static void ask(const struct kiln_resolver *resolver, const char *options, struct kiln_arena *arena)
+{
+    static const struct kiln_device device = {
+        .target = {"Fake", "", "", "", "", "", "", "", "cl_a cl_b", {0}}};
+    const struct kiln_catalog catalog = {resolver, NULL, arena};
+    const char *program, *kernel, *detail;
+    struct kiln_wanted wanted;
+    if (kiln_catalog_kernel(&program, &kernel, &catalog, "sum", NULL) != KILN_OK ||
+        kiln_catalog_variant(&wanted, &catalog, program, options, NULL) != KILN_OK)
+        return;
+    assert(kiln_explain_miss(&detail, resolver, &device, wanted.key, program, arena) && detail);
+    kiln_catalog_source(&wanted, &catalog, NULL);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct kiln_arena arena = {0};
+    uint8_t *bytes = memcpy(kiln_arena_array(&arena, size, 1), data, size);
+    repair(bytes, size);
+    struct kiln_bundle *bundle;
+    if (kiln_bundle_open_memory(&bundle, (struct kiln_bytes){bytes, size}, NULL) == KILN_OK) {
+        walk(bundle, KILN_TARGETS, &kiln_target_schema, &arena);
+        walk(bundle, KILN_KERNELS, &kiln_kernel_name_schema, &arena);
+        walk(bundle, KILN_PROGRAMS, &kiln_program_schema, &arena);
+        walk(bundle, KILN_VARIANTS, &kiln_variant_schema, &arena);
+        walk(bundle, KILN_TUNINGS, &kiln_tuning_schema, &arena);
+        walk(bundle, KILN_ENTRIES, &kiln_entry_schema, &arena);
+        walk(bundle, KILN_SOURCES, NULL, &arena);
+        walk(bundle, KILN_BINARIES, NULL, &arena);
+        const struct kiln_resolver resolver = {.bundles = &bundle, .bundle_count = 1};
+        ask(&resolver, "-DN=1", &arena);
+        ask(&resolver, NULL, &arena);
+    }
+    kiln_bundle_close(bundle);
+    kiln_arena_release(&arena);
+    return 0;
+}

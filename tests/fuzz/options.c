@@ -1,0 +1,29 @@
+/* Any text as build options: the normal form is stable, and keeps what each macro ends up as. */
+#include "cache/options.h"
+#include "tests/fuzz/fuzz.h"
+
+static struct kiln_build_options parse(const char *text, struct kiln_arena *arena)
+{
+    struct kiln_build_options options;
+    assert(kiln_options_parse(&options, text, arena, NULL) == KILN_OK);
+    return options;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct kiln_arena arena = {0};
+    const struct kiln_build_options given =
+        parse(kiln_arena_text(&arena, (const char *)data, size), &arena);
+    const struct kiln_build_options normal = parse(given.normal, &arena);
+    if (!given.unkeyable) {
+        assert(!strcmp(normal.normal, given.normal) && !normal.unkeyable);
+        assert(normal.positions == given.positions && normal.defines.count == given.defines.count);
+        KILN_EACH (const char *, define, given.defines) {
+            const char *name = kiln_arena_text(&arena, *define, strcspn(*define, "="));
+            const char *value = kiln_options_macro(&normal, name);
+            assert(value && !strcmp(value, kiln_options_macro(&given, name)));
+        }
+    }
+    kiln_arena_release(&arena);
+    return 0;
+}
