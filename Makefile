@@ -38,7 +38,7 @@ EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runti
 # What programs inside this tree link with.
 ARCHIVES := $(BUILD)/lib/libkiln-tensor.a $(BUILD)/lib/libkiln.a
 
-.PHONY: all check check-programs lint install uninstall dist clean help
+.PHONY: all check fuzz check-programs lint install uninstall dist clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -127,11 +127,32 @@ $(BUILD)/tests/check-kernels: $(call objects,tests/kernels/*.c) $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(RUNTIME_LIBS) -lm -o $@
 
-check-programs: $(BUILD)/tests/check-kernels
+FAKE_OBJECTS := $(call objects,tests/fake/*.c)
+$(FAKE_OBJECTS): WARNINGS += -Wno-unused-parameter
+$(BUILD)/tests/libfake.so: $(FAKE_OBJECTS) $(BUILD)/lib/libkiln.a
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-Bsymbolic,--version-script=tests/fake/driver.map $^ $(CACHE_LIBS) -o $@
+
+check-programs: $(BUILD)/tests/check-kernels $(BUILD)/tests/libfake.so
 check-programs: all $(BUILD)/tests/unit $(TEST_PROGRAMS)
 
 check: check-programs ## run the tests; SUITES="build runtime" picks some
 	tests/run $(BUILD) $(SUITES)
+
+# Each sanitizer has a build of its own, in a folder under $(BUILD).
+SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS ?= 0
+
+$(BUILD)/fuzzers/includes: LDLIBS += -Wl,--wrap=stat64
+$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer $^ $(LDLIBS) $(COMMAND_LIBS) -o $@
+
+fuzz: ## fuzz each parser briefly; FUZZ_SECONDS=600 FUZZERS=bundle for a real run
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE)address,undefined,fuzzer-no-link" \
+	    $(FUZZERS:%=$(BUILD)/fuzz/fuzzers/%)
+	tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 C_FILES = $(shell find cache compiler runtime tests -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci scripts tests)
