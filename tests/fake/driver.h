@@ -42,6 +42,8 @@ struct _cl_mem {
     struct fake_object base;
     size_t size;
     uint8_t *bytes;
+    void (*on_release)(cl_mem buffer, void *data); /* or NULL */
+    void *data;
 };
 
 /* A program on one device. */

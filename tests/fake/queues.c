@@ -15,7 +15,6 @@ struct _cl_event {
 };
 
 FAKE_COUNTED(command_queue)
-FAKE_COUNTED(mem)
 FAKE_COUNTED(event)
 
 static cl_command_queue create_queue(cl_context context, cl_device_id device,
@@ -83,6 +82,27 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
     if (flags & CL_MEM_COPY_HOST_PTR)
         memcpy(buffer->bytes, host, size);
     return buffer;
+}
+
+static cl_int retain_mem(cl_mem buffer)
+{
+    return fake_retain(&buffer->base);
+}
+
+static cl_int release_mem(cl_mem buffer)
+{
+    if (buffer->base.references == 1 && buffer->on_release)
+        buffer->on_release(buffer, buffer->data);
+    return fake_release(&buffer->base);
+}
+
+static cl_int set_destructor(cl_mem buffer, void (*notify)(cl_mem, void *), void *data)
+{
+    if (buffer->on_release)
+        return CL_OUT_OF_RESOURCES;
+    buffer->on_release = notify;
+    buffer->data = data;
+    return CL_SUCCESS;
 }
 
 static cl_int buffer_info(cl_mem buffer, cl_mem_info name, size_t room, void *out, size_t *size)
@@ -199,6 +219,7 @@ void fake_install_queues(cl_icd_dispatch *table)
     table->clReleaseEvent = release_event;
     table->clCreateBuffer = create_buffer;
     table->clGetMemObjectInfo = buffer_info;
+    table->clSetMemObjectDestructorCallback = set_destructor;
     table->clRetainMemObject = retain_mem;
     table->clReleaseMemObject = release_mem;
     table->clEnqueueReadBuffer = read_buffer;
