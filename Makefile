@@ -133,6 +133,14 @@ $(BUILD)/tests/libfake.so: $(FAKE_OBJECTS) $(BUILD)/lib/libkiln.a
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-Bsymbolic,--version-script=tests/fake/driver.map $^ $(CACHE_LIBS) -o $@
 
+# A user's own loader layer, and an OpenCL program as a plug-in.
+$(BUILD)/tests/tracer.so: $(BUILD)/obj/tests/layers/tracer.o
+$(BUILD)/tests/client.so: $(BUILD)/obj/tests/programs/client.o
+$(BUILD)/tests/tracer.so $(BUILD)/tests/client.so:
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ -lOpenCL -o $@
+
+check-programs: $(BUILD)/tests/tracer.so $(BUILD)/tests/client.so
 check-programs: $(BUILD)/tests/check-kernels $(BUILD)/tests/libfake.so
 check-programs: all $(BUILD)/tests/unit $(TEST_PROGRAMS)
 

@@ -1,5 +1,4 @@
 /* Journals each build that succeeds, as a flattened source and options in normal form. */
-#include "cache/markers.h"
 #include "runtime/layer/keying.h"
 #include "runtime/layer/record/record.h"
 
@@ -8,22 +7,6 @@
 static void leave_out(const char *why)
 {
     kiln_record(&(struct kiln_event){.kind = KILN_EVENT_LEFT_OUT, .text = why});
-}
-
-/* In a library the source has a file name, which changes the key of one that can see its name. */
-static bool sees_its_name(const struct kiln_wanted *wanted, struct kiln_arena *arena)
-{
-    if (kiln_is_marker(wanted->flattened))
-        return false;
-    struct kiln_marked_text named = {0};
-    kiln_marked_add_marker(&named, 1, "name");
-    kiln_buffer_add_text(&named.text, wanted->flattened);
-    struct kiln_wanted again;
-    const bool same = !kiln_catalog_text(&again, kiln_buffer_text(&named.text),
-                                         wanted->options.normal, arena, NULL) &&
-                      kiln_key_equal(again.key, wanted->key);
-    kiln_marked_release(&named);
-    return !same;
 }
 
 static const char *kernel_names(cl_program program, struct kiln_arena *arena)
@@ -73,8 +56,6 @@ static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
     struct kiln_arena arena = {0};
     struct kiln_wanted wanted;
     kiln_key_build(&wanted, program, options, &arena);
-    if (!wanted.unkeyable && sees_its_name(&wanted, &arena))
-        wanted.unkeyable = "__FILE__ cannot be keyed";
 
     /* The callback may create kernels, which need the note, and may release the program. */
     struct kiln_shared *before = kiln_object_note(program);

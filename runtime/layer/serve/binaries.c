@@ -6,18 +6,33 @@
 #include "runtime/layer/serve/devices.h"
 #include "runtime/layer/serve/serve.h"
 
-/* A spare is the binary as the driver made it, so it is the one to return. */
-static struct kiln_bytes binary_of(const struct kiln_built *built, struct kiln_arena *arena)
+#include <pthread.h>
+
+static pthread_mutex_t choice_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/*
+ * A spare is the binary as the driver made it, so it is the one to return. It is read when first
+ * asked for, and only then: the application sizes its buffer by the first answer.
+ */
+static struct kiln_bytes binary_of(struct kiln_outcome *outcome, cl_device_id device)
 {
-    struct kiln_bytes spare;
-    if (built->hit &&
-        kiln_bundle_get(&spare, built->hit->bundle, KILN_SPARES,
-                        kiln_entry_key(built->variant, built->device.key), arena, NULL) == KILN_OK)
-        return spare;
-    return built->binary;
+    struct kiln_bytes binary = {0}, spare;
+    pthread_mutex_lock(&choice_lock);
+    KILN_EACH (struct kiln_built, built, outcome->built) {
+        if (built->device.id != device)
+            continue;
+        if (built->spare_in && kiln_bundle_get(&spare, built->spare_in, KILN_SPARES,
+                                               kiln_entry_key(built->variant, built->device.key),
+                                               &outcome->arena, NULL) == KILN_OK)
+            built->binary = spare;
+        built->spare_in = NULL;
+        binary = built->binary;
+    }
+    pthread_mutex_unlock(&choice_lock);
+    return binary;
 }
 
-cl_int kiln_answer_binaries(struct kiln_query query, const struct kiln_outcome *outcome,
+cl_int kiln_answer_binaries(struct kiln_query query, struct kiln_outcome *outcome,
                             cl_program program, cl_program_info name)
 {
     struct kiln_arena arena = {0};
@@ -27,8 +42,7 @@ cl_int kiln_answer_binaries(struct kiln_query query, const struct kiln_outcome *
     const cl_int code =
         devices.count ? kiln_answer_size(query, devices.count * each) : CL_OUT_OF_HOST_MEMORY;
     for (size_t i = 0; code == CL_SUCCESS && query.value && i < devices.count; i++) {
-        const struct kiln_built *built = kiln_outcome_on(outcome, devices.items[i]);
-        const struct kiln_bytes binary = built ? binary_of(built, &arena) : (struct kiln_bytes){0};
+        const struct kiln_bytes binary = binary_of(outcome, devices.items[i]);
         if (sizes)
             ((size_t *)query.value)[i] = binary.size;
         else if (binary.size && ((unsigned char **)query.value)[i])

@@ -113,9 +113,9 @@ static bool read_entries(struct kiln_outcome *outcome, const struct kiln_load *l
 {
     for (size_t i = 0; i < outcome->built.count; i++) {
         struct kiln_built *built = &outcome->built.items[i];
-        built->hit = &load->hits[i];
-        built->binary = built->hit->binary;
-        if (kiln_bundle_get_entry(&built->entry, built->hit->bundle,
+        built->binary = load->hits[i].binary;
+        built->spare_in = load->hits[i].bundle;
+        if (kiln_bundle_get_entry(&built->entry, load->hits[i].bundle,
                                   kiln_entry_key(load->variant, built->device.key), &outcome->arena,
                                   NULL) != KILN_OK)
             return false;

@@ -26,11 +26,13 @@ struct kiln_built {
     const char *options;       /* as the application gave them; may be NULL */
     struct kiln_key variant;   /* zero if it has none */
     struct kiln_entry entry;   /* when served; when refused, only `log` */
-    struct kiln_bytes binary;  /* when served or loaded */
-    const struct kiln_hit *hit;
+
+    /* When served or loaded. These two belong to binaries.c, which may change them. */
+    struct kiln_bytes binary;
+    const struct kiln_bundle *spare_in; /* where to look for a better one, or NULL */
 };
 
-/* Never changes once it is a note, so threads read it with no lock. */
+/* Does not otherwise change once it is a note, so threads read it with no lock. */
 struct kiln_outcome {
     struct kiln_shared shared;
     enum kiln_outcome_kind kind;
