@@ -48,6 +48,13 @@ static void mark(struct flattener *flattener, const struct frame *frame)
     flattener->guessed_position |= frame->position_unknown;
 }
 
+static void copy_line(struct flattener *flattener, const struct kiln_line *line)
+{
+    if (line->sight.positions > flattener->out->positions)
+        flattener->out->positions = line->sight.positions;
+    kiln_marked_add_line(&flattener->marked, line);
+}
+
 static void give_up(struct flattener *flattener, const struct frame *frame, const char *what)
 {
     if (flattener->out->unkeyable)
@@ -133,7 +140,7 @@ static kiln_status on_include(struct flattener *flattener, const struct frame *f
                                             : NULL;
     if (!closing) {
         give_up(flattener, frame, "an #include with a computed name");
-        kiln_marked_add_line(&flattener->marked, line);
+        copy_line(flattener, line);
         return KILN_OK;
     }
     const char *spelled =
@@ -217,8 +224,6 @@ static void follow_directive(struct flattener *flattener, struct frame *frame, c
 static kiln_status add_line(struct flattener *flattener, struct frame *frame,
                             const struct kiln_line *line)
 {
-    if (line->sight.positions > flattener->out->positions)
-        flattener->out->positions = line->sight.positions;
     if (line->sight.blind)
         give_up(flattener, frame, line->sight.blind);
     if (line->unclosed && (frame->depth || line->directive))
@@ -227,7 +232,7 @@ static kiln_status add_line(struct flattener *flattener, struct frame *frame,
         kiln_directive_operand(line->directive ? line->directive : "", "elif"))
         give_up(flattener, frame, "__LINE__ in an #elif that follows an #include");
     if (!line->directive) {
-        kiln_marked_add_line(&flattener->marked, line);
+        copy_line(flattener, line);
         return KILN_OK;
     }
 
@@ -240,7 +245,7 @@ static kiln_status add_line(struct flattener *flattener, struct frame *frame,
         kiln_branches_define(&flattener->branches, frame->header->once, frame->header);
         mark(flattener, frame);
     } else {
-        kiln_marked_add_line(&flattener->marked, line);
+        copy_line(flattener, line);
         follow_directive(flattener, frame, line->directive);
     }
     return KILN_OK;
