@@ -1,0 +1,120 @@
+#include "compiler/library/declaration.h"
+
+#include "cache/fail.h"
+
+#include <stdlib.h>
+
+const char *base_of(const char *path, struct kiln_arena *arena)
+{
+    const char *slash = strrchr(path, '/');
+    return FORMAT(arena, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
+}
+
+/* An absolute path is named by its last part, so that no bundle holds one. */
+static struct kiln_place place_of(const char *base, const char *written, struct kiln_arena *arena)
+{
+    char *name = FORMAT(arena, "%s", written);
+    kiln_name_tidy(name);
+    if (*written != '/')
+        return (struct kiln_place){FORMAT(arena, "%s%s", base, written), name};
+    const char *slash = strrchr(name, '/');
+    return (struct kiln_place){written, slash ? slash + 1 : name};
+}
+
+/* A folder from the command line is named by its place in the library, wherever Kiln is run. */
+static struct kiln_place added_place(const char *base, const char *written,
+                                     struct kiln_arena *arena)
+{
+    char *root = realpath(*base ? base : ".", NULL), *path = realpath(written, NULL);
+    const size_t length = root ? strlen(root) : 0;
+    const bool inside = root && path && !strncmp(path, root, length) && strchr("/", path[length]);
+    const char *name = inside ? path + length + (path[length] != 0) : path ? path : written;
+    const struct kiln_place place = {written, place_of("", name, arena).name};
+    free(root);
+    free(path);
+    return place;
+}
+
+static kiln_status read_options(struct kiln_places *folders, struct library *library,
+                                struct program *program, const struct declaration *declaration,
+                                const struct library_additions *additions, kiln_error **error)
+{
+    struct kiln_arena *arena = &library->arena;
+    struct kiln_build_options own, added, both;
+    kiln_status status = kiln_options_parse(&own, declaration->options, arena, error);
+    if (status == KILN_OK)
+        status = kiln_options_parse(&added, additions->options, arena, error);
+    if (status == KILN_OK)
+        status = kiln_options_join(&both, own.normal, added.normal, arena, error);
+    if (status != KILN_OK)
+        return status;
+    program->record.options = both.normal;
+
+    KILN_EACH (const char *, folder, declaration->folders)
+        PUSH(arena, *folders, place_of(declaration->base, *folder, arena));
+    KILN_EACH (const char *, folder, own.folders)
+        PUSH(arena, *folders, place_of(declaration->base, *folder, arena));
+    KILN_EACH (const char *, folder, additions->folders)
+        PUSH(arena, *folders, added_place(declaration->base, *folder, arena));
+    KILN_EACH (const char *, folder, added.folders)
+        PUSH(arena, *folders, added_place(declaration->base, *folder, arena));
+    KILN_EACH (const struct kiln_place, folder, *folders)
+        PUSH(arena, program->record.folders, folder->name);
+    return KILN_OK;
+}
+
+static kiln_status read_source(struct library *library, struct program *program,
+                               const struct declaration *declaration,
+                               struct kiln_flatten_input input, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_buffer options = {0};
+    kiln_buffer_add_text(&options, program->record.options);
+    KILN_EACH (const struct kiln_variant, variant, declaration->variants)
+        kiln_buffer_format(&options, " %s", variant->options);
+    input.options = (const char *)keep_buffer(&options, &arena).data;
+
+    struct kiln_flat_source flat;
+    kiln_error *cause = NULL;
+    kiln_status status = kiln_flatten(&flat, &input, &arena, &cause);
+    if (status != KILN_OK)
+        kiln_error_set(error, status, 0, NULL, "%s%s%s", declaration->origin ? program->origin : "",
+                       declaration->origin ? ": " : "", kiln_error_message(cause));
+    else if (flat.unkeyable)
+        status = KILN_FAIL(error, KILN_ERROR_FORMAT, "%s cannot be prebuilt: %s",
+                           program->record.name, flat.unkeyable);
+    if (status == KILN_OK) {
+        library_set_source(library, program, &flat);
+        KILN_EACH (const struct kiln_flat_file, file, flat.files)
+            PUSH(&library->arena, library->inputs, FORMAT(&library->arena, "%s", file->place.path));
+    }
+    kiln_error_free(cause);
+    kiln_arena_release(&arena);
+    return status;
+}
+
+kiln_status library_declare(struct library *library, const struct declaration *declaration,
+                            const struct library_additions *additions, kiln_error **error)
+{
+    struct kiln_flatten_input input = {
+        .file = place_of(declaration->base, declaration->source, &library->arena)};
+    const struct program *twin = library_find(library, input.file.name);
+    if (twin)
+        return KILN_FAIL(error, KILN_ERROR_FORMAT,
+                         "%s: %s is listed already, at %s: put all its variants there",
+                         declaration->origin, input.file.name, twin->origin);
+    struct program *program = library_add_program(library, input.file.name);
+    program->origin = declaration->origin ? declaration->origin : input.file.path;
+    program->record.matrix = declaration->matrix;
+    program->record.kernels = declaration->kernels;
+
+    kiln_status status =
+        read_options(&input.folders, library, program, declaration, additions, error);
+    if (status == KILN_OK)
+        status = read_source(library, program, declaration, input, error);
+    if (status == KILN_OK && !declaration->variants.count)
+        return library_add_variant(library, program, (struct kiln_variant){.options = ""}, error);
+    for (size_t i = 0; status == KILN_OK && i < declaration->variants.count; i++)
+        status = library_add_variant(library, program, declaration->variants.items[i], error);
+    return status;
+}

@@ -1,0 +1,29 @@
+/* A program as a manifest or a folder declares it, before its files are read. */
+#ifndef KILN_COMPILER_LIBRARY_DECLARATION_H
+#define KILN_COMPILER_LIBRARY_DECLARATION_H
+
+#include "compiler/library/library.h"
+
+/* All that it points to is in the library's arena. */
+struct declaration {
+    const char *origin;        /* for messages, or NULL */
+    const char *base;          /* what relative paths start from: "", or a path with a last slash */
+    const char *source;        /* as written */
+    const char *options;       /* for every variant; may hold -I */
+    struct kiln_texts folders; /* as written */
+    struct kiln_texts matrix;
+    struct kiln_texts kernels;
+    struct {
+        struct kiln_variant *items; /* none means one, with no options of its own */
+        size_t count;
+    } variants;
+};
+
+/* Flattens the program, and adds it with its variants. */
+kiln_status library_declare(struct library *library, const struct declaration *declaration,
+                            const struct library_additions *additions, kiln_error **error);
+
+/* A path's folder part, as a `base`. */
+const char *base_of(const char *path, struct kiln_arena *arena);
+
+#endif

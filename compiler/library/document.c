@@ -1,0 +1,259 @@
+#include "compiler/library/document.h"
+
+#include "cache/fail.h"
+#include "cache/limits.h"
+#include "compiler/print.h"
+
+#include <stdarg.h>
+
+enum {
+    MOST_ANCHORS = 10000 /* libyaml searches them one by one */
+};
+
+static void fail_at(struct document *document, kiln_status status, yaml_mark_t mark,
+                    const char *message)
+{
+    if (document->status == KILN_OK)
+        document->status = KILN_FAIL(document->error, status, "%s:%zu:%zu: %s", document->path,
+                                     mark.line + 1, mark.column + 1, message);
+}
+
+static void fail_limit(struct document *document, yaml_mark_t mark, int limit, const char *what)
+{
+    fail_at(document, KILN_ERROR_LIMIT, mark,
+            FORMAT(document->arena, "the file is past the limit of %d %s", limit, what));
+}
+
+void document_fail(struct document *document, const yaml_node_t *node, const char *format, ...)
+{
+    char *message;
+    va_list arguments;
+    va_start(arguments, format);
+    must_succeed(vasprintf(&message, format, arguments) >= 0);
+    va_end(arguments);
+    fail_at(document, KILN_ERROR_FORMAT, node ? node->start_mark : (yaml_mark_t){0}, message);
+    free(message);
+}
+
+const char *document_place(struct document *document, const yaml_node_t *node)
+{
+    return FORMAT(document->arena, "%s:%zu:%zu", document->path, node->start_mark.line + 1,
+                  node->start_mark.column + 1);
+}
+
+static void fail_to_parse(struct document *document, const yaml_parser_t *parser,
+                          struct kiln_bytes bytes)
+{
+    must_succeed(parser->error != YAML_MEMORY_ERROR);
+    const bool undecodable = parser->error == YAML_READER_ERROR;
+    yaml_mark_t mark = {0};
+    bool tabbed = false;
+    for (size_t i = 0; i < bytes.size && (!undecodable || i < parser->problem_offset); i++) {
+        tabbed |= bytes.data[i] == '\t' && mark.line == parser->problem_mark.line;
+        mark.column = bytes.data[i] == '\n' ? 0 : mark.column + 1;
+        mark.line += bytes.data[i] == '\n';
+    }
+    const char *mend = undecodable ? ": save the file as UTF-8 text"
+                       : tabbed    ? ": this line has a tab, and YAML indents with spaces"
+                                   : "";
+    fail_at(document, KILN_ERROR_FORMAT, undecodable ? mark : parser->problem_mark,
+            FORMAT(document->arena, "%s%s%s%s", parser->problem, parser->context ? " " : "",
+                   parser->context ? parser->context : "", mend));
+}
+
+static void start_parser(yaml_parser_t *parser, struct kiln_bytes bytes)
+{
+    must_succeed(yaml_parser_initialize(parser));
+    yaml_parser_set_input_string(parser, bytes.size ? bytes.data : (const uint8_t *)"", bytes.size);
+}
+
+/* A pass over the events, which refuses what would make building the tree slow. */
+static void check_limits(struct document *document, struct kiln_bytes bytes)
+{
+    yaml_parser_t parser;
+    start_parser(&parser, bytes);
+    int depth = 0, anchors = 0, documents = 0;
+    for (bool ended = false; !ended && document->status == KILN_OK;) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event)) {
+            fail_to_parse(document, &parser, bytes);
+            break;
+        }
+        const bool list = event.type == YAML_SEQUENCE_START_EVENT;
+        const bool map = event.type == YAML_MAPPING_START_EVENT;
+        const bool scalar = event.type == YAML_SCALAR_EVENT;
+        anchors += (list && event.data.sequence_start.anchor) ||
+                   (map && event.data.mapping_start.anchor) || (scalar && event.data.scalar.anchor);
+        depth += list || map;
+        depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
+        documents += event.type == YAML_DOCUMENT_START_EVENT;
+        if (depth > KILN_MAX_YAML_DEPTH)
+            fail_limit(document, event.start_mark, KILN_MAX_YAML_DEPTH, "levels of nesting");
+        if (anchors > MOST_ANCHORS)
+            fail_limit(document, event.start_mark, MOST_ANCHORS, "anchors");
+        if (documents > 1 && (list || map || (scalar && event.data.scalar.length)))
+            fail_at(document, KILN_ERROR_FORMAT, event.start_mark,
+                    "a second YAML document starts here: remove the `---` before it");
+        ended = event.type == YAML_STREAM_END_EVENT;
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+}
+
+const yaml_node_t *document_open(struct document *document, struct kiln_bytes bytes)
+{
+    check_limits(document, bytes);
+    if (document->status != KILN_OK)
+        return NULL;
+    yaml_parser_t parser;
+    start_parser(&parser, bytes);
+    if (!yaml_parser_load(&parser, &document->tree))
+        fail_to_parse(document, &parser, bytes);
+    yaml_parser_delete(&parser);
+    return document->status == KILN_OK ? yaml_document_get_root_node(&document->tree) : NULL;
+}
+
+void document_close(struct document *document)
+{
+    yaml_document_delete(&document->tree);
+}
+
+/* Long texts count for more, since each visit copies them. */
+static bool visit(struct document *document, const yaml_node_t *node, int depth)
+{
+    document->visits += 1 + (node->type == YAML_SCALAR_NODE ? node->data.scalar.length / 64 : 0);
+    if (document->visits > KILN_MAX_YAML_NODES)
+        fail_limit(document, node->start_mark, KILN_MAX_YAML_NODES, "nodes, with aliases expanded");
+    if (depth > KILN_MAX_YAML_DEPTH)
+        fail_limit(document, node->start_mark, KILN_MAX_YAML_DEPTH, "levels of nesting");
+    return document->status == KILN_OK;
+}
+
+bool node_is_null(const yaml_node_t *node)
+{
+    if (!node || node->type != YAML_SCALAR_NODE)
+        return !node;
+    const char *text = (const char *)node->data.scalar.value;
+    return node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           (!*text || !strcmp(text, "~") || !strcmp(text, "null"));
+}
+
+const char *node_text(struct document *document, const yaml_node_t *node, const char *what)
+{
+    if (!node || !visit(document, node, 0))
+        return "";
+    if (node->type != YAML_SCALAR_NODE)
+        document_fail(document, node, "%s must be plain text, not a %s", what,
+                      node->type == YAML_MAPPING_NODE ? "map" : "list");
+    else if (memchr(node->data.scalar.value, 0, node->data.scalar.length))
+        document_fail(document, node, "%s holds a NUL character", what);
+    else
+        return FORMAT(document->arena, "%s", (const char *)node->data.scalar.value);
+    return "";
+}
+
+bool node_bool(struct document *document, const yaml_node_t *node, const char *what)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    const char *text = node_is_null(node) ? "false" : node_text(document, node, what);
+    for (size_t i = 0; i < KILN_COUNT(words); i++)
+        if (!strcasecmp(text, words[i]))
+            return i % 2;
+    document_fail(document, node, "%s must be true or false, not \"%s\"", what, text);
+    return false;
+}
+
+static void add_items(struct nodes *out, struct document *document, const yaml_node_t *node,
+                      int depth)
+{
+    if (!visit(document, node, depth))
+        return;
+    if (node->type != YAML_SEQUENCE_NODE) {
+        PUSH(document->arena, *out, node);
+        return;
+    }
+    for (const yaml_node_item_t *item = node->data.sequence.items.start;
+         item < node->data.sequence.items.top; item++)
+        add_items(out, document, yaml_document_get_node(&document->tree, *item), depth + 1);
+}
+
+struct nodes node_items(struct document *document, const yaml_node_t *node)
+{
+    struct nodes items = {0};
+    if (!node_is_null(node))
+        add_items(&items, document, node, 0);
+    return document->status == KILN_OK ? items : (struct nodes){0};
+}
+
+struct kiln_texts node_texts(struct document *document, const yaml_node_t *node, const char *what)
+{
+    struct kiln_texts texts = {0};
+    const struct nodes items = node_items(document, node);
+    KILN_EACH (const yaml_node_t *, item, items)
+        if (!node_is_null(*item))
+            PUSH(document->arena, texts, node_text(document, *item, what));
+    return texts;
+}
+
+/* A key that is in `owners` already wins over a merged one. */
+static void add_pairs(struct nodes *out, struct kiln_map *owners, struct document *document,
+                      const yaml_node_t *node, const char *what, int depth)
+{
+    if (node->type != YAML_MAPPING_NODE)
+        document_fail(document, node, "%s must be a map of `key: value`", what);
+    if (!visit(document, node, depth))
+        return;
+    const yaml_node_t *merged = NULL;
+    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+         pair < node->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = yaml_document_get_node(&document->tree, pair->key);
+        const yaml_node_t *value = yaml_document_get_node(&document->tree, pair->value);
+        const char *name = node_text(document, key, "a key");
+        const yaml_node_pair_t *owner = kiln_map_get(owners, kiln_key_of_text(name));
+        if (!strcmp(name, "<<") && !merged) {
+            merged = value;
+        } else if (!owner) {
+            must_succeed(kiln_map_put(owners, kiln_key_of_text(name), pair));
+            PUSH(document->arena, *out, key);
+            PUSH(document->arena, *out, value);
+        } else if (!depth) {
+            document_fail(document, key, "the key \"%s\" is given twice", name);
+        }
+    }
+    const struct nodes others = node_items(document, merged);
+    KILN_EACH (const yaml_node_t *, other, others)
+        add_pairs(out, owners, document, *other, "what `<<` merges", depth + 1);
+}
+
+struct nodes node_pairs(struct document *document, const yaml_node_t *node, const char *what)
+{
+    struct nodes pairs = {0};
+    struct kiln_map owners = {0};
+    if (!node_is_null(node))
+        add_pairs(&pairs, &owners, document, node, what, 0);
+    kiln_map_release(&owners);
+    return document->status == KILN_OK ? pairs : (struct nodes){0};
+}
+
+void node_fields(const yaml_node_t **values, struct document *document, const yaml_node_t *node,
+                 const char *what, const char *const *keys, size_t count)
+{
+    memset(values, 0, count * sizeof *values);
+    const struct nodes pairs = node_pairs(document, node, what);
+    for (size_t i = 0; i < pairs.count; i += 2) {
+        const char *name = (const char *)pairs.items[i]->data.scalar.value;
+        size_t known = 0;
+        while (known < count && strcmp(keys[known], name))
+            known++;
+        if (known < count) {
+            values[known] = pairs.items[i + 1];
+        } else if (strncmp(name, "x-", 2)) {
+            const struct short_text near = suggestion(name, keys, count);
+            const struct kiln_texts all = {(const char **)keys, count};
+            document_fail(document, pairs.items[i], "unknown key \"%s\"%s", name,
+                          *near.text ? near.text
+                                     : FORMAT(document->arena, " (%s takes %s)", what,
+                                              texts_join(&all, ", ", document->arena)));
+        }
+    }
+}

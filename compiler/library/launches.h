@@ -1,0 +1,12 @@
+/* Reading a manifest's `launches`. */
+#ifndef KILN_COMPILER_LIBRARY_LAUNCHES_H
+#define KILN_COMPILER_LIBRARY_LAUNCHES_H
+
+#include "cache/options.h"
+#include "compiler/library/document.h"
+
+/* Appends the launches under `node`, which may be NULL. `$NAME` stands for a -D of `options`. */
+void launches_read(struct kiln_launches *out, struct document *document, const yaml_node_t *node,
+                   const struct kiln_build_options *options);
+
+#endif

@@ -1,0 +1,133 @@
+#include "compiler/library/library.h"
+
+#include "cache/fail.h"
+#include "cache/limits.h"
+
+void library_release(struct library *library)
+{
+    kiln_bundle_close(library->bundle);
+    kiln_map_release(&library->by_name);
+    kiln_map_release(&library->declared);
+    kiln_arena_release(&library->arena);
+    *library = (struct library){0};
+}
+
+struct program *library_find(const struct library *library, const char *name)
+{
+    return kiln_map_get(&library->by_name, kiln_key_of_text(name));
+}
+
+struct program *library_add_program(struct library *library, const char *name)
+{
+    struct program *program = NEW(&library->arena, struct program, 1);
+    program->origin = program->record.name = FORMAT(&library->arena, "%s", name);
+    program->record.options = "";
+    PUSH(&library->arena, library->programs, program);
+    must_succeed(kiln_map_put(&library->by_name, kiln_key_of_text(name), program));
+    return program;
+}
+
+void library_set_source(struct library *library, struct program *program,
+                        const struct kiln_flat_source *source)
+{
+    struct kiln_arena *arena = &library->arena;
+    program->text = FORMAT(arena, "%s", source->text);
+    program->record.source = source->keys;
+    if (source->files.count < 2)
+        return;
+    program->file_texts = NEW(arena, const char *, source->files.count);
+    KILN_EACH (const struct kiln_flat_file, file, source->files) {
+        program->file_texts[program->record.files.count] = FORMAT(arena, "%s", file->text);
+        PUSH(arena, program->record.files,
+             (struct kiln_source_file){FORMAT(arena, "%s", file->place.name),
+                                       kiln_key_of_text(file->text)});
+    }
+}
+
+static bool same_launch(const struct kiln_launch *a, const struct kiln_launch *b)
+{
+    if (strcmp(a->kernel, b->kernel) || !kiln_range_equal(&a->global, &b->global))
+        return false;
+    struct kiln_key keys[2];
+    must_succeed(kiln_fields_key(&keys[0], &kiln_launch_schema, a) &&
+                 kiln_fields_key(&keys[1], &kiln_launch_schema, b));
+    return kiln_key_equal(keys[0], keys[1]);
+}
+
+void launches_add(struct kiln_launches *launches, const struct kiln_launch *launch,
+                  struct kiln_arena *arena)
+{
+    KILN_EACH (const struct kiln_launch, known, *launches)
+        if (same_launch(known, launch))
+            return;
+    PUSH(arena, *launches, *launch);
+}
+
+static kiln_status set_key(struct kiln_variant *variant, const struct program *program,
+                           kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_build_options options;
+    kiln_status status =
+        kiln_options_join(&options, program->record.options, variant->options, &arena, error);
+    if (status == KILN_OK && options.unkeyable)
+        status = KILN_FAIL(error, KILN_ERROR_FORMAT, "%s: %s cannot be prebuilt: %s",
+                           program->origin, variant_label(variant, &arena), options.unkeyable);
+    if (status == KILN_OK)
+        variant->key = kiln_variant_key(&program->record.source, &options);
+    kiln_arena_release(&arena);
+    return status;
+}
+
+kiln_status library_add_variant(struct library *library, struct program *program,
+                                struct kiln_variant variant, kiln_error **error)
+{
+    struct kiln_arena *arena = &library->arena;
+    variant.program = program->record.name;
+    const kiln_status status = set_key(&variant, program, error);
+    if (status != KILN_OK)
+        return status;
+
+    const struct kiln_key key = kiln_declared_key(variant.program, variant.key);
+    size_t *position = kiln_map_get(&library->declared, key);
+    if (!position && library->declared.count >= KILN_MAX_VARIANTS)
+        return KILN_FAIL(error, KILN_ERROR_LIMIT,
+                         "%s: the library is past the limit of %d variants", program->origin,
+                         KILN_MAX_VARIANTS);
+    if (!position) {
+        position = NEW(arena, size_t, 1);
+        *position = program->variants.count;
+        must_succeed(kiln_map_put(&library->declared, key, position));
+        PUSH(arena, program->variants,
+             (struct kiln_variant){
+                 .program = variant.program, .key = variant.key, .options = variant.options});
+    }
+    struct kiln_variant *kept = &program->variants.items[*position];
+    kept->optional |= variant.optional;
+    KILN_EACH (const char *, extension, variant.required_extensions)
+        texts_add(&kept->required_extensions, *extension, arena);
+    KILN_EACH (const struct kiln_launch, launch, variant.launches)
+        launches_add(&kept->launches, launch, arena);
+    return KILN_OK;
+}
+
+const char *variant_options(const struct program *program, const struct kiln_variant *variant,
+                            struct kiln_arena *arena)
+{
+    /* They were parsed when the variant was added, so only memory can fail. */
+    struct kiln_build_options options;
+    must_succeed(kiln_options_join(&options, program->record.options, variant->options, arena,
+                                   NULL) == KILN_OK);
+    return options.normal;
+}
+
+const char *variant_label(const struct kiln_variant *variant, struct kiln_arena *arena)
+{
+    return *variant->options ? FORMAT(arena, "%s [%s]", variant->program, variant->options)
+                             : variant->program;
+}
+
+size_t library_variant_count(const struct library *library)
+{
+    return library->declared.count;
+}

@@ -1,0 +1,98 @@
+/* A kernel library in memory: the one kind of input, whatever it was read from. */
+#ifndef KILN_COMPILER_LIBRARY_LIBRARY_H
+#define KILN_COMPILER_LIBRARY_LIBRARY_H
+
+#include "cache/flatten.h"
+#include "cache/writer.h"
+#include "compiler/memory.h"
+
+struct program {
+    struct kiln_program record;
+    const char *text;        /* flattened */
+    const char **file_texts; /* one for each of `record.files` */
+    const char *origin;      /* where it is declared, for messages */
+    struct kiln_texts found; /* kernels that some variant is known to have */
+    struct {
+        struct kiln_variant *items;
+        size_t count;
+    } variants;
+};
+
+/* Starts zeroed. Everything lives in `arena`. */
+struct library {
+    struct kiln_arena arena;
+    struct {
+        struct program **items;
+        size_t count;
+    } programs;
+    struct {
+        struct kiln_tuning *items; /* of two for one launch, the later counts */
+        size_t count;
+    } tunings;
+    struct kiln_texts inputs;   /* the files and folders that it was read from */
+    struct kiln_bundle *bundle; /* the bundle that it was read from, or NULL */
+    struct kiln_map by_name;    /* programs */
+    struct kiln_map declared;   /* a variant's position in its program, by kiln_declared_key() */
+};
+
+void library_release(struct library *library);
+
+/* ---- Reading and writing (load.c, unpack.c, pack.c, save.c) ----------------------------------*/
+
+/* What the command line adds to every program. */
+struct library_additions {
+    const char *options;
+    struct kiln_texts folders;
+};
+
+/* Reads a folder, manifest, .cl file or bundle. `additions` may be NULL. */
+kiln_status library_load(struct library *library, const char *input,
+                         const struct library_additions *additions, kiln_error **error);
+
+/* Copies the library that a bundle holds. Programs and variants come sorted. */
+kiln_status library_unpack(struct library *library, const struct kiln_bundle *bundle,
+                           kiln_error **error);
+
+/* Writes all but targets and entries. */
+kiln_status library_pack(const struct library *library, struct kiln_writer *writer,
+                         kiln_error **error);
+
+/*
+ * Writes the flattened sources, then kiln.yaml, each atomically. Loading the folder gives the same
+ * keys. A name that would lead out of the folder is changed so that it does not.
+ */
+kiln_status library_save(const struct library *library, const char *folder, kiln_error **error);
+
+/* ---- Making one (library.c) ------------------------------------------------------------------*/
+
+/* NULL if there is none. */
+struct program *library_find(const struct library *library, const char *name);
+
+/* Adds a program with no source, options or variants. The name is copied, and must be new. */
+struct program *library_add_program(struct library *library, const char *name);
+
+/* Gives a program its source, with the keys and the files that flattening found. */
+void library_set_source(struct library *library, struct program *program,
+                        const struct kiln_flat_source *source);
+
+/*
+ * Adds a variant to a program that has its source and options, and sets its `program` and `key`.
+ * One that is there already gains the launches and requirements. What it points to is not copied.
+ */
+kiln_status library_add_variant(struct library *library, struct program *program,
+                                struct kiln_variant variant, kiln_error **error);
+
+/* Adds a launch to a list that only this function has grown, unless it has an equal one. */
+void launches_add(struct kiln_launches *launches, const struct kiln_launch *launch,
+                  struct kiln_arena *arena);
+
+/* A variant's complete options, in normal form. */
+const char *variant_options(const struct program *program, const struct kiln_variant *variant,
+                            struct kiln_arena *arena);
+
+/* `gemm.cl [-DT=float]`, for messages. */
+const char *variant_label(const struct kiln_variant *variant, struct kiln_arena *arena);
+
+size_t library_variant_count(const struct library *library);
+
+#endif

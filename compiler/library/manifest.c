@@ -1,0 +1,213 @@
+#include "compiler/library/manifest.h"
+
+#include "cache/fail.h"
+#include "cache/limits.h"
+#include "cache/scan.h"
+#include "compiler/library/launches.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+struct reader {
+    struct document document;
+    struct library *library;
+    const struct library_additions *additions;
+    struct declaration program;  /* the one being read */
+    const yaml_node_t *launches; /* its launches for every variant */
+};
+
+static const char *read_options(struct document *document, const yaml_node_t *node)
+{
+    const struct kiln_texts parts = node_texts(document, node, "an option");
+    char *text = FORMAT(document->arena, "%s", texts_join(&parts, " ", document->arena));
+    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
+        text[--length] = 0;
+    return text;
+}
+
+/* `launches` are the variant's own; `node` is where a mistake is reported. */
+static void add_variant(struct reader *reader, struct kiln_variant variant, const yaml_node_t *node,
+                        const yaml_node_t *launches)
+{
+    struct document *document = &reader->document;
+    struct kiln_arena arena = {0};
+    struct kiln_build_options own, all;
+    const char *added = reader->additions->options ? reader->additions->options : "";
+    if (kiln_options_parse(&own, variant.options, &arena, NULL) != KILN_OK ||
+        kiln_options_join(&all, FORMAT(&arena, "%s %s", reader->program.options, added),
+                          variant.options, &arena, NULL) != KILN_OK)
+        document_fail(document, node, "the options are past the limit of %d MiB",
+                      KILN_MAX_OPTIONS_BYTES >> 20);
+    else if (own.folders.count)
+        document_fail(document, node,
+                      "a variant cannot have -I: a program's includes are the same for all its "
+                      "variants, so put the folder under `include`");
+    if (document->status == KILN_OK) {
+        launches_read(&variant.launches, document, reader->launches, &all);
+        launches_read(&variant.launches, document, launches, &all);
+        PUSH(document->arena, reader->program.variants, variant);
+    }
+    kiln_arena_release(&arena);
+}
+
+static struct kiln_texts read_axis(struct reader *reader, const yaml_node_t *key,
+                                   const yaml_node_t *values)
+{
+    struct document *document = &reader->document;
+    const char *name = node_text(document, key, "a macro");
+    if (!*name || isdigit((unsigned char)*name) || name[kiln_identifier_length(name)])
+        document_fail(document, key, "\"%s\" is not a macro's name", name);
+    PUSH(document->arena, reader->program.matrix, name);
+
+    struct kiln_texts defines = {0};
+    const struct nodes items = node_items(document, values);
+    if (!items.count)
+        document_fail(document, key, "%s has no values", name);
+    KILN_EACH (const yaml_node_t *, item, items) {
+        const char *value = node_text(document, *item, "a matrix value");
+        if (strpbrk(value, " \t\r\n\v\f"))
+            document_fail(document, *item, "\"%s\" has a space, at which drivers split options: %s",
+                          value,
+                          strchr(value, ',') ? "a list is written [a, b]" : "write it as one word");
+        PUSH(document->arena, defines, FORMAT(document->arena, "-D%s=%s", name, value));
+    }
+    return defines;
+}
+
+static void read_matrix(struct reader *reader, const yaml_node_t *node)
+{
+    struct document *document = &reader->document;
+    const struct nodes pairs = node_pairs(document, node, "`matrix`");
+    const size_t count = pairs.count / 2;
+    struct kiln_texts *axes = NEW(document->arena, struct kiln_texts, count);
+    uint64_t total = count > 0;
+    for (size_t i = 0; i < count && document->status == KILN_OK; i++) {
+        axes[i] = read_axis(reader, pairs.items[2 * i], pairs.items[2 * i + 1]);
+        total *= axes[i].count;
+        if (library_variant_count(reader->library) + total > KILN_MAX_VARIANTS)
+            document_fail(document, node,
+                          "this matrix takes the library past the limit of %d variants",
+                          KILN_MAX_VARIANTS);
+    }
+    struct kiln_texts chosen = {NEW(document->arena, const char *, count), count};
+    for (uint64_t number = 0; number < total && document->status == KILN_OK; number++) {
+        uint64_t rest = number;
+        for (size_t i = count; i-- > 0 && axes[i].count; rest /= axes[i].count)
+            chosen.items[i] = axes[i].items[rest % axes[i].count];
+        const char *options = texts_join(&chosen, " ", document->arena);
+        document->visits += strlen(options) / 64;
+        add_variant(reader, (struct kiln_variant){.options = options}, node, NULL);
+    }
+}
+
+static void read_variant(struct reader *reader, const yaml_node_t *node)
+{
+    struct document *document = &reader->document;
+    enum {
+        OPTIONS,
+        REQUIRES,
+        OPTIONAL,
+        LAUNCHES,
+        COUNT
+    };
+    static const char *const keys[] = {"options", "requires", "optional", "launches"};
+    const yaml_node_t *values[COUNT] = {node};
+    if (node->type == YAML_MAPPING_NODE)
+        node_fields(values, document, node, "a variant", keys, COUNT);
+    struct kiln_variant variant = {.options = read_options(document, values[OPTIONS])};
+    variant.required_extensions = node_texts(document, values[REQUIRES], "an extension");
+    variant.optional = node_bool(document, values[OPTIONAL], "`optional`");
+    KILN_EACH (const char *, name, variant.required_extensions)
+        if (strpbrk(*name, " ,"))
+            document_fail(document, values[REQUIRES],
+                          "\"%s\" is not one extension: a list is written [a, b]", *name);
+    add_variant(reader, variant, node, values[LAUNCHES]);
+}
+
+static void read_program(struct reader *reader, const struct declaration *common,
+                         const yaml_node_t *node)
+{
+    struct document *document = &reader->document;
+    enum {
+        SOURCE,
+        OPTIONS,
+        KERNELS,
+        MATRIX,
+        VARIANTS,
+        LAUNCHES,
+        COUNT
+    };
+    static const char *const keys[] = {"source", "options",  "kernels",
+                                       "matrix", "variants", "launches"};
+    const yaml_node_t *values[COUNT] = {node};
+    if (node->type == YAML_MAPPING_NODE)
+        node_fields(values, document, node, "a program", keys, COUNT);
+    if (node_is_null(values[SOURCE]))
+        document_fail(document, node, "this program has no `source`");
+    if (document->status != KILN_OK)
+        return;
+
+    struct declaration *program = &reader->program;
+    *program = *common;
+    program->origin = document_place(document, values[SOURCE]);
+    program->source = node_text(document, values[SOURCE], "`source`");
+    program->options =
+        FORMAT(document->arena, "%s %s", common->options, read_options(document, values[OPTIONS]));
+    program->kernels = node_texts(document, values[KERNELS], "a kernel's name");
+    reader->launches = values[LAUNCHES];
+
+    read_matrix(reader, values[MATRIX]);
+    const struct nodes variants = node_items(document, values[VARIANTS]);
+    KILN_EACH (const yaml_node_t *, variant, variants)
+        read_variant(reader, *variant);
+    if (!program->variants.count)
+        add_variant(reader, (struct kiln_variant){.options = ""}, node, NULL);
+    if (document->status == KILN_OK)
+        document->status =
+            library_declare(reader->library, program, reader->additions, document->error);
+}
+
+static struct kiln_texts read_folders(struct document *document, const yaml_node_t *node,
+                                      const char *base)
+{
+    const struct kiln_texts folders = node_texts(document, node, "an include folder");
+    KILN_EACH (const char *, folder, folders) {
+        const char *path = FORMAT(document->arena, "%s%s", **folder == '/' ? "" : base, *folder);
+        struct stat info;
+        if (stat(path, &info) || !S_ISDIR(info.st_mode))
+            document_fail(document, node, "the include folder %s does not exist", path);
+    }
+    return folders;
+}
+
+kiln_status manifest_read(struct library *library, const char *path, struct kiln_bytes bytes,
+                          const struct library_additions *additions, kiln_error **error)
+{
+    struct reader reader = {
+        .document = {.path = path, .arena = &library->arena, .error = error},
+        .library = library,
+        .additions = additions,
+    };
+    struct document *document = &reader.document;
+    enum {
+        INCLUDE,
+        OPTIONS,
+        PROGRAMS,
+        COUNT
+    };
+    static const char *const keys[] = {"include", "options", "programs"};
+    const yaml_node_t *values[COUNT];
+    const yaml_node_t *root = document_open(document, bytes);
+    node_fields(values, document, root, "a manifest", keys, COUNT);
+    if (!values[PROGRAMS])
+        document_fail(document, root, "the manifest has no `programs`");
+
+    struct declaration common = {.base = base_of(path, &library->arena)};
+    common.folders = read_folders(document, values[INCLUDE], common.base);
+    common.options = read_options(document, values[OPTIONS]);
+    const struct nodes programs = node_items(document, values[PROGRAMS]);
+    KILN_EACH (const yaml_node_t *, program, programs)
+        read_program(&reader, &common, *program);
+    document_close(document);
+    return document->status;
+}

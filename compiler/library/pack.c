@@ -1,0 +1,60 @@
+/* Writing a library into a bundle. */
+#include "compiler/library/library.h"
+
+struct kernel_index {
+    struct kiln_arena arena;
+    struct kiln_map by_name;
+    struct {
+        struct kiln_kernel_name **items;
+        size_t count;
+    } kernels;
+};
+
+static void index_kernel(struct kernel_index *index, const char *name, const char *program)
+{
+    struct kiln_kernel_name *kernel = kiln_map_get(&index->by_name, kiln_key_of_text(name));
+    if (!kernel) {
+        kernel = NEW(&index->arena, struct kiln_kernel_name, 1);
+        kernel->name = name;
+        PUSH(&index->arena, index->kernels, kernel);
+        must_succeed(kiln_map_put(&index->by_name, kiln_key_of_text(name), kernel));
+    }
+    PUSH(&index->arena, kernel->programs, program);
+}
+
+static kiln_status pack_program(const struct program *program, struct kernel_index *index,
+                                struct kiln_writer *writer, kiln_error **error)
+{
+    kiln_status status = kiln_writer_add_program(writer, &program->record, error);
+    if (status == KILN_OK)
+        status = kiln_writer_add_source(writer, program->text, error);
+    for (size_t i = 0; status == KILN_OK && i < program->record.files.count; i++)
+        status = kiln_writer_add_source(writer, program->file_texts[i], error);
+    for (size_t i = 0; status == KILN_OK && i < program->variants.count; i++)
+        status = kiln_writer_add_variant(writer, &program->variants.items[i], error);
+
+    KILN_EACH (const char *, name, program->record.kernels)
+        index_kernel(index, *name, program->record.name);
+    KILN_EACH (const char *, name, program->found)
+        index_kernel(index, *name, program->record.name);
+    return status;
+}
+
+kiln_status library_pack(const struct library *library, struct kiln_writer *writer,
+                         kiln_error **error)
+{
+    struct kernel_index index = {.arena = {0}};
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
+        status = pack_program(library->programs.items[i], &index, writer, error);
+    for (size_t i = 0; status == KILN_OK && i < index.kernels.count; i++) {
+        kiln_texts_sort(&index.kernels.items[i]->programs);
+        status = kiln_writer_add_kernel_name(writer, index.kernels.items[i], error);
+    }
+    /* The writer keeps the first record under a key. */
+    for (size_t i = library->tunings.count; status == KILN_OK && i-- > 0;)
+        status = kiln_writer_add_tuning(writer, &library->tunings.items[i], error);
+    kiln_map_release(&index.by_name);
+    kiln_arena_release(&index.arena);
+    return status;
+}

@@ -1,0 +1,110 @@
+/* Reading the library that a bundle holds. */
+#include "cache/fail.h"
+#include "compiler/library/library.h"
+
+#include <stdlib.h>
+
+static kiln_status read_text(const char **out, struct library *library,
+                             const struct kiln_bundle *bundle, struct kiln_key key,
+                             const char *name, kiln_error **error)
+{
+    struct kiln_bytes text = {0};
+    const kiln_status status =
+        kiln_bundle_get(&text, bundle, KILN_SOURCES, key, &library->arena, error);
+    *out = (const char *)text.data;
+    if (status == KILN_ERROR_NOT_FOUND ||
+        (status == KILN_OK && !kiln_key_equal(kiln_key_of_text(*out), key)))
+        return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: it lacks the source of %s",
+                         bundle->path, name);
+    return status;
+}
+
+static kiln_status read_program(struct library *library, const struct kiln_bundle *bundle,
+                                uint64_t position, kiln_error **error)
+{
+    struct kiln_program record;
+    kiln_status status = kiln_bundle_program_at(&record, bundle, position, &library->arena, error);
+    if (status != KILN_OK)
+        return status;
+    if (library_find(library, record.name))
+        return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: it has two programs named %s",
+                         bundle->path, record.name);
+    struct program *program = library_add_program(library, record.name);
+    program->record = record;
+    program->origin = FORMAT(&library->arena, "%s", bundle->path);
+    program->file_texts = NEW(&library->arena, const char *, record.files.count);
+    status = read_text(&program->text, library, bundle, record.source.at[KILN_POSITIONS_FILES],
+                       record.name, error);
+    for (size_t i = 0; status == KILN_OK && i < record.files.count; i++)
+        status = read_text(&program->file_texts[i], library, bundle, record.files.items[i].contents,
+                           record.files.items[i].name, error);
+    return status;
+}
+
+static int compare_programs(const void *left, const void *right)
+{
+    const struct program *const *a = left, *const *b = right;
+    return strverscmp((*a)->record.name, (*b)->record.name);
+}
+
+static int compare_variants(const void *left, const void *right)
+{
+    const struct kiln_variant *a = left, *b = right;
+    return strverscmp(a->options, b->options);
+}
+
+static kiln_status read_variants(struct library *library, const struct kiln_bundle *bundle,
+                                 kiln_error **error)
+{
+    const size_t count = (size_t)kiln_bundle_count(bundle, KILN_VARIANTS);
+    struct kiln_variant *variants = NEW(&library->arena, struct kiln_variant, count);
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; status == KILN_OK && i < count; i++)
+        status = kiln_bundle_variant_at(&variants[i], bundle, i, &library->arena, error);
+    if (status == KILN_OK)
+        qsort(variants, count, sizeof *variants, compare_variants);
+    for (size_t i = 0; status == KILN_OK && i < count; i++) {
+        struct program *program = library_find(library, variants[i].program);
+        status = program
+                     ? library_add_variant(library, program, variants[i], error)
+                     : KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: it lacks the program %s",
+                                 bundle->path, variants[i].program);
+    }
+    return status;
+}
+
+static kiln_status read_kernel(struct library *library, const struct kiln_bundle *bundle,
+                               uint64_t position, kiln_error **error)
+{
+    struct kiln_kernel_name kernel;
+    const kiln_status status =
+        kiln_bundle_kernel_name_at(&kernel, bundle, position, &library->arena, error);
+    for (size_t i = 0; status == KILN_OK && i < kernel.programs.count; i++) {
+        struct program *program = library_find(library, kernel.programs.items[i]);
+        if (program)
+            PUSH(&library->arena, program->found, kernel.name);
+    }
+    return status;
+}
+
+kiln_status library_unpack(struct library *library, const struct kiln_bundle *bundle,
+                           kiln_error **error)
+{
+    kiln_status status = KILN_OK;
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_PROGRAMS); i++)
+        status = read_program(library, bundle, i, error);
+    if (library->programs.count)
+        qsort(library->programs.items, library->programs.count, sizeof *library->programs.items,
+              compare_programs);
+    if (status == KILN_OK)
+        status = read_variants(library, bundle, error);
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_KERNELS); i++)
+        status = read_kernel(library, bundle, i, error);
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_TUNINGS); i++) {
+        struct kiln_tuning tuning;
+        status = kiln_bundle_tuning_at(&tuning, bundle, i, &library->arena, error);
+        if (status == KILN_OK)
+            PUSH(&library->arena, library->tunings, tuning);
+    }
+    return status;
+}
