@@ -1,0 +1,27 @@
+/* What a start-up run does: the kernels of a library, each with its first launch. */
+#ifndef KILN_COMPILER_BENCH_WORKLOAD_H
+#define KILN_COMPILER_BENCH_WORKLOAD_H
+
+#include "compiler/library/library.h"
+
+struct step {
+    const struct program *program;
+    const struct kiln_variant *variant;
+    struct kiln_launch launch;
+    bool runs;    /* false if the kernel is only created */
+    bool guessed; /* its arguments, at least */
+};
+
+struct workload {
+    struct step *items; /* those of one variant are adjacent */
+    size_t count;
+};
+
+/*
+ * Covers the variants that have a binary for the target in the library's bundle. A variant that
+ * declares launches gives those kernels, and any other all its kernels. With `guess`, a launch with
+ * no `args` gets zeros, where the driver told the argument types.
+ */
+struct workload workload_of(struct library *library, struct kiln_key target, bool guess);
+
+#endif

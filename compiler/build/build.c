@@ -1,0 +1,80 @@
+#include "compiler/build/build.h"
+
+#include "cache/fail.h"
+#include "compiler/build/reuse.h"
+#include "compiler/build/schedule.h"
+#include "compiler/interrupt.h"
+
+/* Settles the jobs that need no worker, and returns the rest. */
+static struct jobs settle_jobs(struct ledger *ledger, struct jobs jobs,
+                               const struct kiln_map *tunings,
+                               const struct build_settings *settings)
+{
+    struct kiln_bundle *previous = NULL;
+    kiln_bundle_open(&previous, settings->output, NULL);
+    struct jobs rest = {0};
+    for (size_t i = 0; i < jobs.count && ledger->status == KILN_OK && !interrupted(); i++) {
+        const struct job *job = &jobs.items[i];
+        struct kiln_arena arena = {0};
+        const struct kiln_key recipe =
+            plan_recipe(job, plan_launches(job, tunings, &arena), settings->finishing);
+        if (job->missing) {
+            const struct kiln_entry entry = {
+                .state = KILN_ENTRY_SKIPPED,
+                .note = FORMAT(&arena, "the device lacks %s", job->missing)};
+            ledger_add(ledger, job, entry, (struct kiln_bytes){0}, (struct kiln_bytes){0});
+            PUSH(&ledger->result->arena, ledger->result->skips,
+                 (struct build_skip){job->users->items[0].variant, job->device, job->missing});
+        } else if (settings->force || !(reuse_entry(ledger, job, recipe, ledger->library->bundle) ||
+                                        reuse_entry(ledger, job, recipe, previous))) {
+            PUSH(&ledger->result->arena, rest, *job);
+        }
+        kiln_arena_release(&arena);
+    }
+    kiln_bundle_close(previous);
+    return rest;
+}
+
+static void make_entries(struct ledger *ledger, struct devices devices, struct pool *pool,
+                         const struct build_settings *settings)
+{
+    struct kiln_arena *arena = &ledger->result->arena;
+    for (size_t i = 0; i < devices.count && ledger->status == KILN_OK; i++)
+        ledger->status =
+            kiln_writer_add_target(ledger->writer, &devices.items[i].target, ledger->error);
+    struct kiln_map tunings = plan_tunings(ledger->library, arena);
+    const struct jobs jobs = settle_jobs(
+        ledger, plan_jobs(ledger->library, devices, settings, arena), &tunings, settings);
+    if (jobs.count && !interrupted())
+        schedule_run(ledger, jobs, &tunings, pool, settings);
+    kiln_map_release(&tunings);
+    if (ledger->status == KILN_OK && interrupted())
+        ledger->status = KILN_FAIL(ledger->error, KILN_ERROR_IO, "interrupted");
+    if (ledger->status == KILN_OK && !settings->shards)
+        ledger_check_launches(ledger, devices.count);
+}
+
+kiln_status build_library(struct build_result *result, struct library *library,
+                          struct devices devices, struct pool *pool,
+                          const struct build_settings *settings, kiln_error **error)
+{
+    interrupts_hold();
+    struct ledger ledger = {.result = result, .library = library, .error = error};
+    ledger.status = kiln_writer_create(&ledger.writer, settings->output, settings->level,
+                                       settings->mode ? settings->mode : 0666, error);
+    if (ledger.status == KILN_OK)
+        make_entries(&ledger, devices, pool, settings);
+    if (ledger.status == KILN_OK && (!result->failed || settings->keep_going)) {
+        if (library->bundle && !settings->prune)
+            reuse_other_targets(&ledger, library->bundle, devices);
+        if (ledger.status == KILN_OK)
+            ledger.status = library_pack(library, ledger.writer, error);
+        if (ledger.status == KILN_OK)
+            ledger.status = kiln_writer_commit(ledger.writer, true, error);
+        result->written = ledger.status == KILN_OK;
+    }
+    kiln_writer_free(ledger.writer);
+    ledger_release(&ledger);
+    interrupts_release();
+    return ledger.status;
+}

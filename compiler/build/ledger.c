@@ -1,0 +1,154 @@
+#include "compiler/build/ledger.h"
+
+#include "compiler/print.h"
+#include "compiler/worker/devices.h"
+
+#include <ctype.h>
+
+static void remark(struct ledger *ledger, struct build_remark remark)
+{
+    struct kiln_arena *arena = &ledger->result->arena;
+    size_t length = strlen(remark.log);
+    while (length && isspace((unsigned char)remark.log[length - 1]))
+        length--;
+    remark.message = FORMAT(arena, "%s", remark.message);
+    remark.log = must(kiln_arena_text(arena, remark.log, length));
+    PUSH(arena, ledger->result->remarks, remark);
+    ledger->result->failed += remark.fatal;
+
+    /* One mistake in a header would otherwise be shown once for each variant. */
+    const struct kiln_key key = kiln_key_of_text(remark.log);
+    const bool shown = length && kiln_map_get(&ledger->printed, key);
+    must_succeed(kiln_map_put(&ledger->printed, key, ledger));
+    progress_clear(&ledger->progress);
+    print_problem("%s: %s%s%s: %s%s%s", remark.fatal ? "error" : "warning",
+                  variant_label(remark.variant, arena), remark.device ? " on " : "",
+                  remark.device ? target_label(&remark.device->target, arena) : "", remark.message,
+                  shown    ? " (the same log as above)"
+                  : length ? "\n"
+                           : "",
+                  shown ? "" : remark.log);
+}
+
+static void check_kernels(struct ledger *ledger, const struct job *job, const struct user *user,
+                          const struct kiln_entry *entry)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_texts names = {0};
+    struct program *program = user->program;
+    KILN_EACH (const struct kiln_kernel, kernel, entry->kernels) {
+        PUSH(&arena, names, kernel->name);
+        texts_add(&program->found, kernel->name, &ledger->library->arena);
+    }
+    KILN_EACH (const char *, wanted, program->record.kernels)
+        if (!texts_contain(&names, *wanted))
+            remark(ledger, (struct build_remark){
+                               user->variant, job->device,
+                               FORMAT(&arena, "it has no kernel \"%s\", which `kernels` lists%s",
+                                      *wanted, suggestion(*wanted, names.items, names.count).text),
+                               "", !user->variant->optional});
+    kiln_arena_release(&arena);
+
+    const struct kiln_key key = kiln_key_of_text(program->record.name);
+    size_t *compiled = kiln_map_get(&ledger->compiled, key);
+    compiled = compiled ? compiled : NEW(&ledger->result->arena, size_t, 1);
+    ++*compiled;
+    must_succeed(kiln_map_put(&ledger->compiled, key, compiled));
+}
+
+static void account(struct ledger *ledger, const struct job *job, const struct kiln_entry *entry,
+                    size_t *usable)
+{
+    struct build_result *result = ledger->result;
+    const bool skipped = entry->state == KILN_ENTRY_SKIPPED;
+    const bool left_out = !skipped && !kiln_entry_has_binary(entry);
+    ++*(skipped ? &result->skipped : left_out ? &result->left_out : usable);
+    result->finished +=
+        entry->state == KILN_ENTRY_FINISHED || entry->state == KILN_ENTRY_SPECIALISED;
+    if (job->missing)
+        return;
+    if (entry->note && *entry->note)
+        remark(ledger, (struct build_remark){job->users->items[0].variant, job->device,
+                                             FORMAT(&result->arena, "%s%s",
+                                                    left_out ? "left out: " : "", entry->note),
+                                             left_out && entry->log ? entry->log : "", false});
+    if (entry->kernels.count || skipped)
+        KILN_EACH (const struct user, user, *job->users)
+            check_kernels(ledger, job, user, entry);
+}
+
+static void write_entry(struct ledger *ledger, const struct job *job, struct kiln_entry *entry,
+                        struct kiln_bytes binary, struct kiln_bytes spare)
+{
+    entry->variant = job->users->items[0].variant->key;
+    entry->target = job->device->key;
+    if (ledger->status == KILN_OK)
+        ledger->status = kiln_writer_add_entry(ledger->writer, entry, binary, spare, ledger->error);
+}
+
+void ledger_add(struct ledger *ledger, const struct job *job, struct kiln_entry entry,
+                struct kiln_bytes binary, struct kiln_bytes spare)
+{
+    write_entry(ledger, job, &entry, binary, spare);
+    account(ledger, job, &entry, &ledger->result->built);
+}
+
+void ledger_reuse(struct ledger *ledger, const struct job *job, const struct kiln_entry *entry)
+{
+    account(ledger, job, entry, &ledger->result->reused);
+}
+
+void ledger_fail(struct ledger *ledger, const struct job *job, const struct reply *reply,
+                 struct kiln_key recipe)
+{
+    const struct kiln_bytes none = {0};
+    struct kiln_entry entry = {
+        .state = KILN_ENTRY_FAILED, .note = reply->problem, .log = reply->log, .recipe = recipe};
+    if (job->optional) {
+        ledger_add(ledger, job, entry, none, none);
+        return;
+    }
+    write_entry(ledger, job, &entry, none, none);
+    remark(ledger, (struct build_remark){job->users->items[0].variant, job->device, reply->problem,
+                                         reply->log, true});
+}
+
+/* While some variants were not compiled here, the kernel may be theirs: then it is only a warning.
+ */
+static void check_launches(struct ledger *ledger, const struct program *program, bool all_compiled,
+                           const struct kiln_variant *variant, struct kiln_texts *reported)
+{
+    struct kiln_arena *arena = &ledger->result->arena;
+    const struct kiln_texts *found = &program->found;
+    KILN_EACH (const struct kiln_launch, launch, variant->launches) {
+        const char *name = launch->kernel;
+        if (texts_contain(found, name) || texts_contain(reported, name))
+            continue;
+        PUSH(arena, *reported, name);
+        const char *message =
+            FORMAT(arena, "%s: a launch names the kernel \"%s\", which no variant%s has%s",
+                   program->origin, name, all_compiled ? "" : " built here",
+                   suggestion(name, found->items, found->count).text);
+        remark(ledger, (struct build_remark){variant, NULL, message, "",
+                                             all_compiled && !variant->optional});
+    }
+}
+
+void ledger_check_launches(struct ledger *ledger, size_t device_count)
+{
+    KILN_EACH (struct program *, item, ledger->library->programs) {
+        const struct program *program = *item;
+        const size_t *compiled =
+            kiln_map_get(&ledger->compiled, kiln_key_of_text(program->record.name));
+        struct kiln_texts reported = {0};
+        for (size_t i = 0; compiled && i < program->variants.count; i++)
+            check_launches(ledger, program, *compiled == program->variants.count * device_count,
+                           &program->variants.items[i], &reported);
+    }
+}
+
+void ledger_release(struct ledger *ledger)
+{
+    kiln_map_release(&ledger->printed);
+    kiln_map_release(&ledger->compiled);
+}

@@ -1,0 +1,36 @@
+/* A build's outcomes: each entry goes to the writer, and is counted and remarked on. */
+#ifndef KILN_COMPILER_BUILD_LEDGER_H
+#define KILN_COMPILER_BUILD_LEDGER_H
+
+#include "compiler/build/plan.h"
+#include "compiler/progress.h"
+
+struct ledger {
+    struct build_result *result;
+    struct library *library;
+    struct kiln_writer *writer;
+    struct progress progress;
+    struct kiln_map printed; /* logs that have been shown */
+    struct kiln_map
+        compiled;       /* by program name: how many of its entries have their kernels known */
+    kiln_status status; /* of the writer; once it fails, nothing more is written */
+    kiln_error **error;
+};
+
+/* Writes an entry that was just made, or that needs no making. */
+void ledger_add(struct ledger *ledger, const struct job *job, struct kiln_entry entry,
+                struct kiln_bytes binary, struct kiln_bytes spare);
+
+/* Accounts for an entry that has been copied from an earlier bundle. */
+void ledger_reuse(struct ledger *ledger, const struct job *job, const struct kiln_entry *entry);
+
+/* Writes an entry that says why the job failed. `recipe` is zero unless it would fail again. */
+void ledger_fail(struct ledger *ledger, const struct job *job, const struct reply *reply,
+                 struct kiln_key recipe);
+
+/* Fails launches that name a kernel which no variant of their program has. */
+void ledger_check_launches(struct ledger *ledger, size_t device_count);
+
+void ledger_release(struct ledger *ledger);
+
+#endif

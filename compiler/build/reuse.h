@@ -1,0 +1,15 @@
+/* Carrying entries over from earlier bundles. */
+#ifndef KILN_COMPILER_BUILD_REUSE_H
+#define KILN_COMPILER_BUILD_REUSE_H
+
+#include "compiler/build/ledger.h"
+
+/* Copies the job's entry if `bundle`, which may be NULL, has it whole and made to this recipe. */
+bool reuse_entry(struct ledger *ledger, const struct job *job, struct kiln_key recipe,
+                 const struct kiln_bundle *bundle);
+
+/* Copies the targets other than `devices`, with their entries. A damaged one is a warning. */
+void reuse_other_targets(struct ledger *ledger, const struct kiln_bundle *bundle,
+                         struct devices devices);
+
+#endif

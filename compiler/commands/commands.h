@@ -1,0 +1,14 @@
+/* The subcommands, one in each file of this folder. main.c lists them. */
+#ifndef KILN_COMPILER_COMMANDS_COMMANDS_H
+#define KILN_COMPILER_COMMANDS_COMMANDS_H
+
+#include "compiler/cli.h"
+
+extern const struct command command_devices;
+extern const struct command command_build;
+extern const struct command command_list;
+extern const struct command command_verify;
+extern const struct command command_explain;
+extern const struct command command_bench;
+
+#endif

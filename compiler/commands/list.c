@@ -1,0 +1,216 @@
+#include "compiler/commands/commands.h"
+#include "compiler/library/library.h"
+#include "compiler/worker/devices.h"
+
+#include <inttypes.h>
+
+struct listing {
+    struct library library;
+    struct kiln_bundle *bundle;
+    struct devices targets;
+    bool damaged;
+};
+
+/* One variant on one target. */
+struct cell {
+    bool present;
+    struct kiln_entry entry;
+    const char *state;
+    uint64_t size, stored_size; /* of its binary and its spare */
+};
+
+static struct cell read_cell(struct listing *listing, const struct kiln_variant *variant,
+                             const struct device *target, struct kiln_arena *arena)
+{
+    const struct kiln_key key = kiln_entry_key(variant->key, target->key);
+    struct cell cell = {0};
+    const kiln_status status =
+        kiln_bundle_get_entry(&cell.entry, listing->bundle, key, arena, NULL);
+    cell.present = status != KILN_ERROR_NOT_FOUND;
+    cell.state = status == KILN_OK ? entry_state_name(cell.entry.state) : "damaged";
+    if (status != KILN_OK) {
+        cell.entry = (struct kiln_entry){.note = ""};
+        listing->damaged |= cell.present;
+    }
+    for (size_t i = 0; i < 2; i++) {
+        struct kiln_blob blob;
+        if (kiln_bundle_find(&blob, listing->bundle, i ? KILN_SPARES : KILN_BINARIES, key, NULL) ==
+            KILN_OK) {
+            cell.size += blob.size;
+            cell.stored_size += blob.stored_size;
+        }
+    }
+    return cell;
+}
+
+static void print_variant(struct listing *listing, const struct kiln_variant *variant)
+{
+    struct kiln_arena arena = {0};
+    print_line("  variant %s", *variant->options ? variant->options : "(no options)");
+    for (size_t i = 0; i < listing->targets.count; i++) {
+        const struct cell cell = read_cell(listing, variant, &listing->targets.items[i], &arena);
+        if (!cell.present)
+            continue;
+        print_line("    target %zu: %s%s%s%s", i + 1, cell.state,
+                   cell.size ? FORMAT(&arena, ", %s (%s stored)", format_size(cell.size).text,
+                                      format_size(cell.stored_size).text)
+                             : "",
+                   *cell.entry.note ? ": " : "", cell.entry.note);
+        KILN_EACH (const struct kiln_launch, launch, cell.entry.baked)
+            print_line("      for %s, global %s, local %s%s%s", launch->kernel,
+                       format_range(&launch->global).text, format_range(&launch->local).text,
+                       launch->offset.dimensions ? ", offset " : "",
+                       format_range(&launch->offset).text);
+    }
+    kiln_arena_release(&arena);
+}
+
+static void print_listing(struct listing *listing)
+{
+    struct library *library = &listing->library;
+    const size_t variants = library_variant_count(library);
+    print_line("%s: %s, %zu target%s, %zu program%s, %zu variant%s%s", listing->bundle->path,
+               format_size(listing->bundle->size).text, listing->targets.count,
+               plural(listing->targets.count), library->programs.count,
+               plural(library->programs.count), variants, plural(variants),
+               library->tunings.count
+                   ? FORMAT(&library->arena, ", %zu tuned size%s", library->tunings.count,
+                            plural(library->tunings.count))
+                   : "");
+    for (size_t i = 0; i < listing->targets.count; i++) {
+        const struct device *target = &listing->targets.items[i];
+        print_line("target %zu: %s, driver %s, key %s", i + 1,
+                   target_label(&target->target, &library->arena), target->target.driver_version,
+                   kiln_key_to_text(target->key).text);
+    }
+    KILN_EACH (struct program *, item, library->programs) {
+        const struct program *program = *item;
+        print_line("\n%s (%s)", program->record.name, format_size(strlen(program->text)).text);
+        if (program->found.count)
+            print_line("  kernels %s", texts_join(&program->found, ", ", &library->arena));
+        if (*program->record.options)
+            print_line("  options %s", program->record.options);
+        KILN_EACH (const struct kiln_variant, variant, program->variants)
+            print_variant(listing, variant);
+    }
+}
+
+static json_t *launches_json(struct kiln_launches launches)
+{
+    json_t *list = json_array();
+    KILN_EACH (const struct kiln_launch, launch, launches)
+        json_array_append_new(list, json_pack("{so so so so}", "kernel", json_text(launch->kernel),
+                                              "global", json_range(&launch->global), "local",
+                                              json_range(&launch->local), "offset",
+                                              json_range(&launch->offset)));
+    return list;
+}
+
+static json_t *cell_json(const struct cell *cell, const struct device *target)
+{
+    json_t *kernels = json_array();
+    KILN_EACH (const struct kiln_kernel, kernel, cell->entry.kernels)
+        json_array_append_new(kernels, json_text(kernel->name));
+    return json_pack("{so ss so sI sI so so}", "target", json_key(target->key), "state",
+                     cell->state, "note", json_text(cell->entry.note), "size",
+                     (json_int_t)cell->size, "stored_size", (json_int_t)cell->stored_size,
+                     "kernels", kernels, "launches", launches_json(cell->entry.baked));
+}
+
+static json_t *variant_json(struct listing *listing, const struct kiln_variant *variant)
+{
+    struct kiln_arena arena = {0};
+    json_t *entries = json_array();
+    KILN_EACH (const struct device, target, listing->targets) {
+        const struct cell cell = read_cell(listing, variant, target, &arena);
+        if (cell.present)
+            json_array_append_new(entries, cell_json(&cell, target));
+    }
+    kiln_arena_release(&arena);
+    return json_pack("{so so so sb so so}", "options", json_text(variant->options), "key",
+                     json_key(variant->key), "requires", json_texts(&variant->required_extensions),
+                     "optional", variant->optional, "launches", launches_json(variant->launches),
+                     "entries", entries);
+}
+
+static json_t *tuning_json(const struct kiln_tuning *tuning)
+{
+    return json_pack("{so so so so so so}", "platform_name", json_text(tuning->platform_name),
+                     "device_name", json_text(tuning->device_name), "variant",
+                     json_key(tuning->variant), "kernel", json_text(tuning->kernel), "global",
+                     json_range(&tuning->global), "local", json_range(&tuning->local));
+}
+
+static json_t *listing_json(struct listing *listing)
+{
+    json_t *targets = json_array(), *programs = json_array(), *tunings = json_array();
+    KILN_EACH (const struct device, target, listing->targets)
+        json_array_append_new(targets, json_target(&target->target, target->key));
+    KILN_EACH (const struct kiln_tuning, tuning, listing->library.tunings)
+        json_array_append_new(tunings, tuning_json(tuning));
+    KILN_EACH (struct program *, item, listing->library.programs) {
+        const struct program *program = *item;
+        json_t *variants = json_array();
+        KILN_EACH (const struct kiln_variant, variant, program->variants)
+            json_array_append_new(variants, variant_json(listing, variant));
+        json_array_append_new(programs,
+                              json_pack("{so so sI so so}", "name", json_text(program->record.name),
+                                        "options", json_text(program->record.options),
+                                        "source_size", (json_int_t)strlen(program->text), "kernels",
+                                        json_texts(&program->found), "variants", variants));
+    }
+    return json_pack("{so sI sI so so so}", "bundle", json_text(listing->bundle->path), "size",
+                     (json_int_t)listing->bundle->size, "level", (json_int_t)listing->bundle->level,
+                     "targets", targets, "programs", programs, "tunings", tunings);
+}
+
+static kiln_status read_listing(struct listing *listing, const char *path, kiln_error **error)
+{
+    struct library *library = &listing->library;
+    kiln_status status = kiln_bundle_open(&library->bundle, path, error);
+    const struct kiln_bundle *bundle = listing->bundle = library->bundle;
+    if (status == KILN_OK)
+        status = library_unpack(library, bundle, error);
+    KILN_EACH (struct program *, program, library->programs)
+        kiln_texts_sort(&(*program)->found);
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_TARGETS); i++) {
+        struct kiln_blob row;
+        struct device target = {0};
+        status = kiln_bundle_row(&row, bundle, KILN_TARGETS, i, error);
+        if (status == KILN_OK)
+            status = kiln_bundle_target_at(&target.target, bundle, i, &library->arena, error);
+        target.key = row.key;
+        PUSH(&library->arena, listing->targets, target);
+    }
+    return status;
+}
+
+static int run(struct cli *cli)
+{
+    struct listing listing = {.damaged = false};
+    kiln_error *error = NULL;
+    const kiln_status status = read_listing(&listing, cli->operands.items[0], &error);
+    if (status != KILN_OK)
+        print_error(error);
+    else if (cli_flag(cli, "json"))
+        print_json(listing_json(&listing));
+    else
+        print_listing(&listing);
+    if (listing.damaged)
+        print_problem("%s has damaged entries: `kiln build` mends it", cli->operands.items[0]);
+    library_release(&listing.library);
+    return status == KILN_OK && !listing.damaged ? EXIT_DONE : EXIT_FAILED;
+}
+
+const struct command command_list = {
+    .name = "list",
+    .usage = "BUNDLE [OPTIONS]",
+    .summary = "show what a bundle holds",
+    .description = "Shows a bundle's targets, programs, kernels and variants. For each entry it\n"
+                   "gives the size, whether it is finished, and the launches that have code of\n"
+                   "their own. Needs no driver.\n",
+    .options = (const struct cli_option[]){OPTION_JSON, {0}},
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

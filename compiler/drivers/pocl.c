@@ -1,0 +1,185 @@
+/*
+ * PoCL compiles a kernel again at its first launch in each shape, and runs `ld`, even from a
+ * binary. Finishing bakes the declared shapes, then drops the bitcode: with none, PoCL runs baked
+ * code where it has some and generic code otherwise.
+ */
+#include "cache/file.h"
+#include "compiler/drivers/driver.h"
+#include "compiler/drivers/pocl_binary.h"
+#include "compiler/drivers/pocl_shape.h"
+#include "compiler/print.h"
+#include "compiler/worker/process.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define GENERIC "/0-0-0/"
+
+struct baking {
+    struct session *session;
+    const struct request *request;
+    struct kiln_entry *entry;
+    struct pocl_binary binary;
+    struct kiln_arena *arena;
+};
+
+static void prepare(void)
+{
+    must_succeed(!setenv("POCL_KERNEL_CACHE", "1", 1));
+    unsetenv("POCL_WORK_GROUP_SPECIALIZATION");
+    unsetenv("POCL_BINARY_SPECIALIZE_WG");
+}
+
+/* An export holds whatever is in the cache, and an earlier variant with the same code may have left
+ * shapes. */
+static bool keep_generic_only(struct pocl_kernel *kernel, struct kiln_arena *arena)
+{
+    struct pocl_files kept = {0};
+    KILN_EACH (const struct pocl_file, file, kernel->files)
+        if (strstr(file->name, GENERIC) && !strcmp(strrchr(file->name, 0) - 3, ".so"))
+            PUSH(arena, kept, *file);
+    kernel->files = kept;
+    return kept.count == 1;
+}
+
+/*
+ * An export compiles the shapes in POCL_BINARY_SPECIALIZE_WG for every kernel, and PoCL 3.1 reads
+ * that variable once in a process. So a forked child, which starts no kernel, exports a binary of
+ * this kernel alone. The code is then in the cache.
+ */
+static void compile_shapes(const struct baking *baking, struct pocl_kernel *kernel,
+                           const struct kiln_texts *shapes)
+{
+    struct pocl_binary alone = baking->binary;
+    alone.kernels.items = kernel;
+    alone.kernels.count = 1;
+    struct kiln_bytes bytes = pocl_binary_write(&alone, baking->arena);
+    const char *list = texts_join(shapes, ",", baking->arena);
+    const pid_t child = fork();
+    if (child) {
+        if (child > 0)
+            waitpid(child, NULL, 0);
+        return;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close(WORKER_CHANNEL);
+    setenv("POCL_BINARY_SPECIALIZE_WG", list, 1);
+    cl_int code;
+    cl_program program =
+        kiln_build_binaries(&kiln_loader, baking->session->context, 1, &baking->session->device.id,
+                            &bytes.size, &bytes.data, baking->request->options, &code);
+    size_t size;
+    _exit(!program || clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+}
+
+static bool add_shape(const struct baking *baking, struct pocl_kernel *kernel, const char *shape)
+{
+    /* Long kernel names are clipped in file names, so the generic file shows the spelling. */
+    const char *generic = kernel->files.items[0].name, *middle = strstr(generic, GENERIC);
+    struct pocl_file file = {FORMAT(baking->arena, "%.*s/%s/%s", (int)(middle - generic), generic,
+                                    shape, middle + strlen(GENERIC)),
+                             {0}};
+    const char *path =
+        FORMAT(baking->arena, "%s/%s%s", baking->session->cache, baking->binary.folder, file.name);
+    if (kiln_file_read(&file.contents, path, baking->arena, NULL) != KILN_OK || !file.contents.size)
+        return false;
+    PUSH(baking->arena, kernel->files, file);
+    return true;
+}
+
+static void note_unbaked(const struct baking *baking, const struct kiln_launch *launch,
+                         const char *why)
+{
+    if (!baking->entry->note)
+        baking->entry->note =
+            FORMAT(baking->arena, "the launch of %s over %s gets no code of its own: %s",
+                   launch->kernel, format_range(&launch->global).text, why);
+}
+
+static void bake_kernel(const struct baking *baking, struct pocl_kernel *kernel,
+                        const struct kiln_kernel *described)
+{
+    struct kiln_launches launches = {0};
+    struct kiln_texts shapes = {0}, baked = {0};
+    KILN_EACH (const struct kiln_launch, declared, baking->request->launches) {
+        if (strcmp(declared->kernel, kernel->name))
+            continue;
+        struct kiln_launch launch = *declared;
+        const char *problem = pocl_shape_complete(&launch, described, baking->session);
+        if (problem) {
+            note_unbaked(baking, &launch, problem);
+            continue;
+        }
+        PUSH(baking->arena, launches, launch);
+        PUSH(baking->arena, shapes, pocl_shape_name(&launch, baking->arena));
+    }
+    if (!shapes.count)
+        return;
+    kiln_texts_sort(&shapes);
+    compile_shapes(baking, kernel, &shapes);
+    KILN_EACH (const char *, shape, shapes)
+        if (add_shape(baking, kernel, *shape))
+            PUSH(baking->arena, baked, *shape);
+    KILN_EACH (const struct kiln_launch, launch, launches) {
+        if (texts_contain(&baked, pocl_shape_name(launch, baking->arena)))
+            PUSH(baking->arena, baking->entry->baked, *launch);
+        else
+            note_unbaked(baking, launch, "PoCL failed to compile it");
+    }
+}
+
+static void drop_bitcode(struct pocl_binary *binary, struct kiln_arena *arena)
+{
+    /* PoCL 3.1 asserts on an empty entry. "/." exists already, so it costs no write and no sync. */
+    KILN_EACH (struct pocl_files, root, binary->roots)
+        KILN_EACH (struct pocl_file, file, *root)
+            if (!strcmp(file->name, "/program.bc"))
+                *file = (struct pocl_file){"/.", {0}};
+
+    /*
+     * A folder named after the contents: PoCL would find the bitcode again in the source build's,
+     * and the old name differs from one build to the next.
+     */
+    memset(binary->folder, 0, sizeof binary->folder);
+    const struct kiln_key key = kiln_key_of_bytes(pocl_binary_write(binary, arena));
+    snprintf(binary->folder, sizeof binary->folder, "kiln/%s", kiln_key_to_text(key).text);
+}
+
+static void finish(struct reply *reply, struct session *session, const struct request *request,
+                   struct kiln_arena *arena)
+{
+    struct baking baking = {session, request, &reply->entry, .arena = arena};
+    if (!pocl_binary_read(&baking.binary, reply->binary, arena)) {
+        reply->entry.note = "not finished: Kiln does not know this PoCL's binary format";
+        return;
+    }
+    KILN_EACH (struct pocl_kernel, kernel, baking.binary.kernels) {
+        if (!keep_generic_only(kernel, arena)) {
+            reply->entry.note = "not finished: Kiln finishes binaries for PoCL's CPU devices only";
+            return;
+        }
+    }
+    KILN_EACH (struct pocl_kernel, kernel, baking.binary.kernels)
+        KILN_EACH (const struct kiln_kernel, described, reply->entry.kernels)
+            if (!strcmp(described->name, kernel->name))
+                bake_kernel(&baking, kernel, described);
+
+    const bool keep_ir = request->finishing == FINISH_KEEPING_IR;
+    if (!keep_ir)
+        drop_bitcode(&baking.binary, arena);
+    reply->binary = pocl_binary_write(&baking.binary, arena);
+    reply->entry.state = keep_ir ? KILN_ENTRY_SPECIALISED : KILN_ENTRY_FINISHED;
+}
+
+const struct driver driver_pocl = {
+    .platform = KILN_POCL_PLATFORM,
+    .finishing = "machine code, specialised for the declared launches",
+    .revision = 1,
+    .bakes_launches = true,
+    .prepare = prepare,
+    .finish = finish,
+};

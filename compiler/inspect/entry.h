@@ -1,0 +1,16 @@
+/* What a bundle holds for one variant on one target. */
+#ifndef KILN_COMPILER_INSPECT_ENTRY_H
+#define KILN_COMPILER_INSPECT_ENTRY_H
+
+#include "cache/bundle.h"
+#include "compiler/worker/messages.h"
+
+/*
+ * Reads an entry with its binaries, as a request to check them. KILN_ERROR_NOT_FOUND, which sets no
+ * error, means that there is no entry; one with no binary gives an empty `out->binary`.
+ */
+kiln_status entry_read(struct request *out, const struct kiln_bundle *bundle,
+                       struct kiln_key variant, struct kiln_key target, struct kiln_arena *arena,
+                       kiln_error **error);
+
+#endif

@@ -1,0 +1,60 @@
+/* Inside a worker: loading a binary, and comparing its kernels with the source build's. */
+#include "compiler/worker/serve.h"
+#include "runtime/export.h"
+
+/* Some drivers drop attributes and argument info from a binary: only what remains must agree. */
+static const char *difference(const struct kiln_kernel *built, const struct kiln_kernel *loaded)
+{
+    if (built->argument_count != loaded->argument_count)
+        return "number of arguments";
+    if (!kiln_range_equal(&built->required_size, &loaded->required_size))
+        return "required work-group size";
+    for (size_t i = 0; i < built->parameters.count && i < loaded->parameters.count; i++) {
+        const struct kiln_parameter *a = &built->parameters.items[i];
+        const struct kiln_parameter *b = &loaded->parameters.items[i];
+        if (*b->type_name &&
+            (strcmp(a->type_name, b->type_name) || a->address_qualifier != b->address_qualifier))
+            return "argument type";
+    }
+    return NULL;
+}
+
+static const char *compare(const struct kiln_kernels *built, const struct kiln_kernels *loaded,
+                           struct kiln_arena *arena)
+{
+    KILN_EACH (const struct kiln_kernel, kernel, *built) {
+        const struct kiln_kernel *twin = NULL;
+        KILN_EACH (const struct kiln_kernel, other, *loaded)
+            twin = strcmp(other->name, kernel->name) ? twin : other;
+        if (!twin)
+            return FORMAT(arena, "the binary lacks the kernel %s", kernel->name);
+        const char *what = difference(kernel, twin);
+        if (what)
+            return FORMAT(arena, "the binary gives %s another %s", kernel->name, what);
+    }
+    return loaded->count > built->count ? "the binary has kernels that the source lacks" : NULL;
+}
+
+static const char *check_binary(const struct session *session, const struct request *request,
+                                struct kiln_bytes binary, struct kiln_arena *arena)
+{
+    cl_int code;
+    cl_program program = kiln_build_binaries(&kiln_loader, session->context, 1, &session->device.id,
+                                             &binary.size, &binary.data, request->options, &code);
+    struct kiln_kernels loaded = {0};
+    if (program) {
+        code = kiln_export_kernels(&loaded, &kiln_loader, program, session->device.id, arena);
+        clReleaseProgram(program);
+    }
+    if (!program || code != CL_SUCCESS)
+        return FORMAT(arena, "the driver refused the binary with OpenCL error %d", (int)code);
+    return compare(&request->entry.kernels, &loaded, arena);
+}
+
+void serve_check(struct reply *reply, const struct session *session, const struct request *request,
+                 struct kiln_arena *arena)
+{
+    reply->problem = check_binary(session, request, request->binary, arena);
+    if (!reply->problem && request->spare.size)
+        reply->problem = check_binary(session, request, request->spare, arena);
+}

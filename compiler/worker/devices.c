@@ -1,0 +1,75 @@
+#include "compiler/worker/devices.h"
+
+#include "cache/fail.h"
+#include "compiler/memory.h"
+
+kiln_status devices_list(struct devices *out, struct pool *pool, struct kiln_arena *arena,
+                         kiln_error **error)
+{
+    struct task task = {.request.kind = REQUEST_DEVICES, .arena = *arena};
+    pool_run(pool, &task);
+    *arena = task.arena;
+    *out = task.reply.devices;
+    if (!*task.reply.problem)
+        return KILN_OK;
+    kiln_error_set(error, KILN_ERROR_OPENCL, 0, task.reply.log, "cannot list the devices: %s",
+                   task.reply.problem);
+    return KILN_ERROR_OPENCL;
+}
+
+bool target_matches(const struct kiln_target *target, struct kiln_texts filters)
+{
+    KILN_EACH (const char *, filter, filters)
+        if (strcasestr(target->platform_name, *filter) || strcasestr(target->device_name, *filter))
+            return true;
+    return !filters.count;
+}
+
+static kiln_status check_filter(struct devices all, const char *filter, struct kiln_arena *arena,
+                                kiln_error **error)
+{
+    struct kiln_texts labels = {0};
+    KILN_EACH (const struct device, device, all) {
+        if (target_matches(&device->target, (struct kiln_texts){&filter, 1}))
+            return KILN_OK;
+        texts_add(&labels, target_label(&device->target, arena), arena);
+    }
+    return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
+                     "no device matches \"%s\"; this machine has\n  %s", filter,
+                     texts_join(&labels, "\n  ", arena));
+}
+
+kiln_status devices_select(struct devices *out, struct devices all, struct kiln_texts filters,
+                           struct kiln_arena *arena, kiln_error **error)
+{
+    *out = (struct devices){0};
+    if (!all.count)
+        return KILN_FAIL(
+            error, KILN_ERROR_NOT_FOUND,
+            "no OpenCL device found: install your GPU's OpenCL driver, or PoCL for the "
+            "CPU (`apt install pocl-opencl-icd`); `kiln build --source-only` needs none");
+    KILN_EACH (const char *, filter, filters)
+        if (check_filter(all, *filter, arena, error) != KILN_OK)
+            return KILN_ERROR_NOT_FOUND;
+    KILN_EACH (const struct device, device, all) {
+        bool wanted = target_matches(&device->target, filters);
+        KILN_EACH (const struct device, chosen, *out)
+            wanted &= !kiln_key_equal(chosen->key, device->key);
+        if (wanted)
+            PUSH(arena, *out, *device);
+    }
+    return KILN_OK;
+}
+
+kiln_status devices_find(struct devices *out, struct pool *pool, struct kiln_texts filters,
+                         struct kiln_arena *arena, kiln_error **error)
+{
+    struct devices all;
+    const kiln_status status = devices_list(&all, pool, arena, error);
+    return status == KILN_OK ? devices_select(out, all, filters, arena, error) : status;
+}
+
+const char *target_label(const struct kiln_target *target, struct kiln_arena *arena)
+{
+    return FORMAT(arena, "%s (%s)", target->device_name, target->platform_name);
+}

@@ -1,0 +1,119 @@
+#include "compiler/worker/messages.h"
+
+#include "compiler/memory.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+
+enum {
+    MOST_BYTES = 1 << 30
+};
+
+#define T struct request
+static KILN_SCHEMA(request_schema, T,                     //
+                   KILN_FIELD(1, U32, T, kind, NULL),     //
+                   KILN_FIELD(2, KEY, T, target, NULL),   //
+                   KILN_FIELD(3, TEXT, T, options, NULL), //
+                   KILN_FIELD(4, TEXT, T, source, NULL),
+                   KILN_FIELD(5, RECORDS, T, launches, &kiln_launch_schema),
+                   KILN_FIELD(6, U32, T, finishing, NULL),
+                   KILN_FIELD(7, RECORD, T, entry, &kiln_entry_schema),
+                   KILN_FIELD(8, BYTES, T, binary, NULL),   //
+                   KILN_FIELD(9, BYTES, T, spare, NULL),    //
+                   KILN_FIELD(10, U32, T, method, NULL),    //
+                   KILN_FIELD(11, TEXT, T, bundle, NULL),   //
+                   KILN_FIELD(12, TEXT, T, binaries, NULL), //
+                   KILN_FIELD(13, BOOL, T, guess, NULL));
+#undef T
+
+#define T struct device
+static KILN_SCHEMA(device_schema, T, //
+                   KILN_FIELD(1, RECORD, T, target, &kiln_target_schema),
+                   KILN_FIELD(2, KEY, T, key, NULL),  //
+                   KILN_FIELD(3, U64, T, type, NULL), //
+                   KILN_FIELD(4, U32, T, compute_units, NULL));
+#undef T
+
+#define T struct measurement
+static KILN_SCHEMA(measurement_schema, T,                 //
+                   KILN_FIELD(1, U64, T, context, NULL),  //
+                   KILN_FIELD(2, U64, T, first, NULL),    //
+                   KILN_FIELD(3, U64, T, steady, NULL),   //
+                   KILN_FIELD(4, U32, T, programs, NULL), //
+                   KILN_FIELD(5, U32, T, kernels, NULL),  //
+                   KILN_FIELD(6, U32, T, launched, NULL), //
+                   KILN_FIELD(7, U32, T, guessed, NULL),  //
+                   KILN_FIELD(8, TEXTS, T, results, NULL));
+#undef T
+
+#define T struct reply
+static KILN_SCHEMA(reply_schema, T,                       //
+                   KILN_FIELD(1, TEXT, T, problem, NULL), //
+                   KILN_FIELD(2, TEXT, T, log, NULL),     //
+                   KILN_FIELD(3, BOOL, T, compile_error, NULL),
+                   KILN_FIELD(4, RECORDS, T, devices, &device_schema),
+                   KILN_FIELD(5, RECORD, T, entry, &kiln_entry_schema),
+                   KILN_FIELD(6, BYTES, T, binary, NULL), //
+                   KILN_FIELD(7, BYTES, T, spare, NULL),
+                   KILN_FIELD(8, RECORD, T, measurement, &measurement_schema));
+#undef T
+
+static bool transfer(int channel, uint8_t *bytes, size_t size, bool sending)
+{
+    while (size) {
+        const ssize_t moved =
+            sending ? send(channel, bytes, size, MSG_NOSIGNAL) : recv(channel, bytes, size, 0);
+        if (moved < 0 && errno == EINTR)
+            continue;
+        if (moved <= 0)
+            return false;
+        bytes += moved;
+        size -= (size_t)moved;
+    }
+    return true;
+}
+
+/* A message is its size, then its fields. */
+static bool send_record(int channel, const struct kiln_schema *schema, const void *record)
+{
+    struct kiln_buffer message = {0};
+    kiln_buffer_add64(&message, 0);
+    kiln_fields_encode(&message, schema, record);
+    must_succeed(!message.failed);
+    kiln_store64(message.data, message.size - 8);
+    const bool sent = transfer(channel, message.data, message.size, true);
+    kiln_buffer_release(&message);
+    return sent;
+}
+
+static bool receive_record(void *record, const struct kiln_schema *schema, int channel,
+                           struct kiln_arena *arena)
+{
+    uint8_t head[8];
+    if (!transfer(channel, head, sizeof head, false) || kiln_load64(head) > MOST_BYTES)
+        return false;
+    const size_t size = (size_t)kiln_load64(head);
+    uint8_t *bytes = NEW(arena, uint8_t, size);
+    return transfer(channel, bytes, size, false) &&
+           kiln_fields_decode(record, schema, (struct kiln_bytes){bytes, size}, arena) == KILN_OK;
+}
+
+bool request_send(int channel, const struct request *request)
+{
+    return send_record(channel, &request_schema, request);
+}
+
+bool request_receive(struct request *out, int channel, struct kiln_arena *arena)
+{
+    return receive_record(out, &request_schema, channel, arena);
+}
+
+bool reply_send(int channel, const struct reply *reply)
+{
+    return send_record(channel, &reply_schema, reply);
+}
+
+bool reply_receive(struct reply *out, int channel, struct kiln_arena *arena)
+{
+    return receive_record(out, &reply_schema, channel, arena);
+}

@@ -1,0 +1,85 @@
+/* What the command and its workers say to each other. Both are one executable, so this may change.
+ */
+#ifndef KILN_COMPILER_WORKER_MESSAGES_H
+#define KILN_COMPILER_WORKER_MESSAGES_H
+
+#include "cache/records.h"
+
+enum request_kind {
+    REQUEST_DEVICES = 1, /* list them */
+    REQUEST_COMPILE,     /* build `source`, and finish its binary */
+    REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
+    REQUEST_MEASURE      /* time the start-up of the library in `bundle` */
+};
+
+enum finishing {
+    FINISH_FULLY,
+    FINISH_KEEPING_IR,
+    FINISH_NOTHING
+};
+
+/* How a measured run gets its kernels. */
+enum method {
+    METHOD_SOURCE,
+    METHOD_BINARIES, /* those of the bundle `binaries`, read beforehand */
+    METHOD_KILN,
+    METHOD_PRELOAD
+};
+
+struct request {
+    enum request_kind kind;
+    struct kiln_key target;
+    const char *options;
+
+    const char *source;
+    struct kiln_launches launches;
+    enum finishing finishing;
+
+    struct kiln_entry entry;
+    struct kiln_bytes binary, spare;
+
+    enum method method;
+    const char *bundle, *binaries;
+    bool guess; /* launch kernels whose arguments are not described, on zeros */
+};
+
+struct device {
+    struct kiln_target target;
+    struct kiln_key key;
+    uint64_t type; /* a cl_device_type */
+    uint32_t compute_units;
+};
+
+struct devices {
+    struct device *items;
+    size_t count;
+};
+
+/* Times are in nanoseconds. */
+struct measurement {
+    uint64_t context; /* making the context and the queue */
+    uint64_t first;   /* getting every kernel, and launching it once */
+    uint64_t steady;  /* launching every kernel once more */
+    uint32_t programs, kernels, launched, guessed;
+    struct kiln_texts
+        results; /* for each launch: its label, a tab, and a checksum of its buffers */
+};
+
+struct reply {
+    const char *problem; /* why the request failed, or "" */
+    const char *log;
+    bool compile_error; /* the failure lies in the source, so it would happen again */
+
+    struct devices devices;
+    struct kiln_entry entry;
+    struct kiln_bytes binary, spare;
+    struct measurement measurement;
+};
+
+/* Each returns false if the other side is gone. What is received lives in `arena`. */
+bool request_send(int channel, const struct request *request);
+bool request_receive(struct request *out, int channel, struct kiln_arena *arena);
+bool reply_send(int channel, const struct reply *reply);
+bool reply_receive(struct reply *out, int channel, struct kiln_arena *arena);
+
+#endif

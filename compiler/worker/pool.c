@@ -1,0 +1,234 @@
+#include "compiler/worker/pool.h"
+
+#include "compiler/folder.h"
+#include "compiler/interrupt.h"
+#include "compiler/memory.h"
+#include "compiler/worker/process.h"
+#include "runtime/clock.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+/* Compilers leak, and their caches grow: a worker retires after this many tasks, or this long. */
+enum {
+    RETIRING_TASKS = 200,
+    RETIRING_SECONDS = 30
+};
+
+struct worker {
+    struct worker *next;
+    struct process process;
+    enum request_kind kind;
+    struct kiln_key target;
+    const char *cache; /* its own, or NULL */
+    unsigned served;
+    uint64_t born, started;
+    struct task *task; /* NULL while idle */
+};
+
+struct pool {
+    struct kiln_arena arena;
+    struct pool_settings settings;
+    const char *scratch;
+    unsigned caches;
+    struct worker *workers;
+    struct {
+        struct task **items;
+        size_t count;
+    } stillborn; /* tasks for which no worker would start */
+};
+
+kiln_status pool_create(struct pool **out, struct pool_settings settings, kiln_error **error)
+{
+    interrupts_hold();
+    struct pool *pool = must(calloc(1, sizeof *pool));
+    pool->settings = settings;
+    const kiln_status status =
+        folder_make_scratch(&pool->scratch, settings.folder, &pool->arena, error);
+    *out = status == KILN_OK ? pool : NULL;
+    if (!*out)
+        pool_free(pool);
+    return status;
+}
+
+const char *pool_scratch(const struct pool *pool)
+{
+    return pool->scratch;
+}
+
+/* For a worker whose process has been stopped. */
+static void forget(struct pool *pool, struct worker *worker)
+{
+    struct worker **link = &pool->workers;
+    while (*link && *link != worker)
+        link = &(*link)->next;
+    *link = worker->next;
+    process_close(&worker->process);
+    if (worker->cache)
+        folder_remove(worker->cache);
+    free(worker);
+}
+
+static void retire(struct pool *pool, struct worker *worker)
+{
+    process_stop(&worker->process);
+    forget(pool, worker);
+}
+
+void pool_free(struct pool *pool)
+{
+    if (!pool)
+        return;
+    while (pool->workers)
+        retire(pool, pool->workers);
+    if (pool->scratch)
+        folder_remove(pool->scratch);
+    kiln_arena_release(&pool->arena);
+    free(pool);
+    interrupts_release();
+}
+
+static struct worker *hire(struct pool *pool, const struct task *task)
+{
+    struct worker *worker = must(calloc(1, sizeof *worker));
+    *worker = (struct worker){.next = pool->workers,
+                              .kind = task->request.kind,
+                              .target = task->request.target,
+                              .born = kiln_nanoseconds()};
+    if (!task->cache)
+        worker->cache = FORMAT(&pool->arena, "%s/%u", pool->scratch, ++pool->caches);
+    const char *cache = task->cache ? task->cache : worker->cache;
+    if ((!mkdir(cache, 0700) || errno == EEXIST) && process_start(&worker->process, cache))
+        return pool->workers = worker;
+    free(worker);
+    return NULL;
+}
+
+static struct worker *find_worker(struct pool *pool, const struct task *task)
+{
+    struct worker *misfit = NULL;
+    unsigned count = 0;
+    for (struct worker *worker = pool->workers; worker; worker = worker->next) {
+        if (worker->kind != task->request.kind)
+            continue;
+        count++;
+        if (!worker->task && kiln_key_equal(worker->target, task->request.target))
+            return worker;
+        misfit = worker->task ? misfit : worker;
+    }
+    if (misfit && count >= pool->settings.jobs)
+        retire(pool, misfit);
+    return hire(pool, task);
+}
+
+void pool_start(struct pool *pool, struct task *task)
+{
+    task->reply = (struct reply){.problem = "", .log = ""};
+    task->crashed = false;
+    struct worker *worker = find_worker(pool, task);
+    if (!worker) {
+        task->reply.problem = FORMAT(&task->arena, "cannot start a worker: %s", strerror(errno));
+        PUSH(&pool->arena, pool->stillborn, task);
+        return;
+    }
+    worker->task = task;
+    worker->started = kiln_nanoseconds();
+    /* If the worker is gone, waiting for its reply finds that out. */
+    request_send(worker->process.channel, &task->request);
+}
+
+static double seconds_since(uint64_t start)
+{
+    return (double)(kiln_nanoseconds() - start) / 1e9;
+}
+
+static void report_death(struct pool *pool, struct worker *worker, bool timed_out)
+{
+    struct task *task = worker->task;
+    const int status = process_stop(&worker->process);
+    const char *problem =
+        timed_out ? FORMAT(&task->arena, "the driver gave no answer in %u s (see --timeout)",
+                           pool->settings.timeout)
+        : WIFSIGNALED(status)
+            ? FORMAT(&task->arena, "the driver crashed (%s)", strsignal(WTERMSIG(status)))
+            : FORMAT(&task->arena, "the driver ended its process with status %d",
+                     WEXITSTATUS(status));
+    task->reply = (struct reply){.problem = problem,
+                                 .log = process_take_output(&worker->process, &task->arena)};
+    task->crashed = true;
+    forget(pool, worker);
+}
+
+static struct task *collect(struct pool *pool, struct worker *worker, bool timed_out)
+{
+    struct task *task = worker->task;
+    task->seconds = seconds_since(worker->started);
+    if (timed_out || !reply_receive(&task->reply, worker->process.channel, &task->arena)) {
+        report_death(pool, worker, timed_out);
+        return task;
+    }
+    const char *output = process_take_output(&worker->process, &task->arena);
+    if (*task->reply.problem && !*task->reply.log)
+        task->reply.log = output;
+    worker->task = NULL;
+    /* Loading a bad binary can poison a driver's cache, so only a compile error is forgiven. */
+    const bool reusable = (worker->kind == REQUEST_COMPILE || worker->kind == REQUEST_CHECK) &&
+                          (!*task->reply.problem || task->reply.compile_error);
+    if (!reusable ||
+        (++worker->served >= RETIRING_TASKS && seconds_since(worker->born) >= RETIRING_SECONDS))
+        retire(pool, worker);
+    return task;
+}
+
+/* Waits once. Returns a worker that has answered, died or run out of time; else NULL. */
+static struct worker *poll_workers(const struct pool *pool, size_t busy, bool *timed_out)
+{
+    struct pollfd *watched = must(calloc(busy + 1, sizeof *watched));
+    struct worker *oldest = NULL, *ready = NULL;
+    size_t count = 0;
+    for (struct worker *worker = pool->workers; worker; worker = worker->next) {
+        if (!worker->task)
+            continue;
+        watched[count++] = (struct pollfd){worker->process.channel, POLLIN, 0};
+        oldest = oldest && oldest->started < worker->started ? oldest : worker;
+    }
+    watched[count] = (struct pollfd){interrupt_descriptor(), POLLIN, 0};
+    const unsigned timeout = pool->settings.timeout;
+    const double left = oldest ? timeout - seconds_since(oldest->started) : 0;
+    poll(watched, count + 1, !timeout ? -1 : left > 0 ? (int)(left * 1e3) + 1 : 0);
+
+    count = 0;
+    for (struct worker *worker = pool->workers; worker; worker = worker->next)
+        if (worker->task && watched[count++].revents &&
+            (!ready || worker->started < ready->started))
+            ready = worker;
+    free(watched);
+    *timed_out = timeout && left <= 0 && ready != oldest;
+    return *timed_out ? oldest : ready;
+}
+
+struct task *pool_wait(struct pool *pool)
+{
+    if (pool->stillborn.count && !interrupted())
+        return pool->stillborn.items[--pool->stillborn.count];
+    size_t busy = 0;
+    for (const struct worker *worker = pool->workers; worker; worker = worker->next)
+        busy += worker->task != NULL;
+    while (busy && !interrupted()) {
+        bool timed_out;
+        struct worker *worker = poll_workers(pool, busy, &timed_out);
+        if (worker)
+            return collect(pool, worker, timed_out);
+    }
+    return NULL;
+}
+
+void pool_run(struct pool *pool, struct task *task)
+{
+    pool_start(pool, task);
+    if (!pool_wait(pool))
+        task->reply.problem = "interrupted";
+}

@@ -1,0 +1,47 @@
+/*
+ * Runs requests in worker processes, so that a driver that crashes or hangs costs one task. A
+ * worker serves one kind of request for one target, with a driver cache of its own: what checks a
+ * binary never compiled it.
+ */
+#ifndef KILN_COMPILER_WORKER_POOL_H
+#define KILN_COMPILER_WORKER_POOL_H
+
+#include "compiler/worker/messages.h"
+
+struct task {
+    struct request request;  /* what it points to may go once the task has started */
+    const char *cache;       /* a driver cache that outlives the task, or NULL */
+    struct kiln_arena arena; /* holds the reply; the caller releases it */
+
+    struct reply reply; /* a crash or a timeout is a `problem` too, with the driver's last words */
+    bool crashed;
+    double seconds;
+};
+
+struct pool_settings {
+    unsigned jobs;      /* the most workers of one kind to keep */
+    unsigned timeout;   /* in seconds, for one task; 0 for none */
+    const char *folder; /* where driver caches go; NULL for TMPDIR */
+};
+
+struct pool;
+
+/* Interrupts are held until the pool is freed. */
+kiln_status pool_create(struct pool **out, struct pool_settings settings, kiln_error **error);
+
+/* Ends the workers, and removes their files. Accepts NULL. */
+void pool_free(struct pool *pool);
+
+/* A private folder, removed with the pool. */
+const char *pool_scratch(const struct pool *pool);
+
+/* Starts a task now: on an idle worker if one fits, else on a new one. */
+void pool_start(struct pool *pool, struct task *task);
+
+/* The next task to end. NULL if none is running, or if the command has been interrupted. */
+struct task *pool_wait(struct pool *pool);
+
+/* Both, when no other task is running. An interruption is a `problem`. */
+void pool_run(struct pool *pool, struct task *task);
+
+#endif

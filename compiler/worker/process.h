@@ -1,0 +1,32 @@
+/* One worker process, as the command sees it. */
+#ifndef KILN_COMPILER_WORKER_PROCESS_H
+#define KILN_COMPILER_WORKER_PROCESS_H
+
+#include "cache/arena.h"
+
+#include <sys/types.h>
+
+/* A worker is this executable, run with this word, then its cache folder, and this descriptor. */
+#define WORKER_ARGUMENT "--internal-worker"
+enum {
+    WORKER_CHANNEL = 3
+};
+
+struct process {
+    pid_t id;
+    int channel;
+    int output; /* a file in memory with all that the driver prints */
+};
+
+/* Starts a worker whose drivers keep their caches in `cache`. Returns false with errno set. */
+bool process_start(struct process *out, const char *cache);
+
+/* The end of what it has printed since the last call. */
+const char *process_take_output(const struct process *process, struct kiln_arena *arena);
+
+/* Ends it and all that it started, and waits. Returns how it ended, as waitpid() does. */
+int process_stop(const struct process *process);
+
+void process_close(const struct process *process);
+
+#endif

@@ -1,0 +1,70 @@
+#include "compiler/worker/serve.h"
+
+#include "compiler/bench/measure.h"
+#include "compiler/drivers/driver.h"
+#include "compiler/worker/process.h"
+#include "runtime/clock.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+void isolate_drivers(const char *cache)
+{
+    static const char *const caches[] = {
+        "XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH",    "MESA_SHADER_CACHE_DIR",
+        "NEO_CACHE_DIR",  "cl_cache_dir",   "AMD_COMGR_CACHE_DIR"};
+    for (size_t i = 0; i < KILN_COUNT(caches); i++)
+        must_succeed(!setenv(caches[i], cache, 1));
+    /* Were Kiln's layer set up for the whole machine, it would answer in the compiler's place. */
+    static const char *const own[] = {"KILN_BUNDLE", "KILN_CACHE_DIR", "KILN_STRICT", "KILN_LOG",
+                                      "KILN_DISABLE"};
+    for (size_t i = 0; i < KILN_COUNT(own); i++)
+        unsetenv(own[i]);
+    drivers_prepare();
+}
+
+static void answer(struct reply *reply, struct session *session, const struct request *request,
+                   struct kiln_arena *arena)
+{
+    if (request->kind == REQUEST_DEVICES) {
+        reply->devices = session_list_devices(arena);
+        return;
+    }
+    const uint64_t start = kiln_nanoseconds();
+    if ((reply->problem = session_open(session, request->target)))
+        return;
+    if (request->kind == REQUEST_COMPILE)
+        serve_compile(reply, session, request, arena);
+    else if (request->kind == REQUEST_CHECK)
+        serve_check(reply, session, request, arena);
+    else
+        serve_measure(reply, session, request, start, arena);
+}
+
+void serve_if_worker(int argc, char **argv)
+{
+    if (argc != 3 || strcmp(argv[1], WORKER_ARGUMENT))
+        return;
+    prctl(PR_SET_NAME, "kiln-worker");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    fcntl(WORKER_CHANNEL, F_SETFD, FD_CLOEXEC);
+    isolate_drivers(argv[2]);
+
+    struct session session = {.cache = argv[2]};
+    for (;;) {
+        struct kiln_arena arena = {0};
+        struct request request;
+        struct reply reply = {0};
+        if (!request_receive(&request, WORKER_CHANNEL, &arena))
+            _exit(EXIT_SUCCESS);
+        answer(&reply, &session, &request, &arena);
+        if (!reply_send(WORKER_CHANNEL, &reply))
+            _exit(EXIT_FAILURE);
+        kiln_arena_release(&arena);
+    }
+}
