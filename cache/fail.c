@@ -6,15 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-void kiln_error_set(kiln_error **error, kiln_status status, int opencl, const char *log,
-                    const char *format, ...)
+__attribute__((format(printf, 5, 0))) static void set(kiln_error **error, kiln_status status,
+                                                      int opencl, const char *log,
+                                                      const char *format, va_list arguments)
 {
     if (!error)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
+    va_list copy;
+    va_copy(copy, arguments);
+    const int length = vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
 
     const size_t message_size = length < 0 ? 1 : (size_t)length + 1;
     const size_t log_size = log ? strlen(log) + 1 : 1;
@@ -24,12 +25,38 @@ void kiln_error_set(kiln_error **error, kiln_status status, int opencl, const ch
         return;
 
     char *text = (char *)(made + 1);
-    va_start(arguments, format);
     vsnprintf(text, message_size, format, arguments);
-    va_end(arguments);
     if (log)
         memcpy(text + message_size, log, log_size);
     *made = (kiln_error){status, opencl, text, text + message_size};
+}
+
+void kiln_error_set(kiln_error **error, kiln_status status, int opencl, const char *log,
+                    const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set(error, status, opencl, log, format, arguments);
+    va_end(arguments);
+}
+
+void kiln_error_set_message(kiln_error **error, kiln_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set(error, status, 0, NULL, format, arguments);
+    va_end(arguments);
+}
+
+void kiln_error_set_memory(kiln_error **error)
+{
+    kiln_error_set_message(error, KILN_ERROR_MEMORY, "out of memory");
+}
+
+void kiln_error_set_opencl(kiln_error **error, int code, const char *call)
+{
+    kiln_error_set(error, KILN_ERROR_OPENCL, code, NULL, "%s failed with OpenCL error %d", call,
+                   code);
 }
 
 void kiln_error_set_errno(kiln_error **error, const char *verb, const char *path)

@@ -17,18 +17,22 @@ __attribute__((format(printf, 5, 6))) void kiln_error_set(kiln_error **error, ki
                                                           int opencl, const char *log,
                                                           const char *format, ...);
 
+/* Shorter forms, which keep the many calls small. */
+__attribute__((format(printf, 3, 4))) void
+kiln_error_set_message(kiln_error **error, kiln_status status, const char *format, ...);
+void kiln_error_set_memory(kiln_error **error);
+void kiln_error_set_opencl(kiln_error **error, int code, const char *call);
+
 /* The same for KILN_ERROR_IO, as "cannot VERB PATH: cause", from errno. */
 void kiln_error_set_errno(kiln_error **error, const char *verb, const char *path);
 
 /* Each is an expression with the status as its value: `return KILN_FAIL(error, ...)`. */
 #define KILN_FAIL(error, status, ...) \
-    (kiln_error_set(error, status, 0, NULL, __VA_ARGS__), (kiln_status)(status))
-#define KILN_FAIL_MEMORY(error) KILN_FAIL(error, KILN_ERROR_MEMORY, "out of memory")
+    (kiln_error_set_message(error, status, __VA_ARGS__), (kiln_status)(status))
+#define KILN_FAIL_MEMORY(error) (kiln_error_set_memory(error), (kiln_status)KILN_ERROR_MEMORY)
 #define KILN_FAIL_ERRNO(error, verb, path) \
     (kiln_error_set_errno(error, verb, path), (kiln_status)KILN_ERROR_IO)
-#define KILN_FAIL_OPENCL(error, code, call)                                                       \
-    (kiln_error_set(error, KILN_ERROR_OPENCL, code, NULL, "%s failed with OpenCL error %d", call, \
-                    (int)(code)),                                                                 \
-     (kiln_status)KILN_ERROR_OPENCL)
+#define KILN_FAIL_OPENCL(error, code, call) \
+    (kiln_error_set_opencl(error, code, call), (kiln_status)KILN_ERROR_OPENCL)
 
 #endif
