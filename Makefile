@@ -61,7 +61,8 @@ $(BUILD)/lib/libkiln.a: $(RUNTIME_OBJECTS)
 # for size. It is never unloaded, since the local cache's thread may outlive kiln_close().
 if_supported = $(shell $(CC) -Werror -Wl,--fatal-warnings $(1) -shared cache/map.c -I. -o /dev/null \
     -D_GNU_SOURCE 2>/dev/null && echo $(1))
-SMALL_FLAGS ?= $(or $(call if_supported,-Oz),-Os) $(call if_supported,-flto=auto) -fno-plt \
+SMALL_FLAGS ?= $(or $(call if_supported,-Oz),-Os) -fno-plt -fno-function-sections \
+    -fno-data-sections $(call if_supported,-flto -flto-partition=one -fno-move-loop-invariants) \
     -fno-asynchronous-unwind-tables -fno-unwind-tables -Wl,-z,noseparate-code -Wl,-z,now \
     $(call if_supported,-z pack-relative-relocs)
 
