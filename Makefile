@@ -89,8 +89,8 @@ $(MODULES): $(call objects,runtime/layer/*.c) $(BUILD)/lib/libkiln.a runtime/lay
 
 # The command finds them relative to itself, so that an installed tree can be moved.
 LIBDIR_FROM_BINDIR := $(shell realpath -m --relative-to="$(BINDIR)" "$(LIBDIR)")
-$(BUILD)/obj/compiler/record/session.o: $(BUILD)/libdir
-$(BUILD)/obj/compiler/record/session.o: KILN_CPPFLAGS += \
+$(BUILD)/obj/compiler/record/watch.o: $(BUILD)/libdir
+$(BUILD)/obj/compiler/record/watch.o: KILN_CPPFLAGS += \
     -DKILN_LIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"'
 ifneq ($(LIBDIR_FROM_BINDIR),$(file <$(BUILD)/libdir))
 .PHONY: $(BUILD)/libdir

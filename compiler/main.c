@@ -13,6 +13,8 @@ static const struct command *const commands[] = {
     &command_verify,  //
     &command_explain, //
     &command_bench,   //
+    &command_record,  //
+    &command_run,     //
 };
 
 static void print_help(FILE *stream)

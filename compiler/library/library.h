@@ -11,6 +11,7 @@ struct program {
     const char *text;        /* flattened */
     const char **file_texts; /* one for each of `record.files` */
     const char *origin;      /* where it is declared, for messages */
+    bool in_place;           /* its files are in the folder that it will be saved to */
     struct kiln_texts found; /* kernels that some variant is known to have */
     struct {
         struct kiln_variant *items;

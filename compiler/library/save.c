@@ -169,8 +169,12 @@ static int program_node(struct emitter *emitter, const struct program *program, 
 {
     const int node = map(emitter, false);
     put(emitter, node, "source", text(emitter, name));
-    if (*program->record.options)
-        put(emitter, node, "options", text(emitter, program->record.options));
+    const char *options = program->record.options;
+    for (size_t i = program->record.folders.count; program->in_place && i-- > 0;)
+        options = FORMAT(&emitter->arena, "-I\"./%s\"%s%s", program->record.folders.items[i],
+                         *options ? " " : "", options);
+    if (*options)
+        put(emitter, node, "options", text(emitter, options));
     put_texts(emitter, node, "kernels", program->record.kernels);
     put_matrix(emitter, node, program);
     const int variants = put(emitter, node, "variants", list(emitter, false));
@@ -234,7 +238,8 @@ kiln_status library_save(const struct library *library, const char *folder, kiln
     const char **names = NEW(&emitter.arena, const char *, library->programs.count);
     for (size_t i = 0; i < library->programs.count; i++) {
         const struct program *program = library->programs.items[i];
-        names[i] = file_name(program->record.name, &taken, &emitter.arena);
+        names[i] = program->in_place ? program->record.name
+                                     : file_name(program->record.name, &taken, &emitter.arena);
         append(&emitter, programs, program_node(&emitter, program, names[i]));
     }
     const struct kiln_bytes manifest = emit(&emitter);
@@ -245,8 +250,9 @@ kiln_status library_save(const struct library *library, const char *folder, kiln
                            "cannot write %s/kiln.yaml: \"%s\" is not UTF-8 text", folder,
                            emitter.unwritable);
     for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
-        status = save_file(folder, names[i], kiln_text_bytes(library->programs.items[i]->text),
-                           &emitter.arena, error);
+        if (!library->programs.items[i]->in_place)
+            status = save_file(folder, names[i], kiln_text_bytes(library->programs.items[i]->text),
+                               &emitter.arena, error);
     if (status == KILN_OK)
         status = save_file(folder, "kiln.yaml", manifest, &emitter.arena, error);
     kiln_map_release(&taken);

@@ -12,7 +12,7 @@
     }
 
 static const struct {
-    char name[32];
+    const char *name;
     uint16_t offset;
     bool required;
 } calls[] = {

@@ -1,0 +1,101 @@
+/* kiln run: runs an unmodified program on a bundle. */
+#include "cache/bundle.h"
+#include "compiler/commands/commands.h"
+#include "compiler/record/watch.h"
+#include "runtime/layer/keying.h"
+
+#include <stdlib.h>
+
+static double seconds_of(const struct events *events, enum kiln_event_kind kind)
+{
+    double seconds = 0;
+    KILN_EACH (const struct kiln_event, event, *events)
+        seconds += event->kind == kind ? (double)event->nanoseconds / 1e9 : 0;
+    return seconds;
+}
+
+static void print_stats(const struct events *events)
+{
+    const size_t hits = events_count(events, KILN_EVENT_HIT);
+    const size_t own = events_count(events, KILN_EVENT_OWN_BINARY);
+    const size_t misses =
+        events_count(events, KILN_EVENT_MISS) + events_count(events, KILN_EVENT_REFUSED);
+    print_problem("%zu hit%s in %s, %zu miss%s in %s", hits, plural(hits),
+                  format_time(seconds_of(events, KILN_EVENT_HIT)).text, misses,
+                  misses == 1 ? "" : "es", format_time(seconds_of(events, KILN_EVENT_MISS)).text);
+    events_print_causes(events, KILN_EVENT_MISS);
+    if (own) {
+        print_problem("%zu build%s passed through", own, plural(own));
+        print_note("%6zu  %s: " KILN_OWN_BINARY, own, kiln_reason_text(KILN_REASON_UNKEYABLE));
+    }
+}
+
+/* The program runs all the same, as it would if the bundle were lost after it started. */
+static void warn_if_unusable(const char *path)
+{
+    struct kiln_bundle *bundle;
+    kiln_error *error = NULL;
+    if (kiln_bundle_open(&bundle, path, &error) == KILN_OK)
+        kiln_bundle_close(bundle);
+    else
+        print_warning("%s", kiln_error_message(error));
+    kiln_error_free(error);
+}
+
+static kiln_status prepare(struct watch *watch, const struct cli *cli, kiln_error **error)
+{
+    const bool strict = cli_flag(cli, "strict");
+    if (strict)
+        must_succeed(!setenv("KILN_STRICT", "1", 1));
+    kiln_status status = watch_attach(watch, "libkiln-layer.so", error);
+    if (status == KILN_OK)
+        status = watch_list_file(watch, "KILN_BUNDLE", cli->operands.items[0], error);
+    if (status != KILN_OK)
+        return status;
+    /* Serving needs no journal, so a system with nothing writable can do without. */
+    const bool needed = strict || cli_flag(cli, "stats");
+    status = watch_start_journal(watch, KILN_RUN_JOURNAL, needed ? error : NULL);
+    return needed ? status : KILN_OK;
+}
+
+static int run(struct cli *cli)
+{
+    struct watch watch = {.arena = &cli->arena};
+    kiln_error *error = NULL;
+    if (prepare(&watch, cli, &error) != KILN_OK) {
+        watch_close(&watch);
+        return print_error(error);
+    }
+    warn_if_unusable(cli->operands.items[0]);
+    watch_run(&watch, cli->tail.items);
+    watch_close(&watch);
+
+    if (cli_flag(cli, "stats") && watch.ending.started)
+        print_stats(&watch.events);
+    const size_t refused = events_count(&watch.events, KILN_EVENT_REFUSED);
+    if (refused) {
+        print_problem("strict mode refused %zu build%s", refused, plural(refused));
+        events_print_causes(&watch.events, KILN_EVENT_REFUSED);
+    }
+    const int status = ending_pass_on(&watch.ending);
+    return refused && status == EXIT_DONE ? EXIT_FAILED : status;
+}
+
+const struct command command_run = {
+    .name = "run",
+    .usage = "[--strict] [--stats] BUNDLE -- COMMAND...",
+    .summary = "run an unmodified program on a bundle",
+    .description = "Runs COMMAND, and serves the OpenCL programs that it and its child processes\n"
+                   "build from BUNDLE. What the bundle lacks is built from source, as it would be\n"
+                   "without Kiln. Signals go to COMMAND, and its exit status is Kiln's.\n",
+    .options =
+        (const struct cli_option[]){
+            {"strict", 0, NULL, "fail each build that misses, and then exit non-zero"},
+            {"stats", 0, NULL, "sum up hits, misses and their reasons on standard error"},
+            {0},
+        },
+    .least_operands = 1,
+    .most_operands = 1,
+    .tail = TAIL_COMMAND,
+    .run = run,
+};

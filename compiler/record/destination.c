@@ -1,0 +1,100 @@
+#include "compiler/record/destination.h"
+
+#include "cache/fail.h"
+#include "cache/file.h"
+#include "cache/output.h"
+#include "compiler/folder.h"
+#include "compiler/print.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static const char *path_of(struct destination *destination, const char *name)
+{
+    return FORMAT(&destination->library.arena, "%s/%s", destination->folder, name);
+}
+
+static bool has(struct destination *destination, const char *name)
+{
+    return !access(path_of(destination, name), F_OK);
+}
+
+static kiln_status load(struct destination *destination, kiln_error **error)
+{
+    if (has(destination, "kiln.yml"))
+        return KILN_FAIL(error, KILN_ERROR_AMBIGUOUS,
+                         "a recording goes into kiln.yaml: give %s that name first",
+                         path_of(destination, "kiln.yml"));
+    kiln_error *cause = NULL;
+    kiln_status status = library_load(&destination->library, destination->folder, NULL, &cause);
+    if (status == KILN_ERROR_NOT_FOUND && !has(destination, "kiln.yaml"))
+        status = KILN_OK;
+    if (status != KILN_OK)
+        kiln_error_set(error, status, 0, NULL, "%s", kiln_error_message(cause));
+    kiln_error_free(cause);
+    return status;
+}
+
+/* The manifest is written anew from names in the library, and those have no absolute paths. */
+static kiln_status keep_in_place(struct destination *destination, struct program *program,
+                                 kiln_error **error)
+{
+    bool found = has(destination, program->record.name);
+    KILN_EACH (const struct kiln_source_file, file, program->record.files)
+        found &= has(destination, file->name);
+    program->in_place = true;
+    return found ? KILN_OK
+                 : KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                             "%s: %s uses an absolute path, which would be lost: record into "
+                             "another folder",
+                             program->origin, program->record.name);
+}
+
+kiln_status destination_open(struct destination *out, const char *folder, kiln_error **error)
+{
+    *out = (struct destination){.folder = folder, .lock = -1};
+    kiln_status status = folder_make_parents(path_of(out, "kiln.yaml"), error);
+    if (status != KILN_OK)
+        return status;
+    out->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (out->lock < 0 || access(folder, W_OK))
+        return KILN_FAIL_ERRNO(error, "record into", folder);
+    /* Where a file system has no locks, one recording at a time still works. */
+    flock(out->lock, LOCK_EX);
+    status = load(out, error);
+    KILN_EACH (struct program *, program, out->library.programs)
+        if (status == KILN_OK)
+            status = keep_in_place(out, *program, error);
+    return status;
+}
+
+/* Comments are all that does not survive loading and saving. */
+static kiln_status keep_comments(struct destination *destination, kiln_error **error)
+{
+    struct kiln_arena *arena = &destination->library.arena;
+    const char *manifest = path_of(destination, "kiln.yaml");
+    struct kiln_bytes old;
+    if (kiln_file_read(&old, manifest, arena, NULL) != KILN_OK || !memchr(old.data, '#', old.size))
+        return KILN_OK;
+    const char *copy = FORMAT(arena, "%s.orig", manifest);
+    for (unsigned number = 2; !access(copy, F_OK); number++)
+        copy = FORMAT(arena, "%s.orig.%u", manifest, number);
+    print_warning("%s is written anew, without its comments: the old one is now %s", manifest,
+                  copy);
+    return kiln_output_save(copy, old, error);
+}
+
+kiln_status destination_save(struct destination *destination, kiln_error **error)
+{
+    const kiln_status status = keep_comments(destination, error);
+    return status == KILN_OK ? library_save(&destination->library, destination->folder, error)
+                             : status;
+}
+
+void destination_close(struct destination *destination)
+{
+    if (destination->lock >= 0)
+        close(destination->lock);
+    library_release(&destination->library);
+}

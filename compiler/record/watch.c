@@ -1,0 +1,194 @@
+#include "compiler/record/watch.h"
+
+#include "cache/fail.h"
+#include "cache/file.h"
+#include "compiler/folder.h"
+#include "compiler/print.h"
+
+#include <fcntl.h>
+#include <kiln/kiln.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifndef KILN_LIBDIR_FROM_BINDIR
+#define KILN_LIBDIR_FROM_BINDIR "../lib"
+#endif
+
+/* The lists have no way to escape these. LD_PRELOAD is the worst: it splits, and expands $LIB. */
+#define UNLISTABLE ":"
+#define UNPRELOADABLE ": $"
+
+enum {
+    MOST_CAUSES = 20 /* lines in one summary */
+};
+
+static kiln_status need_scratch(struct watch *watch, kiln_error **error)
+{
+    const char *const parents[] = {NULL, "/tmp", "/dev/shm"};
+    for (size_t i = 0; !watch->scratch && i < KILN_COUNT(parents); i++) {
+        const char *folder;
+        if (folder_make_scratch(&folder, parents[i], watch->arena, NULL) != KILN_OK)
+            continue;
+        if (strpbrk(folder, UNPRELOADABLE))
+            folder_remove(folder);
+        else
+            watch->scratch = folder;
+    }
+    return watch->scratch ? KILN_OK
+                          : KILN_FAIL(error, KILN_ERROR_IO,
+                                      "cannot make a temporary folder: set TMPDIR to one that "
+                                      "is writable, with no space, colon or $ in its path");
+}
+
+/* A path with one of the `awkward` characters goes in by way of a link. */
+static kiln_status list_first(struct watch *watch, const char *variable, const char *path,
+                              const char *awkward, kiln_error **error)
+{
+    if (strpbrk(path, awkward)) {
+        const kiln_status status = need_scratch(watch, error);
+        if (status != KILN_OK)
+            return status;
+        const char *alias = FORMAT(watch->arena, "%s/link-%u", watch->scratch, ++watch->links);
+        if (symlink(path, alias))
+            return KILN_FAIL_ERRNO(error, "make the link", alias);
+        path = alias;
+    }
+    const char *rest = getenv(variable);
+    must_succeed(
+        !setenv(variable, rest && *rest ? FORMAT(watch->arena, "%s:%s", path, rest) : path, 1));
+    return KILN_OK;
+}
+
+kiln_status watch_list_file(struct watch *watch, const char *variable, const char *path,
+                            kiln_error **error)
+{
+    /* The command may change its folder before it opens the file. */
+    char here[PATH_MAX];
+    if (*path != '/' && !getcwd(here, sizeof here))
+        return KILN_FAIL_ERRNO(error, "find", "the current folder");
+    return list_first(watch, variable,
+                      *path == '/' ? path : FORMAT(watch->arena, "%s/%s", here, path), UNLISTABLE,
+                      error);
+}
+
+/* Where it was installed relative to this executable, or else where the build tree has it. */
+static kiln_status find_module(char path[PATH_MAX], const char *module, struct kiln_arena *arena,
+                               kiln_error **error)
+{
+    char folder[PATH_MAX];
+    if (!realpath("/proc/self/exe", folder))
+        return KILN_FAIL_ERRNO(error, "read", "/proc/self/exe");
+    *strrchr(folder, '/') = 0;
+    const char *installed = FORMAT(arena, "%s/" KILN_LIBDIR_FROM_BINDIR "/%s", folder, module);
+    if (realpath(installed, path) || realpath(FORMAT(arena, "%s/../lib/%s", folder, module), path))
+        return KILN_OK;
+    return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s is missing: install Kiln again", installed);
+}
+
+kiln_status watch_attach(struct watch *watch, const char *module, kiln_error **error)
+{
+    char path[PATH_MAX];
+    kiln_status status = find_module(path, module, watch->arena, error);
+    /* The first layer is nearest the driver, so the user's own see what they would without Kiln. */
+    if (status == KILN_OK)
+        status = list_first(watch, "OPENCL_LAYERS", path, UNLISTABLE, error);
+    if (status == KILN_OK)
+        status = list_first(watch, "LD_PRELOAD", path, UNPRELOADABLE, error);
+    /* A program built with AddressSanitizer refuses to start behind any preloaded library. */
+    if (status == KILN_OK)
+        status = list_first(watch, "ASAN_OPTIONS", "verify_asan_link_order=0", "", error);
+    return status;
+}
+
+kiln_status watch_start_journal(struct watch *watch, const char *variable, kiln_error **error)
+{
+    const kiln_status status = need_scratch(watch, error);
+    if (status != KILN_OK)
+        return status;
+    const char *path = FORMAT(watch->arena, "%s/journal", watch->scratch);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return KILN_FAIL_ERRNO(error, "create", path);
+    close(fd);
+    watch->journal = path;
+    must_succeed(!setenv(variable, path, 1));
+    return KILN_OK;
+}
+
+/* Returns false if some of it is lost. */
+static bool read_journal(struct watch *watch)
+{
+    const int fd = open(watch->journal, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    struct stat info;
+    const size_t size = fstat(fd, &info) ? 0 : (size_t)info.st_size;
+    uint8_t *bytes = NEW(watch->arena, uint8_t, size);
+    bool damaged = !kiln_file_read_at(fd, bytes, size, 0);
+    close(fd);
+    struct kiln_bytes rest = {bytes, size};
+    for (struct kiln_event event; kiln_journal_next(&event, &rest, &damaged, watch->arena);)
+        PUSH(watch->arena, watch->events, event);
+    return !damaged;
+}
+
+void watch_run(struct watch *watch, const char *const *command)
+{
+    watch->ending = supervise(command);
+    if (!watch->ending.started || !watch->journal)
+        return;
+    if (!read_journal(watch))
+        print_warning("some of what %s did is not known: %s was removed or cut short, as by a "
+                      "full disk",
+                      command[0], watch->journal);
+    else if (!watch->events.count)
+        print_warning("Kiln never saw an OpenCL call from %s. If it made any, it cleared its "
+                      "environment, is set-uid or static, or opens a loader that has no layers.",
+                      command[0]);
+}
+
+void watch_close(const struct watch *watch)
+{
+    /* Processes that are left may yet follow the links, and would complain if they were gone. */
+    if (watch->journal)
+        unlink(watch->journal);
+    if (watch->scratch && !(watch->links && watch->ending.stragglers))
+        folder_remove(watch->scratch);
+}
+
+size_t events_count(const struct events *events, enum kiln_event_kind kind)
+{
+    size_t count = 0;
+    KILN_EACH (const struct kiln_event, event, *events)
+        count += event->kind == kind;
+    return count;
+}
+
+void events_print_causes(const struct events *events, enum kiln_event_kind kind)
+{
+    struct {
+        const struct kiln_event *first;
+        size_t count;
+    } causes[MOST_CAUSES];
+    size_t known = 0, others = 0;
+    KILN_EACH (const struct kiln_event, event, *events) {
+        if (event->kind != kind)
+            continue;
+        size_t i = 0;
+        while (i < known && strcmp(causes[i].first->text, event->text))
+            i++;
+        if (i == known && known < MOST_CAUSES)
+            causes[known].first = event, causes[known++].count = 0;
+        ++*(i < known ? &causes[i].count : &others);
+    }
+    for (size_t i = 0; i < known; i++) {
+        const struct kiln_event *event = causes[i].first;
+        print_note("%6zu  %s%s%s", causes[i].count,
+                   event->reason ? kiln_reason_text((kiln_reason)event->reason) : "",
+                   event->reason ? ": " : "", event->text);
+    }
+    if (others)
+        print_note("%6zu  for other reasons", others);
+}
