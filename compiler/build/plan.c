@@ -78,21 +78,32 @@ struct kiln_map plan_tunings(const struct library *library, struct kiln_arena *a
     return by_variant;
 }
 
-/* A tuned launch is the declared one with another local size, to which the grid is rounded up. */
+/* Trailing dimensions of 1 do not count. */
+static bool same_grid(const struct kiln_range *a, const struct kiln_range *b)
+{
+    for (uint32_t i = 0; i < 3; i++)
+        if ((i < a->dimensions ? a->values[i] : 1) != (i < b->dimensions ? b->values[i] : 1))
+            return false;
+    return true;
+}
+
+/* A tuned launch is a declared one with another local size, so it has that one's offset. */
 static void add_tuned(struct kiln_launches *launches, size_t declared,
                       const struct kiln_tuning *tuning, struct kiln_arena *arena)
 {
     struct kiln_launch tuned = {
         .kernel = tuning->kernel, .global = tuning->global, .local = tuning->local};
-    for (size_t i = 0; i < declared; i++)
-        if (!strcmp(launches->items[i].kernel, tuned.kernel) &&
-            kiln_range_equal(&launches->items[i].global, &tuned.global))
-            tuned.offset = launches->items[i].offset;
-    for (uint32_t i = 0; i < tuned.local.dimensions; i++) {
-        const uint64_t local = tuned.local.values[i] ? tuned.local.values[i] : 1;
-        tuned.global.values[i] = (tuned.global.values[i] + local - 1) / local * local;
+    bool matched = false;
+    for (size_t i = 0; i < declared; i++) {
+        if (strcmp(launches->items[i].kernel, tuned.kernel) ||
+            !same_grid(&launches->items[i].global, &tuned.global))
+            continue;
+        tuned.offset = launches->items[i].offset;
+        launches_add(launches, &tuned, arena);
+        matched = true;
     }
-    launches_add(launches, &tuned, arena);
+    if (!matched)
+        launches_add(launches, &tuned, arena);
 }
 
 static int compare_ranges(const struct kiln_range *a, const struct kiln_range *b)
