@@ -4,6 +4,7 @@
 #include "compiler/build/summary.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
+#include "compiler/tune/import.h"
 #include "compiler/worker/devices.h"
 #include "runtime/clock.h"
 
@@ -80,6 +81,9 @@ static kiln_status read_inputs(struct library *library, struct kiln_buffer *depf
 {
     const struct library_additions additions = read_additions(cli);
     kiln_status status = library_load(library, cli->operands.items[0], &additions, error);
+    const struct kiln_texts tunings = cli_values(cli, "tuning");
+    for (size_t i = 0; status == KILN_OK && i < tunings.count; i++)
+        status = library_import_tunings(library, tunings.items[i], error);
     if (status == KILN_OK && !library->bundle)
         status = protect_inputs(library, output, error);
     if (status == KILN_OK)
@@ -159,6 +163,8 @@ const struct command command_build = {
             {"define", 'D', "NAME[=VALUE]", "define a macro in every program; repeatable"},
             {"include", 'I', "FOLDER", "search a folder for headers; repeatable"},
             {"options", 0, "TEXT", "add build options to every program"},
+            {"tuning", 0, "FILE",
+             "store the results of `kiln tune`, and build for them; repeatable"},
             {"keep-ir", 0, NULL,
              "keep PoCL's bitcode, so that new launch shapes compile at run time"},
             {"source-only", 0, NULL, "pack the library with no binaries; needs no device"},

@@ -23,7 +23,8 @@ static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(10, U32, T, method, NULL),    //
                    KILN_FIELD(11, TEXT, T, bundle, NULL),   //
                    KILN_FIELD(12, TEXT, T, binaries, NULL), //
-                   KILN_FIELD(13, BOOL, T, guess, NULL));
+                   KILN_FIELD(13, BOOL, T, guess, NULL),    //
+                   KILN_FIELD(14, U32, T, tuning_level, NULL));
 #undef T
 
 #define T struct device
@@ -46,6 +47,15 @@ static KILN_SCHEMA(measurement_schema, T,                 //
                    KILN_FIELD(8, TEXTS, T, results, NULL));
 #undef T
 
+#define T struct finding
+static KILN_SCHEMA(finding_schema, T,                         //
+                   KILN_FIELD(1, BOOL, T, fixed, NULL),       //
+                   KILN_FIELD(2, RANGE, T, local, NULL),      //
+                   KILN_FIELD(3, U64, T, default_time, NULL), //
+                   KILN_FIELD(4, U64, T, tuned_time, NULL),   //
+                   KILN_FIELD(5, U64, T, search_time, NULL));
+#undef T
+
 #define T struct reply
 static KILN_SCHEMA(reply_schema, T,                       //
                    KILN_FIELD(1, TEXT, T, problem, NULL), //
@@ -55,7 +65,8 @@ static KILN_SCHEMA(reply_schema, T,                       //
                    KILN_FIELD(5, RECORD, T, entry, &kiln_entry_schema),
                    KILN_FIELD(6, BYTES, T, binary, NULL), //
                    KILN_FIELD(7, BYTES, T, spare, NULL),
-                   KILN_FIELD(8, RECORD, T, measurement, &measurement_schema));
+                   KILN_FIELD(8, RECORD, T, measurement, &measurement_schema),
+                   KILN_FIELD(9, RECORD, T, finding, &finding_schema));
 #undef T
 
 static bool transfer(int channel, uint8_t *bytes, size_t size, bool sending)

@@ -9,6 +9,7 @@ enum request_kind {
     REQUEST_DEVICES = 1, /* list them */
     REQUEST_COMPILE,     /* build `source`, and finish its binary */
     REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
+    REQUEST_TUNE,        /* find the best local size for the one launch of `source` */
     REQUEST_MEASURE      /* time the start-up of the library in `bundle` */
 };
 
@@ -41,6 +42,8 @@ struct request {
     enum method method;
     const char *bundle, *binaries;
     bool guess; /* launch kernels whose arguments are not described, on zeros */
+
+    uint32_t tuning_level;
 };
 
 struct device {
@@ -65,6 +68,13 @@ struct measurement {
         results; /* for each launch: its label, a tab, and a checksum of its buffers */
 };
 
+/* What tuning found. Times are in nanoseconds. */
+struct finding {
+    bool fixed; /* the kernel depends on its local size, so none was tried */
+    struct kiln_range local;
+    uint64_t default_time, tuned_time, search_time;
+};
+
 struct reply {
     const char *problem; /* why the request failed, or "" */
     const char *log;
@@ -74,6 +84,7 @@ struct reply {
     struct kiln_entry entry;
     struct kiln_bytes binary, spare;
     struct measurement measurement;
+    struct finding finding;
 };
 
 /* Each returns false if the other side is gone. What is received lives in `arena`. */

@@ -2,6 +2,7 @@
 
 #include "compiler/bench/measure.h"
 #include "compiler/drivers/driver.h"
+#include "compiler/tune/stage.h"
 #include "compiler/worker/process.h"
 #include "runtime/clock.h"
 
@@ -41,6 +42,8 @@ static void answer(struct reply *reply, struct session *session, const struct re
         serve_compile(reply, session, request, arena);
     else if (request->kind == REQUEST_CHECK)
         serve_check(reply, session, request, arena);
+    else if (request->kind == REQUEST_TUNE)
+        serve_tune(reply, session, request, arena);
     else
         serve_measure(reply, session, request, start, arena);
 }

@@ -42,9 +42,8 @@ static kiln_status complete_shape(size_t shape[KILN_MAX_DIMENSIONS], kiln_error 
     return KILN_OK;
 }
 
-static kiln_status complete_strides(kiln_tensor_info *info, kiln_error **error)
+static kiln_status complete_strides(kiln_tensor_info *info, size_t element, kiln_error **error)
 {
-    const size_t element = kiln_type_size(info->type);
     const size_t padding[KILN_MAX_DIMENSIONS] = {sum(info->padding.left, info->padding.right),
                                                  sum(info->padding.top, info->padding.bottom)};
     if (info->strides[0] && info->strides[0] != element)
@@ -95,7 +94,7 @@ kiln_status kiln_layout_complete(kiln_tensor_info *info, size_t *bytes, kiln_err
         return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "%d is not a kiln_type", (int)info->type);
     kiln_status status = complete_shape(info->shape, error);
     if (status == KILN_OK)
-        status = complete_strides(info, error);
+        status = complete_strides(info, element, error);
     if (status == KILN_OK)
         status = check_quantization(info, error);
     if (status != KILN_OK)

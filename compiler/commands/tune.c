@@ -1,0 +1,114 @@
+#include "cache/fail.h"
+#include "compiler/commands/commands.h"
+#include "compiler/tune/report.h"
+#include "compiler/worker/devices.h"
+
+static struct campaign read_settings(const struct cli *cli)
+{
+    struct campaign campaign = {.path = cli_required(cli, "output"),
+                                .level = KILN_TUNING_NORMAL,
+                                .budget = cli_number(cli, "budget", 0, UINT32_MAX, 0),
+                                .quiet = cli_flag(cli, "quiet")};
+    const char *level = cli_value(cli, "level");
+    if (level && !kiln_level_from_text(&campaign.level, level))
+        cli_misuse(cli, "--level takes none, rapid, normal, exhaustive, or 0 to 3, not \"%s\"",
+                   level);
+    return campaign;
+}
+
+static kiln_status check_launches(const struct library *library, struct cli *cli,
+                                  kiln_error **error)
+{
+    struct kiln_texts launched = {0};
+    KILN_EACH (struct program *, program, library->programs)
+        KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
+            KILN_EACH (const struct kiln_launch, launch, variant->launches)
+                PUSH(&cli->arena, launched, launch->kernel);
+    if (!launched.count)
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
+                         "%s has nothing to tune: declare `launches` with `args` in its manifest",
+                         cli->operands.items[0]);
+    const struct kiln_texts wanted = cli_values(cli, "kernel");
+    KILN_EACH (const char *, name, wanted)
+        if (!texts_contain(&launched, *name))
+            return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "no launch of \"%s\" is declared%s",
+                             *name, suggestion(*name, launched.items, launched.count).text);
+    return KILN_OK;
+}
+
+static kiln_status tune(struct campaign *campaign, const struct library *library, struct cli *cli,
+                        unsigned timeout, kiln_error **error)
+{
+    struct pool *pool;
+    struct devices devices;
+    kiln_status status = pool_create(&pool, (struct pool_settings){1, timeout, NULL}, error);
+    if (status == KILN_OK)
+        status = devices_find(&devices, pool, cli_values(cli, "device"), &cli->arena, error);
+    if (status == KILN_OK) {
+        campaign->agenda = agenda_make(library, devices, cli_values(cli, "kernel"), &cli->arena);
+        if (!cli_flag(cli, "force"))
+            agenda_resume(campaign->agenda, &campaign->tunings, campaign->level);
+    }
+    /* Saving first shows at once, not after the first search, that the file cannot be written. */
+    const bool searching = campaign->level != KILN_TUNING_NONE;
+    if (status == KILN_OK && searching &&
+        (!campaign->tunings.count || agenda_count(campaign->agenda, ITEM_LEFT)))
+        status = kiln_tunings_record(&campaign->tunings, NULL, campaign->path, error);
+    if (status == KILN_OK && searching)
+        status = campaign_run(campaign, pool, &cli->arena, error);
+    pool_free(pool);
+    return status;
+}
+
+static int run(struct cli *cli)
+{
+    struct campaign campaign = read_settings(cli);
+    const unsigned timeout = cli_timeout(cli);
+    struct library library = {0};
+    kiln_error *error = NULL;
+    kiln_status status = library_load(&library, cli->operands.items[0], NULL, &error);
+    if (status == KILN_OK)
+        status = check_launches(&library, cli, &error);
+    if (status == KILN_OK)
+        status = kiln_tunings_load_if_present(&campaign.tunings, campaign.path, &error);
+    if (status == KILN_OK)
+        status = tune(&campaign, &library, cli, timeout, &error);
+
+    if (status != KILN_OK)
+        print_error(error);
+    else if (cli_flag(cli, "json"))
+        campaign_print_json(&campaign);
+    else if (!campaign.quiet)
+        campaign_print(&campaign, &cli->arena);
+    const bool done = status == KILN_OK && !agenda_count(campaign.agenda, ITEM_FAILED);
+    kiln_tunings_release(&campaign.tunings);
+    library_release(&library);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}
+
+const struct command command_tune = {
+    .name = "tune",
+    .usage = "INPUT -o FILE [OPTIONS]",
+    .summary = "find the fastest local size for each declared launch",
+    .description =
+        "Times local sizes for every declared launch that has `args`, on every device\n"
+        "here. INPUT is a folder, a manifest or a bundle. Each result is merged into FILE\n"
+        "as it is found, and a later run goes on from there. `kiln build --tuning FILE`\n"
+        "puts the results in a bundle.\n",
+    .options =
+        (const struct cli_option[]){
+            {"output", 'o', "FILE", "the tuning file to add to"},
+            {"level", 0, "LEVEL", "none, rapid, normal, exhaustive, or 0 to 3 (default: normal)"},
+            {"budget", 0, "SECONDS",
+             "stop at the first result after this long (default: 0: never)"},
+            {"kernel", 0, "NAME", "only launches of this kernel; repeatable"},
+            OPTION_DEVICE,
+            {"force", 0, NULL, "tune launches again that have a result"},
+            OPTION_TIMEOUT,
+            OPTION_QUIET,
+            OPTION_JSON,
+            {0}},
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};
