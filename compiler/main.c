@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
     &command_verify,  //
     &command_explain, //
     &command_bench,   //
+    &command_tune,    //
     &command_record,  //
     &command_run,     //
 };

@@ -10,6 +10,7 @@ extern const struct command command_list;
 extern const struct command command_verify;
 extern const struct command command_explain;
 extern const struct command command_bench;
+extern const struct command command_tune;
 extern const struct command command_record;
 extern const struct command command_run;
 
