@@ -1,8 +1,8 @@
 /* Elementwise comparison of T, with broadcasting. The output is uchar: 1 for true, 0 for false. */
 #include "include/elementwise.h"
 
-/* Comparing vectors gives -1 for true. */
-#define TRUTH(comparison) convert_uchar4(-(comparison))
+/* Comparing vectors sets every bit for true. */
+#define TRUTH(comparison) (convert_uchar4(comparison) & (uchar)1)
 
 kernel void equal(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
 {

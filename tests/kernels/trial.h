@@ -55,8 +55,8 @@ struct trial {
     const char *failure; /* the first, or NULL */
 };
 
-/* Ends the process if a call has failed. `error` is read after the call that is `status`. */
-void must(kiln_status status, kiln_error *const *error);
+/* Ends the process if a call has failed. `*failure` is read after the call that is `status`. */
+void must(kiln_status status, kiln_error *const *failure);
 
 void trial_end(struct trial *trial);
 __attribute__((format(printf, 2, 3))) void trial_fail(struct trial *trial, const char *format, ...);
