@@ -38,7 +38,7 @@ EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runti
 # What programs inside this tree link with.
 ARCHIVES := $(BUILD)/lib/libkiln-tensor.a $(BUILD)/lib/libkiln.a
 
-.PHONY: all check fuzz check-programs lint install uninstall dist clean help
+.PHONY: all check check-asan check-tsan fuzz check-programs lint install uninstall dist clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -142,7 +142,17 @@ $(BUILD)/tests/tracer.so $(BUILD)/tests/client.so:
 	$(LINK) -shared $^ -lOpenCL -o $@
 
 check-programs: $(BUILD)/tests/tracer.so $(BUILD)/tests/client.so
-check-programs: $(BUILD)/tests/check-kernels $(BUILD)/tests/libfake.so
+# tests/support/inject.c can fail each of these calls.
+INJECTED := malloc calloc realloc reallocarray strdup asprintf realpath tsearch compress2 uncompress \
+    pthread_create open64 pread64 write fsync rename
+wrap = $(1:%=-Wl,--wrap=%)
+$(BUILD)/tests/inject: LDLIBS += $(call wrap,$(INJECTED))
+$(BUILD)/tests/inject-layer: $(call objects,tests/programs/inject.c runtime/layer/*.c \
+    runtime/layer/serve/*.c) $(TEST_ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(call wrap,$(INJECTED)) $(COMMAND_LIBS) -o $@
+
+check-programs: $(BUILD)/tests/check-kernels $(BUILD)/tests/libfake.so $(BUILD)/tests/inject-layer
 check-programs: all $(BUILD)/tests/unit $(TEST_PROGRAMS)
 
 check: check-programs ## run the tests; SUITES="build runtime" picks some
@@ -150,13 +160,28 @@ check: check-programs ## run the tests; SUITES="build runtime" picks some
 
 # Each sanitizer has a build of its own, in a folder under $(BUILD).
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
-FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+ASAN_SUITES ?= unit damage failures files limits
+TSAN_SUITES ?= threads
+FUZZERS ?= bundle includes journal manifest options tuning
 FUZZ_SECONDS ?= 0
 
-$(BUILD)/fuzzers/includes: LDLIBS += -Wl,--wrap=stat64
-$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(ARCHIVES)
+check-asan: ## test under AddressSanitizer and UBSan; ASAN_SUITES= runs every suite
+	$(MAKE) BUILD=$(BUILD)/asan CFLAGS="$(SANITIZE)address,undefined" check-programs
+	tests/sanitized $(BUILD)/asan $(ASAN_SUITES)
+
+check-tsan: ## test libkiln and the layer under ThreadSanitizer
+	$(MAKE) BUILD=$(BUILD)/tsan CFLAGS="$(SANITIZE)thread" $(addprefix $(BUILD)/tsan/, \
+	    tests/crowd tests/libfake.so lib/libkiln-layer.so lib/libkiln-record.so)
+	tests/sanitized $(BUILD)/tsan $(TSAN_SUITES)
+
+$(BUILD)/lib/libparsers.a: $(call objects,compiler/library/*.c compiler/launch/types.c \
+    compiler/memory.c compiler/print.c compiler/record/recording.c compiler/record/watch.c \
+    runtime/layer/journal.c runtime/layer/distinct.c)
+$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/disk.o \
+    $(BUILD)/lib/libparsers.a $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) -fsanitize=fuzzer $^ $(LDLIBS) $(COMMAND_LIBS) -o $@
+	$(LINK) -fsanitize=fuzzer $^ $(COMMAND_LIBS) -o $@ \
+	    $(call wrap,stat64 kiln_flatten kiln_output_save folder_make_parents)
 
 fuzz: ## fuzz each parser briefly; FUZZ_SECONDS=600 FUZZERS=bundle for a real run
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE)address,undefined,fuzzer-no-link" \

@@ -3,9 +3,10 @@
  * thousands of entries. The real loader loads it: call `use_fake_driver` in a command test, or set
  * OCL_ICD_VENDORS to $BUILD/tests/libfake.so.
  *
- * Its compiler takes no time. It finds each `kernel void NAME(...)`, and evaluates no #if. An
- * #error outside every #if fails the build. A kernel whose first statement is `out[0] = A + 2;`, a
- * sum of numbers and macros, writes that int to its first argument; any other does nothing.
+ * Its compiler takes no time. It follows includes, finds each `kernel void NAME(...)`, and
+ * evaluates no #if. An #error outside every #if fails the build. A kernel whose first statement is
+ * `out[0] = A + 2;`, a sum of numbers and macros, writes that int to its first argument; any other
+ * does nothing.
  *
  * Like a real driver, it aborts on a damaged binary and refuses another device's. It takes one of
  * another driver version, whose kernels then give wrong answers.

@@ -1,7 +1,7 @@
 #include "tests/fake/image.h"
 
+#include "cache/flatten.h"
 #include "cache/format.h"
-#include "cache/options.h"
 #include "cache/scan.h"
 #include "tests/support/seeded.h"
 
@@ -116,6 +116,10 @@ const char *fake_compile(struct fake_image *image, const char *source, struct ki
     struct compiler compiler = {.source = source, .arena = arena};
     if (kiln_options_parse(&compiler.options, image->options, arena, NULL) != KILN_OK)
         return "error: the options are too long\n";
+    struct kiln_flat_source flat;
+    if (strstr(source, "#include") && kiln_flatten_text(&flat, kiln_text_bytes(source),
+                                                        &compiler.options, arena, NULL) == KILN_OK)
+        compiler.source = source = flat.text;
     /* Without the opening marker, so that a file's name is not in its binary. */
     const char *newline = strncmp(source, "#line 1 ", 8) ? NULL : strchr(source, '\n');
     image->source = kiln_key_of_text(newline ? newline + 1 : source);

@@ -2,7 +2,7 @@
  * ask [--no-close] BUNDLE (NAME OPTIONS)...
  *
  * Runs probe kernels through libkiln, and prints "ANSWER ORIGIN REASON" for each. NAME is a kernel,
- * or @FILE for the kernel `probe` of that file's text.
+ * or @FILE for the kernel `probe` of that file's text. A BUNDLE of - means KILN_BUNDLE. A BUNDLE of - means KILN_BUNDLE.
  */
 #include "cache/file.h"
 #include "tests/support/probe.h"
@@ -81,7 +81,8 @@ int main(int argc, char **argv)
         return 2;
     }
     kiln_error *error = NULL;
-    kiln_status status = kiln_open(&runtime, argv[1], device.context, device.id, NULL, &error);
+    const char *path = strcmp(argv[1], "-") ? argv[1] : NULL;
+    kiln_status status = kiln_open(&runtime, path, device.context, device.id, NULL, &error);
     for (int i = 2; status == KILN_OK && i < argc; i += 2)
         status = ask(runtime, &device, argv[i], argv[i + 1], &error);
     if (status != KILN_OK)
