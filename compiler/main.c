@@ -16,6 +16,10 @@ static const struct command *const commands[] = {
     &command_tune,    //
     &command_record,  //
     &command_run,     //
+    &command_merge,   //
+    &command_extract, //
+    &command_embed,   //
+    &command_cache,   //
 };
 
 static void print_help(FILE *stream)

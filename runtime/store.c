@@ -95,12 +95,14 @@ static void run(struct job *job)
 {
     struct kiln_arena arena = {0};
     const struct kiln_key key = kiln_entry_key(job->variant, job->rows[ROW_TARGET].key);
-    const struct kiln_bundle *old;
+    const struct kiln_bundle *old = NULL;
     kiln_error *error = NULL;
     kiln_status status = KILN_OK;
     if (job->replace || kiln_local_read(&old, &job->local, key, false, &arena, NULL) != KILN_OK)
         status = kiln_local_write(&job->local, key, job->rows, ROW_ENTRY, &error);
-    if (export_program(job, status == KILN_OK, key, &arena))
+    /* Another process has stored a binary by now, or `kiln cache finish` found that none works. */
+    const bool settled = old && kiln_bundle_count(old, KILN_ENTRIES);
+    if (export_program(job, status == KILN_OK && !settled, key, &arena))
         status = kiln_local_write(&job->local, key, job->rows, ROW_COUNT, &error);
     kiln_local_trim(&job->local, NULL);
     if (status != KILN_OK && job->log)

@@ -13,5 +13,9 @@ extern const struct command command_bench;
 extern const struct command command_tune;
 extern const struct command command_record;
 extern const struct command command_run;
+extern const struct command command_merge;
+extern const struct command command_extract;
+extern const struct command command_embed;
+extern const struct command command_cache;
 
 #endif

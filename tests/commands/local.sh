@@ -1,14 +1,13 @@
 # shellcheck shell=bash
-# The local cache as a program meets it. Rusticl's binaries are stored; PoCL's are not.
+# The local cache as a program meets it.
 
-ask() {
-    "$BUILD/tests/ask" "$@"
-}
+# shellcheck source=tests/fleet.sh
+source "$ROOT/tests/fleet.sh"
 
 start() {
-    use_drivers "$1"
+    use_fake_driver
     export KILN_CACHE_DIR="$WORK/Jörg 测试/my cache"
-    echo 'kernel void probe(global int *out) { *out = N; }' >probe.cl
+    echo 'kernel void probe(global int *out) { out[0] = N; }' >probe.cl
 }
 
 entries() {
@@ -16,7 +15,8 @@ entries() {
 }
 
 test_a_miss_hits_next_time_and_the_cache_stops_growing() {
-    start rusticl
+    start
+    use_drivers rusticl
     equal "$(ask '' @probe.cl -DN=1 @probe.cl -DN=2)" $'1 source no-bundle\n2 source no-bundle'
     before=$(stat -c '%n %i %s' "$KILN_CACHE_DIR"/*)
     KILN_LOG=1 KILN_STRICT=1 expect 0 ask '' @probe.cl -DN=2 @probe.cl '-D N=1'
@@ -30,7 +30,7 @@ test_a_miss_hits_next_time_and_the_cache_stops_growing() {
 }
 
 test_an_edited_header_is_a_miss() {
-    start rusticl
+    start
     printf '#include "n.h"\n%s\n' "$(cat probe.cl)" >probe.cl
     echo '#define N 1' >n.h
     ask --no-close '' @probe.cl -I.
@@ -40,7 +40,7 @@ test_an_edited_header_is_a_miss() {
 }
 
 test_eight_processes_share_a_cold_cache() {
-    start rusticl
+    start
     for i in {1..8}; do
         ask '' @probe.cl -DN=1 >"answer$i" &
         pids+=($!)
@@ -52,7 +52,7 @@ test_eight_processes_share_a_cold_cache() {
 }
 
 test_a_damaged_or_foreign_entry_is_replaced() {
-    start rusticl
+    start
     ask '' @probe.cl -DN=1
     entry=$(echo "$KILN_CACHE_DIR"/*)
     for harm in 'truncate -s -8' 'truncate -s 0' 'chmod 666'; do
@@ -69,7 +69,7 @@ test_a_damaged_or_foreign_entry_is_replaced() {
 }
 
 test_the_least_recently_used_entry_goes_first() {
-    start rusticl
+    start
     ask '' @probe.cl -DN=1 @probe.cl -DN=2
     touch -d '1 hour ago' "$KILN_CACHE_DIR"/*
     KILN_CACHE_LIMIT=$(($(cat "$KILN_CACHE_DIR"/* | wc -c) * 5 / 4)) \
@@ -79,7 +79,7 @@ test_the_least_recently_used_entry_goes_first() {
 }
 
 test_an_unusable_folder_costs_only_speed() {
-    start rusticl
+    start
     touch file
     for folder in file file/below /proc/kiln; do
         KILN_CACHE_DIR=$folder KILN_LOG=1 expect 0 env -u HOME "$BUILD/tests/ask" '' @probe.cl -DN=1
@@ -87,13 +87,13 @@ test_an_unusable_folder_costs_only_speed() {
         has err 'not stored in the local cache'
     done
     # A file size limit stands in for a full disk.
-    equal "$(ulimit -f 0 && MESA_SHADER_CACHE_DISABLE=true ask '' @probe.cl -DN=1 2>&1)" \
+    equal "$(ulimit -f 0 && ask '' @probe.cl -DN=1 2>&1)" \
         '1 source no-bundle'
     equal "$(entries)" 0
 }
 
 test_a_stuck_writer_holds_up_nobody() {
-    start rusticl
+    start
     # This process ends although its write never does, and leaves a temporary file.
     equal "$(ASK_STALL=hang ask '' @probe.cl -DN=1)" '1 source no-bundle'
     # This one is stopped in the middle of writing the same entry, and later killed.
@@ -108,4 +108,32 @@ test_a_stuck_writer_holds_up_nobody() {
     touch -d '1 hour ago' "$KILN_CACHE_DIR"/.kiln-tmp-*
     equal "$(ask '' @probe.cl -DN=1 @probe.cl -DN=2)" $'1 cache none\n2 source no-bundle'
     equal "$(entries)" 2
+}
+
+test_a_lazy_driver_has_its_complete_binary_stored() {
+    start
+    echo 'kernel void unused(global int *out) {}' >>probe.cl
+    export FAKE_LAZY=1
+    ask '' @probe.cl -DN=1
+    equal "$(FAKE_LOG=log ask '' @probe.cl -DN=1)" '1 cache none'
+    lacks log compile
+}
+
+test_an_export_that_fails_or_hangs_leaves_the_source() {
+    start
+    for action in fail wrong hang; do
+        rm -rf "$KILN_CACHE_DIR"
+        equal "$(FAKE_FAULTS=export:$action ask '' @probe.cl -DN=1)" '1 source no-bundle'
+        equal "$(kiln cache --json | jq -r '.entries[].state')" source
+    done
+}
+
+test_another_driver_version_and_a_refused_binary_miss() {
+    start
+    export FAKE_DEVICES='X (DRM 2.46 / 4.8)'
+    ask '' @probe.cl -DN=1
+    equal "$(FAKE_VERSION=9 ask '' @probe.cl -DN=1)" '1 source no-bundle'
+    equal "$(FAKE_FAULTS=load:fail ask '' @probe.cl -DN=1)" '1 source rejected'
+    equal "$(FAKE_LOG=log ask '' @probe.cl -DN=1 @probe.cl -DN=2)" $'1 cache none\n2 source no-bundle'
+    lacks log leak
 }

@@ -1,0 +1,123 @@
+/* The assembler reads the bundle itself, so no compiler has to parse its bytes. */
+#include "cache/bundle.h"
+#include "cache/fail.h"
+#include "cache/output.h"
+#include "compiler/commands/commands.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+
+static const char *symbol_name(struct cli *cli)
+{
+    const char *given = cli_value(cli, "name");
+    char *name = given ? FORMAT(&cli->arena, "%s", given)
+                       : FORMAT(&cli->arena, "%s", basename(cli->operands.items[0]));
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at))
+            *at = '_';
+    const bool starts_well = *name && !isdigit((unsigned char)*name);
+    if (given && (!starts_well || strcmp(given, name)))
+        cli_misuse(cli, "--name takes a C identifier, not \"%s\"", given);
+    return starts_well ? name : FORMAT(&cli->arena, "bundle_%s", name);
+}
+
+/* For an assembler string inside a C string. */
+static void add_path(struct kiln_buffer *out, const char *path)
+{
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+        kiln_buffer_format(out, isalnum(*at) || strchr("/._-", *at) ? "%c" : "\\\\%03o", *at);
+}
+
+/* The id makes the text change with the bundle, which build systems and ccache cannot see. */
+static void add_source(struct kiln_buffer *out, const char *name, const char *path,
+                       const struct kiln_bundle *bundle)
+{
+    kiln_buffer_format(out,
+                       "/* Written by `kiln embed` for bundle %016" PRIx64 ". */\n"
+                       "#include <stddef.h>\n\n"
+                       "__asm__(\".pushsection .rodata.%s, \\\"a\\\"\\n\"\n"
+                       "        \".globl %s\\n\"\n"
+                       "        \".type %s, STT_OBJECT\\n\"\n"
+                       "        \"%s:\\n\"\n"
+                       "        \".incbin \\\"",
+                       bundle->id, name, name, name, name);
+    add_path(out, path);
+    kiln_buffer_format(
+        out,
+        "\\\"\\n\"\n"
+        "        \".if . - %s - %" PRIu64 "\\n\"\n"
+        "        \".error \\\"the bundle has changed: run kiln embed again\\\"\\n\"\n"
+        "        \".endif\\n\"\n"
+        "        \".size %s, . - %s\\n\"\n"
+        "        \".popsection\");\n\n"
+        "extern const size_t %s_size;\n"
+        "const size_t %s_size = %" PRIu64 "u;\n",
+        name, bundle->actual_size, name, name, name, name, bundle->actual_size);
+}
+
+static const char *header_text(const char *name, struct kiln_arena *arena)
+{
+    return FORMAT(arena,
+                  "/* Written by `kiln embed`. Pass these to kiln_open_memory(). */\n"
+                  "#include <stddef.h>\n\n"
+                  "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n"
+                  "extern const unsigned char %s[];\n"
+                  "extern const size_t %s_size;\n\n"
+                  "#ifdef __cplusplus\n}\n#endif\n",
+                  name, name);
+}
+
+static const char *checked_output(struct cli *cli, const char *path, const char *suffix)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    if (path && (!dot || strcmp(dot, suffix)))
+        cli_misuse(cli, "the name \"%s\" must end in %s", path, suffix);
+    return path;
+}
+
+static int run(struct cli *cli)
+{
+    const char *input = cli->operands.items[0], *name = symbol_name(cli);
+    const char *output = checked_output(cli, cli_required(cli, "output"), ".c");
+    const char *header = checked_output(cli, cli_value(cli, "header"), ".h");
+    char path[PATH_MAX];
+    struct kiln_bundle *bundle;
+    kiln_error *error = NULL;
+    kiln_status status = kiln_bundle_open(&bundle, input, &error);
+    if (status == KILN_OK && bundle->actual_size < bundle->size)
+        status = KILN_FAIL(&error, KILN_ERROR_FORMAT, "%s is damaged: it is cut short", input);
+    if (status == KILN_OK && !realpath(input, path))
+        status = KILN_FAIL_ERRNO(&error, "open", input);
+    if (status == KILN_OK && header)
+        status = kiln_output_save(header, kiln_text_bytes(header_text(name, &cli->arena)), &error);
+    if (status == KILN_OK) {
+        struct kiln_buffer source = {0};
+        add_source(&source, name, path, bundle);
+        status = kiln_output_save(output, keep_buffer(&source, &cli->arena), &error);
+    }
+    kiln_bundle_close(bundle);
+    return status == KILN_OK ? EXIT_DONE : (int)print_error(error);
+}
+
+const struct command command_embed = {
+    .name = "embed",
+    .usage = "BUNDLE -o OUT.c [OPTIONS]",
+    .summary = "write a C file that links a bundle into an executable",
+    .description =
+        "Writes a C file that defines `const unsigned char NAME[]` and `const size_t\n"
+        "NAME_size`, for kiln_open_memory(). The file names the bundle by its full path,\n"
+        "for the assembler to read, so generate it in your build and keep the bundle\n"
+        "there. It suits GCC and Clang for any ELF target.\n",
+    .options =
+        (const struct cli_option[]){
+            {"output", 'o', "FILE", "the C file to write"},
+            {"header", 0, "FILE", "also write the declarations, for C and C++"},
+            {"name", 0, "NAME", "the symbol (default: app_kiln for app.kiln)"},
+            {0},
+        },
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,115 @@
+#include "compiler/merge/merge.h"
+
+#include "cache/fail.h"
+#include "cache/local.h"
+#include "compiler/commands/commands.h"
+#include "compiler/interrupt.h"
+
+#include <sys/stat.h>
+
+static bool is_folder(const char *path)
+{
+    struct stat info;
+    return !stat(path, &info) && S_ISDIR(info.st_mode);
+}
+
+static kiln_status add_cache(struct merge *merge, struct cli *cli, const char *folder,
+                             kiln_error **error)
+{
+    const struct kiln_local local = {.folder = FORMAT(&cli->arena, "%s", folder)};
+    struct kiln_local_files files;
+    const kiln_status status = kiln_local_list(&files, &local, &cli->arena, error);
+    const size_t before = merge->inputs.count;
+    KILN_EACH (const struct kiln_local_file, file, files)
+        if (!file->temporary)
+            PUSH(&cli->arena, merge->inputs, (struct merge_input){file->path, .cached = true});
+    if (status == KILN_OK && merge->inputs.count == before)
+        print_warning("%s is a folder, but holds no entry of a local cache", folder);
+    return status;
+}
+
+/* Bundles go first, so that an outdated cache entry yields to them. */
+static kiln_status list_inputs(struct merge *merge, struct cli *cli, kiln_error **error)
+{
+    KILN_EACH (const char *, path, cli->operands)
+        if (!is_folder(*path))
+            PUSH(&cli->arena, merge->inputs, (struct merge_input){.path = *path});
+    kiln_status status = KILN_OK;
+    KILN_EACH (const char *, path, cli->operands)
+        if (status == KILN_OK && is_folder(*path))
+            status = add_cache(merge, cli, *path, error);
+    return status;
+}
+
+static void summarise(const struct cli *cli, const struct merge *merge, const char *output)
+{
+    struct stat info = {0};
+    stat(output, &info);
+    const size_t variants = library_variant_count(&merge->library);
+    if (cli_flag(cli, "json"))
+        print_json(json_pack("{so sI sI sI sI}", "output", json_text(output), "variants",
+                             (json_int_t)variants, "targets", (json_int_t)merge->targets.count,
+                             "entries", (json_int_t)merge->choices.count, "bytes",
+                             (json_int_t)info.st_size));
+    else if (!cli_flag(cli, "quiet"))
+        print_line("%s: %zu variant%s, %zu target%s, %zu entr%s, %s", output, variants,
+                   plural(variants), merge->targets.count, plural(merge->targets.count),
+                   merge->choices.count, merge->choices.count == 1 ? "y" : "ies",
+                   format_size((uint64_t)info.st_size).text);
+}
+
+static int run(struct cli *cli)
+{
+    const char *output = cli_required(cli, "output");
+    const unsigned level = cli_level(cli);
+    struct merge merge = {.keep = cli_values(cli, "keep"), .drop = cli_values(cli, "drop")};
+    if (texts_contain(&merge.keep, "") || texts_contain(&merge.drop, ""))
+        cli_misuse(cli, "--keep and --drop need some text");
+    struct kiln_writer *writer = NULL;
+    kiln_error *error = NULL;
+    kiln_status status = list_inputs(&merge, cli, &error);
+    if (status == KILN_OK && !merge.inputs.count)
+        status = KILN_FAIL(&error, KILN_ERROR_NOT_FOUND, "there is nothing to merge");
+    if (status == KILN_OK)
+        status = kiln_writer_create(&writer, output, level, 0666, &error);
+    if (status == KILN_OK)
+        status = merge_bundles(&merge, writer, &error);
+    interrupts_hold();
+    if (status == KILN_OK)
+        status = kiln_writer_commit(writer, true, &error);
+    interrupts_release();
+    if (status == KILN_OK)
+        summarise(cli, &merge, output);
+    kiln_writer_free(writer);
+    merge_release(&merge);
+    return status == KILN_OK ? EXIT_DONE : (int)print_error(error);
+}
+
+const struct command command_merge = {
+    .name = "merge",
+    .usage = "INPUT... -o OUT.kiln [OPTIONS]",
+    .summary = "join bundles and local caches, and keep or drop targets",
+    .description =
+        "Joins bundles, and folders of the local cache, storing shared data once. It needs\n"
+        "no device, and OUT.kiln may be one of the inputs.\n"
+        "\n"
+        "A program whose source or options differ between two bundles is a conflict, and\n"
+        "nothing is written. Of two binaries for one variant and target, the more finished\n"
+        "one is kept, or else the first.\n"
+        "\n"
+        "TEXT is part of a platform name, device name or driver version, or the first\n"
+        "eight or more digits of a target's key.\n",
+    .options =
+        (const struct cli_option[]){
+            {"output", 'o', "FILE", "the bundle to write"},
+            {"keep", 0, "TEXT", "keep only the targets that match; repeatable"},
+            {"drop", 0, "TEXT", "leave out the targets that match; repeatable"},
+            OPTION_LEVEL,
+            OPTION_JSON,
+            OPTION_QUIET,
+            {0},
+        },
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

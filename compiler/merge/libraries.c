@@ -1,0 +1,136 @@
+/* Joining the libraries of bundles. A hundred shards of one library take the memory of one. */
+#include "compiler/merge/merge.h"
+
+#include "compiler/print.h"
+
+static bool same_options(const char *a, const char *b)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_build_options first, second;
+    const bool same = !strcmp(a, b) || (kiln_options_parse(&first, a, &arena, NULL) == KILN_OK &&
+                                        kiln_options_parse(&second, b, &arena, NULL) == KILN_OK &&
+                                        !strcmp(first.normal, second.normal));
+    kiln_arena_release(&arena);
+    return same;
+}
+
+size_t merge_report_conflicts(const struct merge *merge, const struct library *other,
+                              const struct merge_input *input)
+{
+    size_t conflicts = 0;
+    KILN_EACH (struct program *, program, other->programs) {
+        const struct kiln_program *record = &(*program)->record;
+        const struct program *known = library_find(&merge->library, record->name);
+        const char *difference = NULL;
+        if (known && !same_options(known->record.options, record->options))
+            difference = "other options";
+        if (known && strcmp(known->text, (*program)->text))
+            difference = "another source";
+        if (difference && input->cached)
+            print_warning("%s is left out: its %s has %s than in %s", input->path, record->name,
+                          difference, known->origin);
+        else if (difference)
+            print_problem("conflict: %s has %s in %s than in %s", record->name, difference,
+                          input->path, known->origin);
+        conflicts += difference != NULL;
+    }
+    return conflicts;
+}
+
+/* Copies a record, with all that it points to, unless an equal one was copied before. */
+static bool copy_if_new(void *out, const struct kiln_schema *schema, const void *record,
+                        struct merge *merge)
+{
+    struct kiln_buffer fields = {0};
+    kiln_buffer_add32(&fields, (uint32_t)schema->size);
+    kiln_fields_encode(&fields, schema, record);
+    must_succeed(!fields.failed);
+    const struct kiln_key key = kiln_key_of_bytes(kiln_buffer_bytes(&fields));
+    if (kiln_map_get(&merge->seen, key)) {
+        kiln_buffer_release(&fields);
+        return false;
+    }
+    struct kiln_arena *arena = &merge->library.arena;
+    const struct kiln_bytes kept = keep_buffer(&fields, arena);
+    const struct kiln_bytes bytes = {kept.data + sizeof(uint32_t), kept.size - sizeof(uint32_t)};
+    must_succeed(kiln_fields_decode(out, schema, bytes, arena) == KILN_OK &&
+                 kiln_map_put(&merge->seen, key, merge));
+    return true;
+}
+
+static struct program *join_program(struct merge *merge, const struct program *other,
+                                    const struct merge_input *input)
+{
+    struct kiln_arena *arena = &merge->library.arena;
+    struct program *program = library_find(&merge->library, other->record.name);
+    if (!program) {
+        program = library_add_program(&merge->library, other->record.name);
+        program->origin = input->path;
+        program->text = FORMAT(arena, "%s", other->text);
+        copy_if_new(&program->record, &kiln_program_schema, &other->record, merge);
+        program->file_texts = NEW(arena, const char *, other->record.files.count);
+        for (size_t i = 0; i < other->record.files.count; i++)
+            program->file_texts[i] = FORMAT(arena, "%s", other->file_texts[i]);
+    }
+    KILN_EACH (const char *, kernel, other->found) {
+        const struct kiln_key key = kiln_key_of_pair(
+            KILN_KEY_LOCAL, kiln_key_of_text(other->record.name), kiln_key_of_text(*kernel));
+        if (!kiln_map_get(&merge->seen, key))
+            PUSH(arena, program->found, FORMAT(arena, "%s", *kernel));
+        must_succeed(kiln_map_put(&merge->seen, key, merge));
+    }
+    return program;
+}
+
+static kiln_status join_variant(struct merge *merge, struct program *program,
+                                const struct kiln_variant *other, kiln_error **error)
+{
+    struct kiln_variant variant;
+    if (!copy_if_new(&variant, &kiln_variant_schema, other, merge))
+        return KILN_OK;
+    /* A cache or a recording must not make a declared variant optional. */
+    if (kiln_map_get(&merge->library.declared, kiln_declared_key(variant.program, variant.key)))
+        variant.optional = false;
+    return library_add_variant(&merge->library, program, variant, error);
+}
+
+struct tuning_source {
+    const char *path;
+};
+
+static void join_tuning(struct merge *merge, const struct kiln_tuning *other,
+                        const struct merge_input *input)
+{
+    struct kiln_tuning tuning;
+    struct kiln_key key;
+    if (!copy_if_new(&tuning, &kiln_tuning_schema, other, merge))
+        return;
+    must_succeed(kiln_tuning_key(&key, &tuning));
+    struct tuning_source *first = kiln_map_get(&merge->tunings, key);
+    if (first) {
+        print_warning("%s and %s tune %s at %s on %s differently: the first is kept", first->path,
+                      input->path, tuning.kernel, format_range(&tuning.global).text,
+                      tuning.device_name);
+        return;
+    }
+    first = NEW(&merge->library.arena, struct tuning_source, 1);
+    first->path = input->path;
+    must_succeed(kiln_map_put(&merge->tunings, key, first));
+    PUSH(&merge->library.arena, merge->library.tunings, tuning);
+}
+
+kiln_status merge_library(struct merge *merge, const struct library *other,
+                          const struct merge_input *input, kiln_error **error)
+{
+    KILN_EACH (struct program *, source, other->programs) {
+        struct program *program = join_program(merge, *source, input);
+        KILN_EACH (const struct kiln_variant, variant, (*source)->variants) {
+            const kiln_status status = join_variant(merge, program, variant, error);
+            if (status != KILN_OK)
+                return status;
+        }
+    }
+    KILN_EACH (const struct kiln_tuning, tuning, other->tunings)
+        join_tuning(merge, tuning, input);
+    return KILN_OK;
+}

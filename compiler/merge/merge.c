@@ -1,0 +1,214 @@
+/* One pass over the inputs joins their libraries and chooses among entries; a second one copies. */
+#include "compiler/merge/merge.h"
+
+#include "cache/fail.h"
+#include "compiler/cache/cached.h"
+#include "compiler/match.h"
+#include "compiler/print.h"
+
+/* Where an entry will come from. */
+struct choice {
+    const struct merge_input *input;
+    enum kiln_entry_state state;
+    struct kiln_key recipe;
+};
+
+void merge_release(struct merge *merge)
+{
+    kiln_map_release(&merge->seen);
+    kiln_map_release(&merge->tunings);
+    kiln_map_release(&merge->targets);
+    kiln_map_release(&merge->choices);
+    library_release(&merge->library);
+}
+
+static bool matches_any(struct merge *merge, const struct kiln_texts *texts,
+                        const struct kiln_target *target, struct kiln_key key)
+{
+    bool any = false;
+    KILN_EACH (const char *, text, *texts)
+        if (target_is_named(target, key, *text)) {
+            texts_add(&merge->matched, *text, &merge->library.arena);
+            any = true;
+        }
+    return any;
+}
+
+static kiln_status take_target(struct merge *merge, const struct kiln_bundle *bundle,
+                               uint64_t position, struct kiln_writer *writer, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_target target;
+    struct kiln_blob row;
+    kiln_status status = kiln_bundle_row(&row, bundle, KILN_TARGETS, position, error);
+    if (status == KILN_OK)
+        status = kiln_bundle_target_at(&target, bundle, position, &arena, error);
+    if (status == KILN_OK) {
+        const bool kept = !merge->keep.count || matches_any(merge, &merge->keep, &target, row.key);
+        if (!matches_any(merge, &merge->drop, &target, row.key) && kept) {
+            must_succeed(kiln_map_put(&merge->targets, row.key, merge));
+            status = kiln_writer_copy(writer, KILN_TARGETS, bundle, &row, error);
+        }
+    }
+    kiln_arena_release(&arena);
+    return status;
+}
+
+static unsigned worth(enum kiln_entry_state state)
+{
+    return state == KILN_ENTRY_FINISHED      ? 3
+           : state == KILN_ENTRY_SPECIALISED ? 2
+                                             : state == KILN_ENTRY_PLAIN;
+}
+
+/* Returns whether the two are equally good but were built otherwise. Mere bytes may differ. */
+static bool choose(struct merge *merge, const struct kiln_entry *entry,
+                   const struct merge_input *input)
+{
+    const struct kiln_key key = kiln_entry_key(entry->variant, entry->target);
+    struct choice *choice = kiln_map_get(&merge->choices, key);
+    if (choice && worth(choice->state) >= worth(entry->state))
+        return !input->cached && worth(entry->state) && choice->state == entry->state &&
+               !kiln_key_equal(choice->recipe, entry->recipe);
+    if (!choice)
+        choice = NEW(&merge->library.arena, struct choice, 1);
+    *choice = (struct choice){input, entry->state, entry->recipe};
+    must_succeed(kiln_map_put(&merge->choices, key, choice));
+    return false;
+}
+
+static kiln_status choose_entries(struct merge *merge, const struct kiln_bundle *bundle,
+                                  const struct merge_input *input, kiln_error **error)
+{
+    size_t differing = 0;
+    kiln_status status = KILN_OK;
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_ENTRIES); i++) {
+        struct kiln_arena arena = {0};
+        struct kiln_entry entry;
+        status = kiln_bundle_entry_at(&entry, bundle, i, &arena, error);
+        if (status == KILN_OK && kiln_map_get(&merge->targets, entry.target))
+            differing += choose(merge, &entry, input);
+        kiln_arena_release(&arena);
+    }
+    if (differing)
+        print_warning("%s: %zu of its binaries were also built, for other launches or with other "
+                      "settings, in an earlier input, whose copy is kept",
+                      input->path, differing);
+    return status;
+}
+
+/* A cache entry lists its kernels only beside its binary. */
+static kiln_status unpack_cached(struct library *library, kiln_error **error)
+{
+    struct cached cached;
+    kiln_status status = cached_read(&cached, library->bundle, &library->arena, error);
+    if (status == KILN_OK)
+        status = library_unpack(library, library->bundle, error);
+    for (size_t i = 0; status == KILN_OK && i < cached.entry.kernels.count; i++)
+        PUSH(&library->arena, library->programs.items[0]->found,
+             cached.entry.kernels.items[i].name);
+    return status;
+}
+
+static kiln_status take(struct merge *merge, const struct library *other, struct merge_input *input,
+                        struct kiln_writer *writer, kiln_error **error)
+{
+    const struct kiln_bundle *bundle = other->bundle;
+    const size_t conflicts = merge_report_conflicts(merge, other, input);
+    merge->conflicts += input->cached ? 0 : conflicts;
+    if (conflicts)
+        return KILN_OK;
+    input->left_out = false;
+    input->id = bundle->id;
+    kiln_status status = merge_library(merge, other, input, error);
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_TARGETS); i++)
+        status = take_target(merge, bundle, i, writer, error);
+    return status == KILN_OK ? choose_entries(merge, bundle, input, error) : status;
+}
+
+static kiln_status survey(struct merge *merge, struct merge_input *input,
+                          struct kiln_writer *writer, kiln_error **error)
+{
+    struct library other = {0};
+    input->left_out = true;
+    kiln_status status = kiln_bundle_open(&other.bundle, input->path, error);
+    if (status == KILN_OK)
+        status = input->cached ? unpack_cached(&other, error)
+                               : library_unpack(&other, other.bundle, error);
+    if (status == KILN_OK) {
+        status = take(merge, &other, input, writer, error);
+    } else if (input->cached) {
+        print_warning("a cache entry is left out: %s", kiln_error_message(*error));
+        kiln_error_free(*error);
+        *error = NULL;
+        status = KILN_OK;
+    }
+    library_release(&other);
+    return status;
+}
+
+/* Sections that this Kiln does not know go through whole. */
+static kiln_status copy_section(const struct merge *merge, const struct kiln_bundle *bundle,
+                                enum kiln_section section, const struct merge_input *input,
+                                struct kiln_writer *writer, kiln_error **error)
+{
+    const bool chosen =
+        section == KILN_ENTRIES || section == KILN_BINARIES || section == KILN_SPARES;
+    if (!chosen && kiln_section_rank(section) < KILN_MAX_SECTIONS)
+        return KILN_OK;
+    kiln_status status = KILN_OK;
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++) {
+        struct kiln_blob row;
+        if ((status = kiln_bundle_row(&row, bundle, section, i, error)) != KILN_OK)
+            break;
+        const struct choice *choice = kiln_map_get(&merge->choices, row.key);
+        if (!chosen || (choice && choice->input == input))
+            status = kiln_writer_copy(writer, section, bundle, &row, error);
+    }
+    return status;
+}
+
+/* It is opened again, since there may be more inputs than descriptors. */
+static kiln_status copy(const struct merge *merge, const struct merge_input *input,
+                        struct kiln_writer *writer, kiln_error **error)
+{
+    struct kiln_bundle *bundle;
+    kiln_status status = kiln_bundle_open(&bundle, input->path, error);
+    if (status == KILN_OK && bundle->id != input->id)
+        status =
+            KILN_FAIL(error, KILN_ERROR_IO, "%s changed during the merge: try again", input->path);
+    for (uint32_t i = 0; status == KILN_OK && i < bundle->index_count; i++)
+        status = copy_section(merge, bundle, bundle->indexes[i].section, input, writer, error);
+    kiln_bundle_close(bundle);
+    return status;
+}
+
+static kiln_status check_choices(const struct merge *merge, kiln_error **error)
+{
+    if (merge->conflicts)
+        return KILN_FAIL(error, KILN_ERROR_FORMAT,
+                         "%zu conflict%s: build the inputs from one version of the library, or "
+                         "keep them apart and list them all in KILN_BUNDLE",
+                         merge->conflicts, plural(merge->conflicts));
+    KILN_EACH (const char *, text, merge->keep)
+        if (!texts_contain(&merge->matched, *text))
+            return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
+                             "--keep \"%s\" matches no target: see `kiln list`", *text);
+    KILN_EACH (const char *, text, merge->drop)
+        if (!texts_contain(&merge->matched, *text))
+            print_warning("--drop \"%s\" matches no target", *text);
+    return KILN_OK;
+}
+
+kiln_status merge_bundles(struct merge *merge, struct kiln_writer *writer, kiln_error **error)
+{
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; status == KILN_OK && i < merge->inputs.count; i++)
+        status = survey(merge, &merge->inputs.items[i], writer, error);
+    if (status == KILN_OK)
+        status = check_choices(merge, error);
+    for (size_t i = 0; status == KILN_OK && i < merge->inputs.count; i++)
+        if (!merge->inputs.items[i].left_out)
+            status = copy(merge, &merge->inputs.items[i], writer, error);
+    return status == KILN_OK ? library_pack(&merge->library, writer, error) : status;
+}

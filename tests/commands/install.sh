@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Installing and packaging. scripts/check-install also starts from the archive and from a clone.
+
+# A private copy of the build, since another LIBDIR relinks the command.
+start() {
+    [[ $(nm "$BUILD/bin/kiln") != *__[at]san_init* ]] || skip 'this build has a sanitizer'
+    mkdir build
+    cp -a "$BUILD"/{bin,examples,lib,libdir,obj} build
+}
+
+kiln_make() {
+    make -s -C "$ROOT" BUILD="$WORK/build" "$@"
+}
+
+test_projects_build_against_the_deb() {
+    command -v dpkg-shlibdeps cmake || skip 'dpkg-dev or cmake is not installed'
+    start
+    BUILD=$WORK/build "$ROOT/scripts/check-install" deb
+}
+
+test_uninstall_undoes_a_staged_install() {
+    start
+    variables=(DESTDIR="$WORK/my stage" PREFIX='/opt/R&D tools' LIBDIR='/opt/R&D tools/lib64')
+    prefix="$WORK/my stage/opt/R&D tools"
+    mkdir -p "$prefix/bin" && touch "$prefix/bin/other"
+    (umask 077 && kiln_make install "${variables[@]}")
+    equal "$(find "$prefix" -mindepth 2 -not -perm -004)" ''
+    expect 1 grep -rlF "$WORK" "$prefix"/lib64/{pkgconfig,cmake}
+    readelf -d "$prefix/lib64/libkiln.so" | grep -F '[libkiln.so.0]'
+    eval "set -- $(PKG_CONFIG_PATH=$prefix/lib64/pkgconfig pkg-config --libs kiln-tensor)"
+    equal "$1 $2 $3" '-L/opt/R&D tools/lib64 -lkiln-tensor -lkiln'
+
+    kiln_make uninstall "${variables[@]}"
+    equal "$(find "$prefix" -not -type d -o -name '*kiln*')" "$prefix/bin/other"
+}
+
+test_a_static_example_runs_unprivileged_with_no_home() {
+    start
+    kiln_make install PREFIX="$WORK/usr"
+    export PKG_CONFIG_PATH=$WORK/usr/lib/pkgconfig
+    rm usr/lib/*.so*
+    read -ra flags <<<"$(pkg-config --static --cflags --libs kiln)"
+    cc usr/share/doc/kiln/example/saxpy.c "${flags[@]}" -o saxpy
+    kiln build usr/share/doc/kiln/example/kernels -o saxpy.kiln -j1
+    chmod 444 saxpy.kiln
+    chmod 755 .
+    mkdir -m 777 pocl
+    user=()
+    ((EUID)) || user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    expect 0 "${user[@]}" env -i PATH=/nonexistent OCL_ICD_VENDORS="$OCL_ICD_VENDORS" KILN_STRICT=1 \
+        POCL_CACHE_DIR="$WORK/pocl" KILN_CACHE_DIR=/nonexistent/cache ./saxpy saxpy.kiln
+    has out '1024 of 1024'
+}
+
+test_the_archive_holds_the_commit() {
+    [[ -e $ROOT/.git ]] || skip 'this is not a git checkout'
+    make -s -C "$ROOT" dist BUILD="$WORK"
+    version=$(kiln --version | tr ' ' -)
+    equal "$(tar -tf "$version.tar.gz" | grep -v '/$' | sed "s|^$version/||")" \
+        "$(git -C "$ROOT" ls-tree -r --name-only HEAD)"
+}
+
+commands() {
+    kiln --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p'
+}
+
+test_manual_pages_have_every_option() {
+    command -v groff || skip 'groff is not installed'
+    for command in '' $(commands); do
+        page=kiln${command:+-$command}.1
+        "$ROOT/scripts/packaging/man-page" kiln "$page"
+        expect 0 groff -man -ww -Tascii -P-cbou "$page"
+        equal "$(cat err)" ''
+        for option in $(kiln ${command:+"$command"} --help | grep -oe '--[a-z-]*'); do
+            has out "$option"
+        done
+        [[ -z $command ]] || equal "$(grep -c '^\.TP' "$page")" "$(kiln "$command" --help | grep -c '^  \(-., \|    \)--')"
+    done
+    equal "$(commands | sort)" "$(basename -s .c "$ROOT"/compiler/commands/*.c)"
+}
+
+test_completion_knows_commands_options_and_actions() {
+    # shellcheck source=scripts/packaging/kiln.bash
+    source "$ROOT/scripts/packaging/kiln.bash"
+    completes() {
+        COMP_WORDS=(kiln "$@") COMP_CWORD=$# COMPREPLY=()
+        _kiln kiln "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        echo "${COMPREPLY[*]}"
+    }
+    equal "$(completes ex)" 'explain extract'
+    equal "$(completes build lib --keep)" '--keep-ir --keep-going'
+    equal "$(completes cache f)" finish
+    equal "$(completes build '')" ''
+    equal "$(completes run app.kiln -- ls --h)" ''
+}
