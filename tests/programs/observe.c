@@ -1,6 +1,9 @@
 /*
  * Prints all that a program can learn about its own builds, for comparison with and without the
- * layer. With --any-order it sorts kernels, for drivers whose order changes from run to run.
+ * layer.
+ *
+ *   --any-order  sorts kernels, for drivers whose order changes from run to run
+ *   --revive     also uses a program that only its kernel holds, which crashes some drivers
  */
 #include <CL/cl.h>
 #include <stdatomic.h>
@@ -193,6 +196,10 @@ static void observe_queries(void)
     show_kernels(program);
     SHOW(clBuildProgram(program, device_count, devices, "-DN=2", NULL, NULL));
     show_program("built again, with other options", program);
+    SHOW(clReleaseProgram(program));
+
+    program = create();
+    SHOW(clBuildProgram(program, 0, NULL, "-DN=2", NULL, NULL));
     show_kernels(program);
     SHOW(clReleaseProgram(program));
 }
@@ -261,7 +268,11 @@ static void observe_results(void)
 int main(int argc, char **argv)
 {
     cl_platform_id platform;
-    any_order = argc > 1 && !strcmp(argv[1], "--any-order");
+    bool revive = false;
+    for (int i = 1; i < argc; i++) {
+        any_order |= !strcmp(argv[i], "--any-order");
+        revive |= !strcmp(argv[i], "--revive");
+    }
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (clGetPlatformIDs(1, &platform, NULL) ||
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &device_count) ||
@@ -269,7 +280,8 @@ int main(int argc, char **argv)
         return 1;
     observe_queries();
     observe_mistakes();
-    observe_lifetimes();
+    if (revive)
+        observe_lifetimes();
     observe_results();
     return clReleaseContext(context) != CL_SUCCESS;
 }

@@ -152,11 +152,12 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
 {
     struct kiln_outcome *outcome = kiln_outcome_of_kernel(kernel);
     const struct kiln_kernel *known = describe(outcome, kernel);
-    const cl_int code =
-        known && index < known->parameters.count
-            ? answer_parameter((struct kiln_query){size, value, size_ret},
-                               &known->parameters.items[index], name)
-            : kiln_next.clGetKernelArgInfo(kernel, index, name, size, value, size_ret);
+    const size_t count = known ? known->parameters.count : 0;
+    cl_int code = index < count ? answer_parameter((struct kiln_query){size, value, size_ret},
+                                                   &known->parameters.items[index], name)
+                                : kiln_next.clGetKernelArgInfo(kernel, index, name, size, value, size_ret);
+    if (count && code == CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
+        code = CL_INVALID_ARG_INDEX;
     kiln_outcome_drop(outcome);
     return code;
 }

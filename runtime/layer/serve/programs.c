@@ -83,6 +83,11 @@ static cl_int answer_served_build(struct kiln_query query, const struct kiln_out
     const struct kiln_built *built = kiln_outcome_on(outcome, device);
     if (built && name == CL_PROGRAM_BUILD_LOG)
         return kiln_answer_text(query, built->entry.log);
+    /* PoCL reports options in a form of its own, and Mesa has none for a binary. */
+    size_t size = 0;
+    if (built && built->options && name == CL_PROGRAM_BUILD_OPTIONS &&
+        !ask_build((struct kiln_query){.size_ret = &size}, outcome->twin, device, name) && size <= 1)
+        return kiln_answer_text(query, built->options);
     cl_int code = ask_build(query, outcome->twin, device, name);
     if (built || code != CL_INVALID_DEVICE)
         return code;
