@@ -1,6 +1,7 @@
-/* Any bytes as a bundle, with its checksums repaired: read whole, and asked as libkiln asks. */
+/* Any bytes as a bundle, with its checksums repaired: read whole, asked, and extracted. */
 #include "runtime/catalog.h"
 #include "runtime/miss.h"
+#include "tests/fuzz/disk.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {
@@ -84,6 +85,15 @@ static void ask(const struct kiln_resolver *resolver, const char *options, struc
     kiln_catalog_source(&wanted, &catalog, NULL);
 }
 
+static void extract(const struct kiln_bundle *bundle)
+{
+    struct library library = {0};
+    if (library_unpack(&library, bundle, NULL) == KILN_OK)
+        disk_save(&library);
+    library_release(&library);
+    disk_clear();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct kiln_arena arena = {0};
@@ -102,6 +112,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const struct kiln_resolver resolver = {.bundles = &bundle, .bundle_count = 1};
         ask(&resolver, "-DN=1", &arena);
         ask(&resolver, NULL, &arena);
+        extract(bundle);
     }
     kiln_bundle_close(bundle);
     kiln_arena_release(&arena);

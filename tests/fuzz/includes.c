@@ -6,22 +6,10 @@
 #include "cache/scan.h"
 #include "tests/fuzz/fuzz.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
 struct files {
     struct kiln_stand_in base;
     struct kiln_bytes texts[4];
 };
-
-/* Linked in place of stat(), so that no input reads this machine's files. */
-int __wrap_stat64(const char *path, struct stat *info);
-int __wrap_stat64(const char *path, struct stat *info)
-{
-    (void)path, (void)info;
-    errno = ENOENT;
-    return -1;
-}
 
 static kiln_status read_file(struct kiln_bytes *out, const struct kiln_stand_in *self,
                              const char *name, kiln_error **error)
