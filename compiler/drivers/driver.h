@@ -9,18 +9,15 @@ struct driver {
     const char *platform;  /* its CL_PLATFORM_NAME */
     const char *finishing; /* what finishing makes, in a few words */
     uint32_t revision;     /* raise it when finishing changes, so that old entries are rebuilt */
+    const char *source_name; /* what its logs call the source, if they ignore #line */
     bool bakes_launches;   /* whether the binary depends on the launches */
 
     /* Sets the environment, before any driver is loaded. */
     void (*prepare)(void);
 
-    /* Improves the plain binary in `reply`, and sets the entry's state; or says in its note why
-     * not. */
+    /* Improves the plain binary in `reply` and sets the entry's state, or notes why not. */
     void (*finish)(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena);
-
-    /* Rewrites a log's positions as the user's files and lines. */
-    const char *(*relocate_log)(const char *log, const char *source, struct kiln_arena *arena);
 };
 
 extern const struct driver driver_pocl, driver_nvidia, driver_oclgrind;
@@ -29,5 +26,9 @@ extern const struct driver driver_pocl, driver_nvidia, driver_oclgrind;
 const struct driver *driver_of(const struct kiln_target *target);
 
 void drivers_prepare(void);
+
+/* A copy of a build log, with its positions as the user's files and lines. */
+const char *driver_relocate_log(const struct driver *driver, const char *log, const char *source,
+                                struct kiln_arena *arena);
 
 #endif

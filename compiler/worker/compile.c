@@ -51,8 +51,6 @@ void serve_compile(struct reply *reply, struct session *session, const struct re
     reply->problem = code == CL_BUILD_PROGRAM_FAILURE   ? "it does not compile"
                      : code == CL_INVALID_BUILD_OPTIONS ? "the driver refuses its options"
                                                         : opencl_problem("the build", code, arena);
-    reply->log = FORMAT(arena, "%s", kiln_error_log(error));
-    if (driver->relocate_log)
-        reply->log = driver->relocate_log(reply->log, request->source, arena);
+    reply->log = driver_relocate_log(driver, kiln_error_log(error), request->source, arena);
     kiln_error_free(error);
 }

@@ -82,6 +82,9 @@ void pool_free(struct pool *pool)
 {
     if (!pool)
         return;
+    /* All at once: a GPU context takes a while to go. */
+    for (const struct worker *worker = pool->workers; worker; worker = worker->next)
+        process_kill(&worker->process);
     while (pool->workers)
         retire(pool, pool->workers);
     if (pool->scratch)

@@ -76,10 +76,15 @@ const char *process_take_output(const struct process *process, struct kiln_arena
     return taken ? (const char *)text : "";
 }
 
+void process_kill(const struct process *process)
+{
+    kill(-process->id, SIGKILL);
+}
+
 int process_stop(const struct process *process)
 {
     int status = 0;
-    kill(-process->id, SIGKILL);
+    process_kill(process);
     waitpid(process->id, &status, 0);
     while (waitpid(-process->id, NULL, 0) > 0)
         ;

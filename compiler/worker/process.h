@@ -24,7 +24,10 @@ bool process_start(struct process *out, const char *cache);
 /* The end of what it has printed since the last call. */
 const char *process_take_output(const struct process *process, struct kiln_arena *arena);
 
-/* Ends it and all that it started, and waits. Returns how it ended, as waitpid() does. */
+/* Ends it and all that it started. */
+void process_kill(const struct process *process);
+
+/* The same, and waits. Returns how it ended, as waitpid() does. */
 int process_stop(const struct process *process);
 
 void process_close(const struct process *process);

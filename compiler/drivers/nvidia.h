@@ -1,0 +1,15 @@
+/* The two ways to the cubin of some PTX. */
+#ifndef KILN_COMPILER_DRIVERS_NVIDIA_H
+#define KILN_COMPILER_DRIVERS_NVIDIA_H
+
+#include "compiler/worker/session.h"
+
+/* Takes it out of the driver's cache folder. Returns false if it is not there. */
+bool nvidia_take_cubin(struct kiln_bytes *out, struct kiln_bytes ptx, const char *cache,
+                       struct kiln_arena *arena);
+
+/* Compiles it again. Returns NULL, or else why not. */
+const char *nvidia_link_cubin(struct kiln_bytes *out, struct kiln_bytes ptx, const char *options,
+                              cl_device_id device, struct kiln_arena *arena);
+
+#endif
