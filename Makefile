@@ -38,7 +38,7 @@ EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runti
 # What programs inside this tree link with.
 ARCHIVES := $(BUILD)/lib/libkiln-tensor.a $(BUILD)/lib/libkiln.a
 
-.PHONY: all check check-asan check-tsan fuzz check-programs lint install uninstall dist clean help
+.PHONY: all check check-asan check-tsan fuzz check-programs bench bench-programs lint install uninstall dist clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -187,6 +187,17 @@ fuzz: ## fuzz each parser briefly; FUZZ_SECONDS=600 FUZZERS=bundle for a real ru
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE)address,undefined,fuzzer-no-link" \
 	    $(FUZZERS:%=$(BUILD)/fuzz/fuzzers/%)
 	tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
+
+BENCH_PROGRAMS := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
+$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(TEST_ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(COMMAND_LIBS) -o $@
+
+bench-programs: all $(BENCH_PROGRAMS) $(BUILD)/tests/libfake.so $(BUILD)/tests/clblast
+check-programs: bench-programs
+
+bench: bench-programs ## measure all of docs/performance.md; PARTS="startup scale" picks some
+	tests/bench/run $(BUILD) $(PARTS)
 
 C_FILES = $(shell find cache compiler runtime tests -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci scripts tests)

@@ -1,18 +1,8 @@
 #include "cache/fail.h"
-#include "compiler/bench/contest.h"
+#include "compiler/bench/rivals.h"
 #include "compiler/bench/workload.h"
-#include "compiler/build/build.h"
 #include "compiler/commands/commands.h"
 #include "compiler/worker/devices.h"
-
-static const struct contender all[] = {
-    {"source", "built from source, empty driver cache", METHOD_SOURCE, .slow = true},
-    {"plain", "the driver's binaries as it gives them", METHOD_BINARIES, .slow = true},
-    {"warm", "built from source, driver cache filled", METHOD_SOURCE, .warm = true},
-    {"floor", "Kiln's binaries, already in memory", METHOD_BINARIES, .slow = false},
-    {"kiln", "the bundle, one kernel at a time", METHOD_KILN, .slow = false},
-    {"preload", "the bundle, with kiln_preload()", METHOD_PRELOAD, .slow = false},
-};
 
 struct bench {
     struct cli *cli;
@@ -27,8 +17,8 @@ struct bench {
 static struct kiln_texts read_against(struct cli *cli)
 {
     struct kiln_texts names = {0}, known = {0};
-    for (size_t i = 0; i < KILN_COUNT(all); i++)
-        PUSH(&cli->arena, known, all[i].name);
+    for (size_t i = 0; i < RIVAL_COUNT; i++)
+        PUSH(&cli->arena, known, rivals[i].name);
     const struct kiln_texts lists = cli_values(cli, "against");
     char *rest = FORMAT(&cli->arena, "%s", texts_join(&lists, ",", &cli->arena));
     for (const char *name; (name = strtok_r(rest, ", ", &rest));) {
@@ -38,27 +28,6 @@ static struct kiln_texts read_against(struct cli *cli)
         PUSH(&cli->arena, names, name);
     }
     return names;
-}
-
-/* Plain binaries are what a build gives with no finishing. */
-static kiln_status export_plain(const char **out, struct bench *bench, struct device *device,
-                                kiln_error **error)
-{
-    *out = FORMAT(&bench->cli->arena, "%s/plain.kiln", pool_scratch(bench->pool));
-    const struct build_settings settings = {.output = *out,
-                                            .jobs = bench->jobs,
-                                            .finishing = FINISH_NOTHING,
-                                            .force = true,
-                                            .prune = true,
-                                            .keep_going = true,
-                                            .quiet = true};
-    if (!cli_flag(bench->cli, "quiet"))
-        print_note("making plain binaries for %s", device->target.device_name);
-    struct build_result result = {0};
-    const kiln_status status = build_library(&result, &bench->library, (struct devices){device, 1},
-                                             bench->pool, &settings, error);
-    kiln_arena_release(&result.arena);
-    return status;
 }
 
 static void report(struct bench *bench, const struct contest *contest)
@@ -86,14 +55,19 @@ static kiln_status bench_device(struct bench *bench, struct device *device, kiln
                               .rounds = bench->rounds,
                               .quiet = cli_flag(bench->cli, "quiet")};
     kiln_status status = KILN_OK;
-    for (size_t i = 0; status == KILN_OK && i < KILN_COUNT(all); i++) {
-        struct contender contender = all[i];
+    for (size_t i = 0; status == KILN_OK && i < RIVAL_COUNT; i++) {
+        struct contender contender = rivals[i];
         if (bench->against.count && contender.method != METHOD_KILN &&
             !texts_contain(&bench->against, contender.name))
             continue;
         contender.binaries = contest.bundle;
-        if (!strcmp(contender.name, "plain"))
-            status = export_plain(&contender.binaries, bench, device, error);
+        if (i == RIVAL_PLAIN) {
+            if (!contest.quiet)
+                print_note("making plain binaries for %s", device->target.device_name);
+            contender.binaries = FORMAT(arena, "%s/plain.kiln", pool_scratch(bench->pool));
+            status = rivals_build(contender.binaries, &bench->library, device, FINISH_NOTHING,
+                                  bench->pool, bench->jobs, error);
+        }
         PUSH(arena, contest.contenders, contender);
     }
     if (status == KILN_OK)

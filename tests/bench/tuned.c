@@ -1,14 +1,14 @@
 /*
  * The two steps of tests/bench/tuning that are not `kiln tune`:
  *
- *     tuning_bench subset INPUT N FOLDER
- *     tuning_bench compare FOLDER DEVICE RAPID.json EXHAUSTIVE.json
+ *     tuned subset INPUT N FOLDER
+ *     tuned compare FOLDER DEVICE RAPID.json EXHAUSTIVE.json
  */
 #include "compiler/bench/statistics.h"
-#include "compiler/print.h"
 #include "compiler/tune/agenda.h"
 #include "compiler/tune/stage.h"
 #include "compiler/worker/devices.h"
+#include "tests/bench/require.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,14 +25,6 @@ struct totals {
     unsigned count, slower;
     double log_time[SIDES], search[SIDES];
 };
-
-static kiln_error *error;
-
-static void require(kiln_status status)
-{
-    if (status != KILN_OK)
-        exit(print_error(error));
-}
 
 static void require_opencl(cl_int code)
 {

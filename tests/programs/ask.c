@@ -2,7 +2,7 @@
  * ask [--no-close] BUNDLE (NAME OPTIONS)...
  *
  * Runs probe kernels through libkiln, and prints "ANSWER ORIGIN REASON" for each. NAME is a kernel,
- * or @FILE for the kernel `probe` of that file's text. A BUNDLE of - means KILN_BUNDLE. A BUNDLE of - means KILN_BUNDLE.
+ * or @FILE for the kernel `probe` of that file's text. A BUNDLE of - means KILN_BUNDLE.
  */
 #include "cache/file.h"
 #include "tests/support/probe.h"

@@ -13,8 +13,8 @@
  * - A bundle is executable code. Trust it as you would a shared library: its checksums catch
  *   damage, not forgery.
  * - Programs are shared between callers. Do not build them again, and do not ask them for
- *   CL_PROGRAM_BINARY_SIZES or CL_PROGRAM_BINARIES: PoCL aborts on that query when the binary has
- * no bitcode, which is so unless the bundle was built with --keep-ir.
+ *   CL_PROGRAM_BINARY_SIZES or CL_PROGRAM_BINARIES: PoCL aborts on that query when the binary
+ *   has no bitcode, which is so unless the bundle was built with --keep-ir.
  * - Drivers drop CL_PROGRAM_SOURCE, and some drop attributes and argument names, from a binary.
  *
  * Every function but kiln_close() may be called from several threads at once. Each program is
@@ -44,8 +44,7 @@ const char *kiln_version(void);
 /* Serves one device of one context. */
 typedef struct kiln_runtime kiln_runtime;
 
-/* Each is also turned on by setting the environment variable of the same name, less `_FLAG`, to 1.
- */
+/* Setting KILN_STRICT, KILN_LOG or KILN_DISABLE to 1 in the environment also turns one on. */
 enum kiln_flag {
     KILN_FLAG_STRICT = 1, /* a miss is KILN_ERROR_MISS; nothing is built from source */
     KILN_FLAG_LOG = 2,    /* one line on standard error for each hit or miss */
