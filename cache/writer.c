@@ -114,8 +114,10 @@ static kiln_status add_stored(struct kiln_writer *writer, enum kiln_section sect
     return KILN_OK;
 }
 
-kiln_status kiln_writer_add(struct kiln_writer *writer, enum kiln_section section,
-                            struct kiln_key key, struct kiln_bytes bytes, kiln_error **error)
+/* `urgent` is for what start-up reads, where inflating would be most of the cost. */
+static kiln_status add_blob(struct kiln_writer *writer, enum kiln_section section,
+                            struct kiln_key key, struct kiln_bytes bytes, bool urgent,
+                            kiln_error **error)
 {
     if (kiln_writer_has(writer, section, key))
         return KILN_OK;
@@ -123,7 +125,8 @@ kiln_status kiln_writer_add(struct kiln_writer *writer, enum kiln_section sectio
         return KILN_FAIL(error, KILN_ERROR_LIMIT, "an item of %s is past the limit of %d MiB",
                          writer->path, KILN_MAX_BLOB_BYTES >> 20);
     const uint32_t size = (uint32_t)bytes.size;
-    if (!writer->level || size < SMALLEST_COMPRESSED)
+    if (!writer->level || size < SMALLEST_COMPRESSED ||
+        (urgent && writer->level < Z_BEST_COMPRESSION))
         return add_stored(writer, section, key, bytes, size, error);
 
     /* With less room than the input takes, zlib itself reports a blob that does not shrink. */
@@ -141,6 +144,12 @@ kiln_status kiln_writer_add(struct kiln_writer *writer, enum kiln_section sectio
     return status;
 }
 
+kiln_status kiln_writer_add(struct kiln_writer *writer, enum kiln_section section,
+                            struct kiln_key key, struct kiln_bytes bytes, kiln_error **error)
+{
+    return add_blob(writer, section, key, bytes, section == KILN_PROGRAMS, error);
+}
+
 kiln_status kiln_writer_copy(struct kiln_writer *writer, enum kiln_section section,
                              const struct kiln_bundle *bundle, const struct kiln_blob *blob,
                              kiln_error **error)
@@ -152,9 +161,14 @@ kiln_status kiln_writer_copy(struct kiln_writer *writer, enum kiln_section secti
     const bool as_stored = bundle->level == writer->level;
     kiln_status status = as_stored ? kiln_bundle_read_stored(&bytes, bundle, blob, &arena, error)
                                    : kiln_bundle_read(&bytes, bundle, blob, &arena, error);
-    if (status == KILN_OK)
-        status = as_stored ? add_stored(writer, section, blob->key, bytes, blob->size, error)
-                           : kiln_writer_add(writer, section, blob->key, bytes, error);
+    struct kiln_blob spare;
+    if (status == KILN_OK && as_stored)
+        status = add_stored(writer, section, blob->key, bytes, blob->size, error);
+    else if (status == KILN_OK && section == KILN_BINARIES &&
+             kiln_bundle_find(&spare, bundle, KILN_SPARES, blob->key, NULL) == KILN_OK)
+        status = add_blob(writer, section, blob->key, bytes, true, error);
+    else if (status == KILN_OK)
+        status = kiln_writer_add(writer, section, blob->key, bytes, error);
     kiln_arena_release(&arena);
     return status;
 }
@@ -229,7 +243,7 @@ kiln_status kiln_writer_add_entry(struct kiln_writer *writer, const struct kiln_
     const struct kiln_key key = kiln_entry_key(entry->variant, entry->target);
     kiln_status status = add_record(writer, KILN_ENTRIES, &key, &kiln_entry_schema, entry, error);
     if (status == KILN_OK && binary.size)
-        status = kiln_writer_add(writer, KILN_BINARIES, key, binary, error);
+        status = add_blob(writer, KILN_BINARIES, key, binary, spare.size > 0, error);
     if (status == KILN_OK && spare.size)
         status = kiln_writer_add(writer, KILN_SPARES, key, spare, error);
     return status;

@@ -49,7 +49,10 @@ kiln_status kiln_writer_add_tuning(struct kiln_writer *writer, const struct kiln
 kiln_status kiln_writer_add_source(struct kiln_writer *writer, const char *text,
                                    kiln_error **error);
 
-/* Adds an entry with its binary and its spare, either of which may be empty. */
+/*
+ * Adds an entry with its binary and its spare, either of which may be empty. A binary that has a
+ * spare (a cubin) loads in less time than it inflates, so only level 9 compresses it.
+ */
 kiln_status kiln_writer_add_entry(struct kiln_writer *writer, const struct kiln_entry *entry,
                                   struct kiln_bytes binary, struct kiln_bytes spare,
                                   kiln_error **error);

@@ -2,7 +2,7 @@
 
 /* One kernel being described. `code` keeps the first failure. */
 struct inquiry {
-    const cl_icd_dispatch *cl;
+    const struct kiln_calls *cl;
     cl_kernel kernel;
     struct kiln_arena *arena;
     cl_int code;
@@ -13,7 +13,7 @@ struct inquiry {
 static bool ask(const struct inquiry *inquiry, cl_uint argument, cl_uint query, size_t size,
                 void *value, size_t *needed)
 {
-    const cl_icd_dispatch *cl = inquiry->cl;
+    const struct kiln_calls *cl = inquiry->cl;
     return CL_SUCCESS ==
            (argument == WHOLE_KERNEL
                 ? cl->clGetKernelInfo(inquiry->kernel, query, size, value, needed)
@@ -67,8 +67,8 @@ static void describe(struct kiln_kernel *out, struct inquiry *inquiry, cl_device
     describe_parameters(out, inquiry);
 }
 
-cl_int kiln_export_kernels(struct kiln_kernels *out, const cl_icd_dispatch *cl, cl_program program,
-                           cl_device_id device, struct kiln_arena *arena)
+cl_int kiln_export_kernels(struct kiln_kernels *out, const struct kiln_calls *cl,
+                           cl_program program, cl_device_id device, struct kiln_arena *arena)
 {
     *out = (struct kiln_kernels){0};
     cl_uint count = 0;
@@ -89,7 +89,7 @@ cl_int kiln_export_kernels(struct kiln_kernels *out, const cl_icd_dispatch *cl, 
     return inquiry.code;
 }
 
-cl_int kiln_export_binary(struct kiln_bytes *out, const cl_icd_dispatch *cl, cl_program program,
+cl_int kiln_export_binary(struct kiln_bytes *out, const struct kiln_calls *cl, cl_program program,
                           cl_device_id device, struct kiln_arena *arena)
 {
     *out = (struct kiln_bytes){0};

@@ -1,20 +1,5 @@
 /* Apart from opencl.c, so that the layer links with no reference to the loader. */
 #include "runtime/opencl.h"
 
-const cl_icd_dispatch kiln_loader = {
-    .clGetPlatformInfo = clGetPlatformInfo,
-    .clGetDeviceInfo = clGetDeviceInfo,
-    .clCreateProgramWithSource = clCreateProgramWithSource,
-    .clCreateProgramWithBinary = clCreateProgramWithBinary,
-    .clRetainProgram = clRetainProgram,
-    .clReleaseProgram = clReleaseProgram,
-    .clBuildProgram = clBuildProgram,
-    .clGetProgramInfo = clGetProgramInfo,
-    .clGetProgramBuildInfo = clGetProgramBuildInfo,
-    .clCreateKernel = clCreateKernel,
-    .clCreateKernelsInProgram = clCreateKernelsInProgram,
-    .clReleaseKernel = clReleaseKernel,
-    .clGetKernelInfo = clGetKernelInfo,
-    .clGetKernelArgInfo = clGetKernelArgInfo,
-    .clGetKernelWorkGroupInfo = clGetKernelWorkGroupInfo,
-};
+#define OWN(name) name,
+const struct kiln_calls kiln_loader = {KILN_CALLS(OWN)};

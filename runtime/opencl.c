@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-const char *kiln_build_log(const cl_icd_dispatch *cl, cl_program program, cl_device_id device,
+const char *kiln_build_log(const struct kiln_calls *cl, cl_program program, cl_device_id device,
                            struct kiln_arena *arena)
 {
     size_t size = 0;
@@ -16,7 +16,7 @@ const char *kiln_build_log(const cl_icd_dispatch *cl, cl_program program, cl_dev
     return log;
 }
 
-kiln_status kiln_build_source(cl_program *out, const cl_icd_dispatch *cl, cl_context context,
+kiln_status kiln_build_source(cl_program *out, const struct kiln_calls *cl, cl_context context,
                               cl_device_id device, const char *source, const char *options,
                               const char *subject, kiln_error **error)
 {
@@ -44,7 +44,7 @@ kiln_status kiln_build_source(cl_program *out, const cl_icd_dispatch *cl, cl_con
     return status;
 }
 
-cl_program kiln_build_binaries(const cl_icd_dispatch *cl, cl_context context, cl_uint count,
+cl_program kiln_build_binaries(const struct kiln_calls *cl, cl_context context, cl_uint count,
                                const cl_device_id *devices, const size_t *sizes,
                                const unsigned char **binaries, const char *options, cl_int *code)
 {
@@ -59,7 +59,7 @@ cl_program kiln_build_binaries(const cl_icd_dispatch *cl, cl_context context, cl
     return NULL;
 }
 
-cl_int kiln_try_kernels(const cl_icd_dispatch *cl, cl_program program)
+cl_int kiln_try_kernels(const struct kiln_calls *cl, cl_program program)
 {
     cl_uint count = 0;
     cl_int code = cl->clCreateKernelsInProgram(program, 0, NULL, &count);

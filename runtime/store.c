@@ -27,7 +27,7 @@ enum row {
 struct job {
     struct job *next;
     struct kiln_local local;
-    const cl_icd_dispatch *cl;
+    const struct kiln_calls *cl;
     cl_program program; /* retained, or NULL if there is nothing to export; guarded by the lock */
     cl_device_id device;
     struct kiln_key variant;
@@ -167,7 +167,7 @@ void kiln_store_withdraw(cl_program program)
 {
     if (!program || !lock_queue())
         return;
-    const cl_icd_dispatch *cl = NULL;
+    const struct kiln_calls *cl = NULL;
     size_t references = 0;
     for (struct job *job = queue.jobs; job; job = job->next)
         if (job->program == program) {

@@ -42,7 +42,7 @@ static const struct {
     {"extensions", CL_DEVICE_EXTENSIONS, offsetof(struct kiln_target, extensions)},
 };
 
-static cl_int query_text(const char **out, const cl_icd_dispatch *cl, cl_platform_id platform,
+static cl_int query_text(const char **out, const struct kiln_calls *cl, cl_platform_id platform,
                          cl_device_id device, cl_uint query, struct kiln_arena *arena)
 {
     if (query == CL_DEVICE_ADDRESS_BITS) {
@@ -83,7 +83,7 @@ static bool read_environment(struct kiln_texts *out, const char *variables,
     return true;
 }
 
-kiln_status kiln_device_describe(struct kiln_device *out, const cl_icd_dispatch *cl,
+kiln_status kiln_device_describe(struct kiln_device *out, const struct kiln_calls *cl,
                                  cl_device_id id, struct kiln_arena *arena, kiln_error **error)
 {
     *out = (struct kiln_device){.id = id};

@@ -14,7 +14,7 @@ struct kiln_device {
     struct kiln_key key;
 };
 
-kiln_status kiln_device_describe(struct kiln_device *out, const cl_icd_dispatch *cl,
+kiln_status kiln_device_describe(struct kiln_device *out, const struct kiln_calls *cl,
                                  cl_device_id id, struct kiln_arena *arena, kiln_error **error);
 
 /* The text fields, then the environment as one more. */

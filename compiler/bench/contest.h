@@ -10,9 +10,9 @@ struct contender {
     const char *name;
     const char *description;
     enum method method;
-    const char *binaries; /* the bundle for METHOD_BINARIES */
     bool warm;            /* it starts with the driver cache of an earlier source run */
     bool slow;            /* it compiles, so it runs once a round; the others run several times */
+    const char *binaries; /* the bundle for METHOD_BINARIES */
 
     /* The results, in seconds */
     size_t runs;

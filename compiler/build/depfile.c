@@ -3,9 +3,23 @@
 #include "cache/fail.h"
 #include "compiler/memory.h"
 
+#include <glob.h>
+
+/* Make reads [x] as a pattern. Ninja has no escape for it, and a pattern with no match stays. */
+static bool hidden_by_pattern(const char *name)
+{
+    glob_t found;
+    if (!strchr(name, '[') || glob(name, GLOB_NOSORT, NULL, &found))
+        return false;
+    const bool itself =
+        texts_contain(&(struct kiln_texts){(const char **)found.gl_pathv, found.gl_pathc}, name);
+    globfree(&found);
+    return !itself;
+}
+
 static kiln_status add_name(struct kiln_buffer *out, const char *name, kiln_error **error)
 {
-    const char *odd = strpbrk(name, "\n\r\t;|=\\");
+    const char *odd = hidden_by_pattern(name) ? "[" : strpbrk(name, "\n\r\t;|=\\");
     if (odd)
         return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
                          "a depfile cannot name %s: Make would misread its '%c'", name, *odd);

@@ -1,7 +1,9 @@
 #include "compiler/build/schedule.h"
 
+#include "compiler/drivers/driver.h"
 #include "compiler/print.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /*
@@ -9,7 +11,8 @@
  * each BACKLOG binaries that wait. At BACKLOG for each job, compiling pauses: memory stays bounded.
  */
 enum {
-    BACKLOG = 4
+    BACKLOG = 4,
+    FIRST_WORKERS = 4
 };
 
 /* A job under way. The task comes first, so that a task leads back to its flight. */
@@ -30,7 +33,8 @@ struct schedule {
     struct pool *pool;
     const struct build_settings *settings;
     struct flight *flights; /* oldest first */
-    unsigned compiling, checking, waiting;
+    unsigned workers, compiling, checking, waiting;
+    double seconds, timed; /* the sum and the count of compile times */
 };
 
 static void compile(struct schedule *schedule, struct flight *flight, enum finishing finishing)
@@ -100,6 +104,10 @@ static void land(struct schedule *schedule, struct flight *flight)
 static void after_compiling(struct schedule *schedule, struct flight *flight)
 {
     schedule->compiling--;
+    if (!flight->task.first) {
+        schedule->seconds += flight->task.seconds;
+        schedule->timed++;
+    }
     flight->compiled = flight->task.reply;
     struct kiln_entry *entry = &flight->compiled.entry;
     if (entry->state != KILN_ENTRY_FAILED)
@@ -147,6 +155,18 @@ static void take_off(struct schedule *schedule, const struct job *job)
     compile(schedule, *link, schedule->settings->finishing);
 }
 
+/* Where contexts are made in turn, N workers take work / N + N * context: least at the root. */
+static unsigned useful_workers(const struct schedule *schedule, const struct job *job, size_t left)
+{
+    const double context = driver_of(&job->device->target)->context_seconds;
+    const unsigned most = schedule->settings->jobs;
+    if (context == 0)
+        return most;
+    const double work =
+        schedule->timed > 0 ? schedule->seconds / schedule->timed * (double)left : 0;
+    return (unsigned)fmin(most, fmax(FIRST_WORKERS, sqrt(work / context)));
+}
+
 void schedule_run(struct ledger *ledger, struct jobs jobs, const struct kiln_map *tunings,
                   struct pool *pool, const struct build_settings *settings)
 {
@@ -158,9 +178,14 @@ void schedule_run(struct ledger *ledger, struct jobs jobs, const struct kiln_map
             if (flight->waiting && schedule.checking < settings->jobs &&
                 schedule.checking <= schedule.waiting / BACKLOG)
                 check(&schedule, flight);
-        while (next < jobs.count && schedule.compiling < settings->jobs &&
-               schedule.waiting < BACKLOG * settings->jobs)
-            take_off(&schedule, &jobs.items[next++]);
+        for (; next < jobs.count && schedule.waiting < BACKLOG * settings->jobs; next++) {
+            /* Workers that have their context stay in use. */
+            const unsigned useful = useful_workers(&schedule, &jobs.items[next], jobs.count - next);
+            schedule.workers = useful > schedule.workers ? useful : schedule.workers;
+            if (schedule.compiling >= schedule.workers)
+                break;
+            take_off(&schedule, &jobs.items[next]);
+        }
 
         struct flight *flight = (struct flight *)pool_wait(pool);
         if (!flight)

@@ -44,17 +44,18 @@ static void add_source(struct kiln_buffer *out, const char *name, const char *pa
                        "        \".incbin \\\"",
                        bundle->id, name, name, name, name);
     add_path(out, path);
-    kiln_buffer_format(
-        out,
-        "\\\"\\n\"\n"
-        "        \".if . - %s - %" PRIu64 "\\n\"\n"
-        "        \".error \\\"the bundle has changed: run kiln embed again\\\"\\n\"\n"
-        "        \".endif\\n\"\n"
-        "        \".size %s, . - %s\\n\"\n"
-        "        \".popsection\");\n\n"
-        "extern const size_t %s_size;\n"
-        "const size_t %s_size = %" PRIu64 "u;\n",
-        name, bundle->actual_size, name, name, name, name, bundle->actual_size);
+    kiln_buffer_format(out,
+                       "\\\"\\n\"\n"
+                       "        \".L%s_end:\\n\"\n"
+                       "        \".size %s, . - %s\\n\"\n"
+                       "        \".balign 8\\n\"\n"
+                       "        \".globl %s_size\\n\"\n"
+                       "        \".type %s_size, STT_OBJECT\\n\"\n"
+                       "        \"%s_size:\\n\"\n"
+                       "        \".dc.a .L%s_end - %s\\n\"\n"
+                       "        \".size %s_size, . - %s_size\\n\"\n"
+                       "        \".popsection\");\n",
+                       name, name, name, name, name, name, name, name, name, name);
 }
 
 static const char *header_text(const char *name, struct kiln_arena *arena)

@@ -6,11 +6,13 @@
 
 /* Any function may be NULL. They run in a worker. */
 struct driver {
-    const char *platform;  /* its CL_PLATFORM_NAME */
-    const char *finishing; /* what finishing makes, in a few words */
-    uint32_t revision;     /* raise it when finishing changes, so that old entries are rebuilt */
+    const char *platform;    /* its CL_PLATFORM_NAME */
+    const char *finishing;   /* what finishing makes, in a few words */
+    uint32_t revision;       /* raise it when finishing changes, so that old entries are rebuilt */
     const char *source_name; /* what its logs call the source, if they ignore #line */
-    bool bakes_launches;   /* whether the binary depends on the launches */
+    double context_seconds;  /* what a context costs, if it makes them one at a time for all
+                                processes */
+    bool bakes_launches;     /* whether the binary depends on the launches */
 
     /* Sets the environment, before any driver is loaded. */
     void (*prepare)(void);

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-static void add_position(struct kiln_buffer *out, const char *name, const char *source, unsigned long wanted)
+static void add_position(struct kiln_buffer *out, const char *name, const char *source,
+                         unsigned long wanted)
 {
     size_t length = strlen(name);
     unsigned long line = 1;

@@ -39,6 +39,7 @@ const struct driver driver_nvidia = {
     .finishing = "cubins, with the PTX as fallback",
     .revision = 1,
     .source_name = "<kernel>",
+    .context_seconds = 0.3,
     .prepare = prepare,
     .finish = finish,
 };

@@ -211,7 +211,8 @@ static const char *file_name(const char *program, struct kiln_map *taken, struct
     for (char *part = name; !strncmp(part, "..", 2) && strchr("/", part[2]);
          part += 2 + (part[2] != 0))
         memset(part, '_', 2);
-    if (!*name || !strcmp(name, "kiln.yaml") || !strcmp(name, "kiln.yml"))
+    if (!*name || !strcmp(basename(name), "__") || !strcmp(name, "kiln.yaml") ||
+        !strcmp(name, "kiln.yml"))
         name = FORMAT(arena, "%s_.cl", name);
     char *free_name = name;
     for (unsigned copy = 2; kiln_map_get(taken, kiln_key_of_text(free_name)); copy++)

@@ -138,6 +138,7 @@ void pool_start(struct pool *pool, struct task *task)
         return;
     }
     worker->task = task;
+    task->first = !worker->served;
     worker->started = kiln_nanoseconds();
     /* If the worker is gone, waiting for its reply finds that out. */
     request_send(worker->process.channel, &task->request);

@@ -15,6 +15,7 @@ struct task {
 
     struct reply reply; /* a crash or a timeout is a `problem` too, with the driver's last words */
     bool crashed;
+    bool first; /* its worker was new, so `seconds` includes starting the driver */
     double seconds;
 };
 

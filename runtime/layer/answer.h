@@ -12,6 +12,11 @@ struct kiln_query {
     size_t *size_ret;
 };
 
+static inline struct kiln_query kiln_query_of(size_t size, void *value, size_t *size_ret)
+{
+    return (struct kiln_query){size, value, size_ret};
+}
+
 /* Reports the answer's size, and checks that it fits. The caller fills `value`, if there is one. */
 static inline cl_int kiln_answer_size(struct kiln_query query, size_t size)
 {

@@ -76,7 +76,8 @@ cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_s
                                   void *param_value, size_t *param_value_size_ret)
 {
     static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    const struct kiln_query query = {param_value_size, param_value, param_value_size_ret};
+    const struct kiln_query query =
+        kiln_query_of(param_value_size, param_value, param_value_size_ret);
     if (param_name == CL_LAYER_API_VERSION)
         return kiln_answer(query, &version, sizeof version);
     return param_name == CL_LAYER_NAME ? kiln_answer_text(query, "Kiln") : CL_INVALID_VALUE;

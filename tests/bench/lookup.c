@@ -41,7 +41,8 @@ static long peak_kib(void)
 __attribute__((noinline)) static void ask_kiln(const struct question *question)
 {
     cl_kernel kernel;
-    require(kiln_create_kernel(&kernel, question->runtime, question->name, question->options, &error));
+    require(
+        kiln_create_kernel(&kernel, question->runtime, question->name, question->options, &error));
     clReleaseKernel(kernel);
 }
 

@@ -49,7 +49,8 @@ static void repeat(struct library *library, int copies, const char *folder)
     KILN_EACH (struct program *, item, library->programs) {
         struct program *program = *item;
         const size_t count = program->variants.count;
-        program->text = FORMAT(arena, "%skernel void COPY(global int *out) { *out = 0; }\n", program->text);
+        program->text =
+            FORMAT(arena, "%skernel void COPY(global int *out) { *out = 0; }\n", program->text);
         for (size_t i = 0; i < count; i++) {
             struct kiln_variant variant = program->variants.items[i];
             const char *options = variant.options;

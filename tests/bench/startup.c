@@ -74,9 +74,9 @@ static void enter_rivals(struct contest *contest, struct library *library, struc
     if (!pocl)
         return;
 
-    const struct contender generic = {"undeclared", "as floor, with no launch declared",
-                                      METHOD_BINARIES,
-                                      .binaries = FORMAT(arena, "%s/generic.kiln", pool_scratch(pool))};
+    const struct contender generic = {
+        "undeclared", "as floor, with no launch declared", METHOD_BINARIES,
+        .binaries = FORMAT(arena, "%s/generic.kiln", pool_scratch(pool))};
     KILN_EACH (struct program *, program, library->programs)
         KILN_EACH (struct kiln_variant, variant, (*program)->variants)
             variant->launches.count = 0;

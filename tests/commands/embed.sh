@@ -36,9 +36,11 @@ test_a_changed_bundle_changes_the_text() {
     kiln build --source-only lib -o app.kiln
     kiln embed app.kiln -o new.c --name mine
     expect 1 cmp old.c new.c
+    # A stale text still gives the whole of the bundle as it is now.
+    kiln embed app.kiln -o new.c --name mine --header app.h
     echo >>app.kiln
-    expect 1 cc -c new.c
-    has err 'run kiln embed again'
+    cc -DNAME=mine -DSIZE=mine_size dump.c old.c -o dump
+    ./dump | cmp - app.kiln
 }
 
 test_mistakes_are_named() {

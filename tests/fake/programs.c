@@ -215,11 +215,22 @@ static cl_int build_info(cl_program program, cl_device_id device, cl_program_bui
     }
 }
 
+/* It compiles nothing, but refuses a program with kernels as a build does. */
+static cl_int CL_API_CALL compile_program(cl_program program, cl_uint count,
+                                          const cl_device_id *devices, const char *options,
+                                          cl_uint header_count, const cl_program *headers,
+                                          const char **names,
+                                          void(CL_CALLBACK *notify)(cl_program, void *), void *data)
+{
+    return program->attached ? CL_INVALID_OPERATION : CL_COMPILER_NOT_AVAILABLE;
+}
+
 void fake_install_programs(cl_icd_dispatch *table)
 {
     table->clCreateProgramWithSource = from_source;
     table->clCreateProgramWithBinary = from_binaries;
     table->clBuildProgram = build_program;
+    table->clCompileProgram = compile_program;
     table->clGetProgramInfo = program_info;
     table->clGetProgramBuildInfo = build_info;
     table->clRetainProgram = retain_program;

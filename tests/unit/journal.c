@@ -41,7 +41,8 @@ Test(journal, a_damaged_byte_costs_one_event)
     bool damaged;
     cr_assert_eq(read_events(whole, &damaged), 7);
     cr_assert_not(damaged);
-    for (size_t at = 0, event = 0; at < whole.size; at++, event += at == ends[event]) {
+    for (size_t at = 0, event = 0; at < whole.size; at++) {
+        event += event + 1 < EVENTS && at == ends[event];
         uint8_t *copy = (uint8_t *)kiln_arena_text(&sandbox_arena, (char *)whole.data, whole.size);
         copy[at] ^= 0x40;
         cr_assert_eq(read_events((struct kiln_bytes){copy, whole.size}, &damaged),

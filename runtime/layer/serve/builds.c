@@ -141,7 +141,7 @@ static void load_twin(struct build *build)
             return;
         }
         struct kiln_device device;
-        if (!load.hits || kiln_device_describe(&device, &kiln_next, built->device.id,
+        if (!load.hits || kiln_device_describe(&device, kiln_serving.cl, built->device.id,
                                                &outcome->arena, NULL) != KILN_OK)
             break;
         built->device = device;
@@ -213,11 +213,12 @@ static void report(struct build *build, uint64_t start, kiln_status status)
 {
     const struct kiln_built *built = &build->next->built.items[0];
     const struct kiln_key_text key = kiln_key_to_text(build->wanted.key);
-    build->report.program = built->entry.kernels.count ? built->entry.kernels.items[0].name : "";
-    build->report.options = built->options ? built->options : "";
-    build->report.key = build->wanted.unkeyable ? "" : key.text;
-    build->report.nanoseconds = kiln_nanoseconds() - start;
-    kiln_serve_report(&build->report, status);
+    kiln_report whole = build->report;
+    whole.program = built->entry.kernels.count ? built->entry.kernels.items[0].name : "";
+    whole.options = built->options ? built->options : "";
+    whole.key = build->wanted.unkeyable ? "" : key.text;
+    whole.nanoseconds = kiln_nanoseconds() - start;
+    kiln_serve_report(&whole, status);
 }
 
 static cl_int resolve(struct build *build)

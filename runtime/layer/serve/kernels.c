@@ -111,7 +111,7 @@ static cl_int CL_API_CALL create_kernels(cl_program program, cl_uint room, cl_ke
 static cl_int CL_API_CALL get_kernel_info(cl_kernel kernel, cl_kernel_info name, size_t size,
                                           void *value, size_t *size_ret)
 {
-    const struct kiln_query query = {size, value, size_ret};
+    const struct kiln_query query = kiln_query_of(size, value, size_ret);
     struct kiln_outcome *outcome = name == CL_KERNEL_PROGRAM || name == CL_KERNEL_ATTRIBUTES
                                        ? kiln_outcome_of_kernel(kernel)
                                        : NULL;
@@ -153,9 +153,10 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
     struct kiln_outcome *outcome = kiln_outcome_of_kernel(kernel);
     const struct kiln_kernel *known = describe(outcome, kernel);
     const size_t count = known ? known->parameters.count : 0;
-    cl_int code = index < count ? answer_parameter((struct kiln_query){size, value, size_ret},
-                                                   &known->parameters.items[index], name)
-                                : kiln_next.clGetKernelArgInfo(kernel, index, name, size, value, size_ret);
+    cl_int code = index < count
+                      ? answer_parameter((struct kiln_query){size, value, size_ret},
+                                         &known->parameters.items[index], name)
+                      : kiln_next.clGetKernelArgInfo(kernel, index, name, size, value, size_ret);
     if (count && code == CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
         code = CL_INVALID_ARG_INDEX;
     kiln_outcome_drop(outcome);

@@ -55,7 +55,7 @@ static cl_int answer_served(struct kiln_query query, const struct kiln_outcome *
 static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info name, size_t size,
                                            void *value, size_t *size_ret)
 {
-    const struct kiln_query query = {size, value, size_ret};
+    const struct kiln_query query = kiln_query_of(size, value, size_ret);
     struct kiln_outcome *outcome = kiln_outcome_of_program(program);
     const bool served = kiln_outcome_is(outcome, KILN_OUTCOME_SERVED);
     if (name == CL_PROGRAM_REFERENCE_COUNT)
@@ -86,7 +86,8 @@ static cl_int answer_served_build(struct kiln_query query, const struct kiln_out
     /* PoCL reports options in a form of its own, and Mesa has none for a binary. */
     size_t size = 0;
     if (built && built->options && name == CL_PROGRAM_BUILD_OPTIONS &&
-        !ask_build((struct kiln_query){.size_ret = &size}, outcome->twin, device, name) && size <= 1)
+        !ask_build((struct kiln_query){.size_ret = &size}, outcome->twin, device, name) &&
+        size <= 1)
         return kiln_answer_text(query, built->options);
     cl_int code = ask_build(query, outcome->twin, device, name);
     if (built || code != CL_INVALID_DEVICE)
@@ -117,7 +118,7 @@ static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device
                                          cl_program_build_info name, size_t size, void *value,
                                          size_t *size_ret)
 {
-    const struct kiln_query query = {size, value, size_ret};
+    const struct kiln_query query = kiln_query_of(size, value, size_ret);
     struct kiln_outcome *outcome = kiln_outcome_of_program(program);
     const struct kiln_built *built = kiln_outcome_on(outcome, device);
     cl_int code;
