@@ -58,13 +58,17 @@ $(BUILD)/lib/%.so: $(BUILD)/lib/%.so.$(VERSION)
 $(BUILD)/lib/libkiln.a: $(RUNTIME_OBJECTS)
 
 # Devices carry libkiln.so, and its time goes to zlib and the driver, so it is compiled on its own,
-# for size. It is never unloaded, since the local cache's thread may outlive kiln_close().
+# for size. It is never unloaded, since the local cache's thread may outlive kiln_close(). So it
+# needs no start files, and any word will do for the handle that atexit() reads.
 if_supported = $(shell $(CC) -Werror -Wl,--fatal-warnings $(1) -shared cache/map.c -I. -o /dev/null \
     -D_GNU_SOURCE 2>/dev/null && echo $(1))
 SMALL_FLAGS ?= $(or $(call if_supported,-Oz),-Os) -fno-plt -fno-function-sections \
-    -fno-data-sections $(call if_supported,-flto -flto-partition=one -fno-move-loop-invariants) \
-    -fno-asynchronous-unwind-tables -fno-unwind-tables -Wl,-z,noseparate-code -Wl,-z,now \
-    $(call if_supported,-z pack-relative-relocs)
+    -fno-data-sections -fno-asynchronous-unwind-tables -fno-unwind-tables \
+    $(call if_supported,-flto -flto-partition=one -fno-move-loop-invariants -fno-early-inlining \
+        -fno-tree-dominator-opts -fno-tree-loop-optimize) \
+    $(call if_supported,-malign-data=abi -mgeneral-regs-only) -Wl,-z,noseparate-code -Wl,-z,now \
+    $(call if_supported,-z pack-relative-relocs -Xlinker --spare-dynamic-tags=0) \
+    -nostartfiles -Wl,--defsym=__dso_handle=_DYNAMIC
 
 $(BUILD)/lib/libkiln.so.$(VERSION): $(RUNTIME_OBJECTS) runtime/libkiln.map
 	@mkdir -p $(@D)

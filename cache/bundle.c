@@ -181,25 +181,24 @@ kiln_status kiln_bundle_row(struct kiln_blob *out, const struct kiln_bundle *bun
 /* The rows from `low` up to `high` may hold the key, and their keys lie between the two bounds. */
 struct search {
     uint64_t low, high;
-    double low_key, high_key;
+    uint64_t low_key, high_key; /* their leading bits */
 };
 
-static double leading_bits(const struct kiln_key *key)
+static uint32_t leading_bits(const struct kiln_key *key)
 {
-    return (double)__builtin_bswap64(kiln_load64(key->bytes));
+    return __builtin_bswap32(kiln_load32(key->bytes));
 }
 
 /* Keys are hashes, so a key's value gives its position closely: about three reads for any count. */
 static uint64_t window_start(const struct search *search, const struct kiln_key *key)
 {
     const uint64_t span = search->high - search->low;
-    const double share =
-        (leading_bits(key) - search->low_key) / (search->high_key - search->low_key + 1);
-    const double start = share * (double)span - WINDOW_ROWS / 2.0;
-    if (span <= WINDOW_ROWS || !(start > 0))
+    const uint64_t guess =
+        (leading_bits(key) - search->low_key) * span / (search->high_key - search->low_key + 1);
+    if (span <= WINDOW_ROWS || guess <= WINDOW_ROWS / 2)
         return search->low;
-    return start < (double)(span - WINDOW_ROWS) ? search->low + (uint64_t)start
-                                                : search->high - WINDOW_ROWS;
+    return guess + WINDOW_ROWS / 2 < span ? search->low + guess - WINDOW_ROWS / 2
+                                          : search->high - WINDOW_ROWS;
 }
 
 /* Narrows the search by the sound rows of one window. Damaged rows misdirect nothing. */
@@ -236,7 +235,7 @@ kiln_status kiln_bundle_find(struct kiln_blob *out, const struct kiln_bundle *bu
                              enum kiln_section section, struct kiln_key key, kiln_error **error)
 {
     const struct kiln_index index = index_of(bundle, section);
-    struct search search = {0, index.count, 0, 0x1p64};
+    struct search search = {0, index.count, 0, UINT32_MAX};
     for (uint64_t span = UINT64_MAX; search.low < search.high && search.high - search.low < span;) {
         span = search.high - search.low;
         const kiln_status status = search_window(out, &search, bundle, index.offset,

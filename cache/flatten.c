@@ -164,7 +164,7 @@ static void on_line(struct flattener *flattener, struct frame *frame, const char
         frame->position_unknown = true;
         return;
     }
-    frame->next_line = strtoul(operand, NULL, 10);
+    frame->next_line = (unsigned long)strtoull(operand, NULL, 10);
     if (closing) {
         name = kiln_arena_text(flattener->arena, name + 1, (size_t)(closing - name - 1));
         frame->name = name ? name : frame->name;

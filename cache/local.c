@@ -9,7 +9,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,10 +46,11 @@ bool kiln_local_configure(struct kiln_local *local, const char *folder, uint64_t
         return true;
     /* The program may change its directory while an entry waits to be written. */
     char *here = *folder == '/' ? NULL : getcwd(NULL, 0);
-    if (asprintf(&local->folder, "%s%s%s", here ? here : "", here ? "/" : "", folder) < 0)
-        local->folder = NULL;
+    struct kiln_buffer path = {0};
+    kiln_buffer_format(&path, "%s%s%s", here ? here : "", here ? "/" : "", folder);
     free(here);
-    return local->folder != NULL;
+    local->folder = (char *)path.data;
+    return !path.failed;
 }
 
 char *kiln_local_path(const struct kiln_local *local, struct kiln_key key, struct kiln_arena *arena)
@@ -155,13 +155,13 @@ kiln_status kiln_local_write(const struct kiln_local *local, struct kiln_key key
 }
 
 /* Kiln wrote a file if it has one of Kiln's names, and is empty or starts like a bundle. */
-static bool identify(struct kiln_local_file *out, int folder, const char *name)
+static bool identify(struct kiln_local_file *out, const char *name)
 {
     const size_t prefix = strlen(KILN_TEMPORARY_PREFIX);
     out->temporary = !strncmp(name, KILN_TEMPORARY_PREFIX, prefix) && strlen(name) == prefix + 16;
     if (!out->temporary && !(kiln_key_from_text(&out->key, name) && !strcmp(name + 32, SUFFIX)))
         return false;
-    const int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+    const int fd = open(out->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     if (fd < 0)
         return false;
     struct stat info;
@@ -196,10 +196,10 @@ kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_loca
         return errno == ENOENT ? KILN_OK : KILN_FAIL_ERRNO(error, "read", local->folder);
     kiln_status status = KILN_OK;
     for (const struct dirent *item; status == KILN_OK && (item = readdir(folder));) {
-        struct kiln_local_file file = {0};
-        if (!identify(&file, dirfd(folder), item->d_name))
+        struct kiln_local_file file = {
+            .path = kiln_arena_format(arena, "%s/%s", local->folder, item->d_name)};
+        if (file.path && !identify(&file, item->d_name))
             continue;
-        file.path = kiln_arena_format(arena, "%s/%s", local->folder, item->d_name);
         out->items = kiln_arena_grow(arena, out->items, out->count, sizeof file);
         if (file.path && out->items)
             out->items[out->count++] = file;

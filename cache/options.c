@@ -119,7 +119,8 @@ static struct word classify(struct parser *parser, const char *text)
     struct word word = {text, FIXED, 0, parser->count};
     if (starts(text, "-D") || starts(text, "-U")) {
         word.name_length = kiln_identifier_length(text + 2);
-        if (word.name_length && strchr("=(", text[2 + word.name_length]) && !strpbrk(text, SPACE))
+        if (word.name_length && strchr("=(", text[2 + word.name_length]) &&
+            !text[strcspn(text, SPACE)])
             word.role = MACRO;
     } else if (starts(text, "-cl-") || !strcmp(text, "-w") || !strcmp(text, "-Werror") ||
                !strcmp(text, "-g")) {
@@ -210,8 +211,11 @@ static const char *normal_form(struct parser *parser)
     }
     char *text = kiln_arena_array(parser->arena, size, 1);
     char *end = text;
-    for (size_t i = 0; text && i < parser->count; i++)
-        end = stpcpy(stpcpy(end, i ? " " : ""), parser->words[i].text);
+    for (size_t i = 0; text && i < parser->count; i++) {
+        if (i)
+            *end++ = ' ';
+        end = mempcpy(end, parser->words[i].text, strlen(parser->words[i].text));
+    }
     return text;
 }
 

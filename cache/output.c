@@ -18,7 +18,7 @@ static kiln_status create_temporary(struct kiln_output *output, mode_t mode, kil
     const char *slash = strrchr(output->path, '/');
     const int folder_length = slash ? (int)(slash + 1 - output->path) : 0;
     const size_t size = (size_t)folder_length + sizeof KILN_TEMPORARY_PREFIX + 16;
-    char *name = malloc(size);
+    char *name = calloc(1, size);
     if (!name)
         return KILN_FAIL_MEMORY(error);
     do {

@@ -131,7 +131,7 @@ static kiln_status add_blob(struct kiln_writer *writer, enum kiln_section sectio
 
     /* With less room than the input takes, zlib itself reports a blob that does not shrink. */
     uLongf packed_size = size - 1;
-    uint8_t *packed = malloc(packed_size);
+    uint8_t *packed = calloc(1, packed_size);
     const int result = packed
                            ? compress2(packed, &packed_size, bytes.data, size, (int)writer->level)
                            : Z_MEM_ERROR;

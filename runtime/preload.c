@@ -91,10 +91,9 @@ static bool enqueue(kiln_runtime *runtime, const kiln_kernel_spec *kernel)
         runtime->preloader->last = &runtime->preloader->first;
     const char *options = kernel->variant_options ? kernel->variant_options : "";
     const size_t name_size = strlen(kernel->kernel_name) + 1, options_size = strlen(options) + 1;
-    struct job *job = runtime->preloader ? malloc(sizeof *job + name_size + options_size) : NULL;
+    struct job *job = runtime->preloader ? calloc(1, sizeof *job + name_size + options_size) : NULL;
     if (!job)
         return false;
-    job->next = NULL;
     memcpy(job->name, kernel->kernel_name, name_size);
     job->options = memcpy(job->name + name_size, options, options_size);
     *runtime->preloader->last = job;

@@ -121,7 +121,7 @@ static char **pack_names(struct kiln_texts *names)
         return NULL;
     char *text = (char *)(block + names->count + 1);
     for (size_t i = 0; i < names->count; i++)
-        text = stpcpy(block[i] = text, names->items[i]) + 1;
+        text = mempcpy(block[i] = text, names->items[i], strlen(names->items[i]) + 1);
     return block;
 }
 

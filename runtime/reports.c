@@ -44,16 +44,14 @@ static kiln_status describe_kernel(struct kiln_tuning *tuning, kiln_runtime *run
                                    cl_kernel kernel, struct kiln_arena *arena, kiln_error **error)
 {
     cl_program program;
-    size_t size;
+    size_t size = 0;
     cl_int code = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
     if (code == CL_SUCCESS)
         code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-    if (code != CL_SUCCESS)
-        return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
     char *name = kiln_arena_array(arena, size + 1, 1);
     if (!name)
         return KILN_FAIL_MEMORY(error);
-    if ((code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL)))
+    if (code || (code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL)))
         return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
     tuning->kernel = name;
 

@@ -35,7 +35,7 @@ kiln_status kiln_resolver_add(struct kiln_resolver *resolver, struct kiln_bundle
                               kiln_error **error)
 {
     struct kiln_bundle **bundles =
-        reallocarray(resolver->bundles, resolver->bundle_count + 1, sizeof *bundles);
+        realloc(resolver->bundles, (resolver->bundle_count + 1) * sizeof *bundles);
     if (!bundles) {
         kiln_bundle_close(bundle);
         return KILN_FAIL_MEMORY(error);

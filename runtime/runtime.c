@@ -14,14 +14,16 @@ const char *kiln_version(void)
     return KILN_VERSION;
 }
 
-kiln_status kiln_begin_call(bool valid, const char *function, kiln_error **error)
+void kiln_accept_call(kiln_error **error)
 {
     if (error)
         *error = NULL;
-    if (valid)
-        return KILN_OK;
-    return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "%s: an argument is NULL or out of range",
-                     function);
+}
+
+void kiln_refuse_call(const char *function, kiln_error **error)
+{
+    kiln_error_set_message(error, KILN_ERROR_ARGUMENT, "%s: an argument is NULL or out of range",
+                           function);
 }
 
 /* A caller built for an older Kiln passes fewer fields; one built for a newer, more. */
@@ -67,7 +69,7 @@ static kiln_status open_runtime(kiln_runtime **out, const char *path,
     const cl_int code = clRetainContext(context);
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clRetainContext");
-    kiln_runtime *runtime = malloc(sizeof *runtime);
+    kiln_runtime *runtime = calloc(1, sizeof *runtime);
     if (!runtime) {
         clReleaseContext(context);
         return KILN_FAIL_MEMORY(error);

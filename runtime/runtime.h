@@ -31,8 +31,9 @@ kiln_status kiln_runtime_catalog(struct kiln_catalog *out, kiln_runtime *runtime
                                  struct kiln_arena *arena, kiln_error **error);
 
 /* Begins a public call: clears `*error`, and refuses the call unless `valid`. */
-kiln_status kiln_begin_call(bool valid, const char *function, kiln_error **error);
 #define KILN_BEGIN_CALL(valid, error) \
-    (kiln_begin_call(valid, __func__, error) == KILN_OK && (valid))
+    ((valid) ? (kiln_accept_call(error), true) : (kiln_refuse_call(__func__, error), false))
+void kiln_accept_call(kiln_error **error);
+void kiln_refuse_call(const char *function, kiln_error **error);
 
 #endif

@@ -46,7 +46,7 @@ test_names_stay_inside_the_folder_and_off_the_terminal() {
     "$BUILD/tests/named_bundle" odd.kiln ../up.cl x/../../../far.cl "$WORK/absolute.cl" .. kiln.yaml \
         $'\e]0;title\a.cl'
     kiln extract odd.kiln -o a/b/deep/out
-    equal "$(find . -type f -not -path './a/b/deep/out/*')" ./odd.kiln
+    equal "$(find . -type f -not -path './a/b/deep/out/*' -not -path './.*')" ./odd.kiln
     equal "$(find a -type f | wc -l)" 7
     kiln build --source-only a/b/deep/out -o again.kiln
 

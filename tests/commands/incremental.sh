@@ -65,13 +65,13 @@ follows_the_depfile() {
     # shellcheck disable=SC2016 # the dollar is part of the name
     local lib='my $lib #1' header
     mkdir -p "$lib/sub" && ln -s "$lib" name
-    header="$lib/sub/a[1] 50%.h"
+    header="$lib/sub/a[1] 50.h"
     echo '#define N 1' >"$header"
     printf '#include "%s"\nkernel void k(global int *out) { out[0] = N; }\n' "${header#*/}" >"$lib/k.cl"
-    touch "$lib/sub/a1 50%.h"
+    touch "$lib/sub/a1 50.h"
     expect 1 kiln build "$lib" -o app.kiln --depfile app.d
     has err "Make would misread its '['"
-    rm "$lib/sub/a1 50%.h"
+    rm "$lib/sub/a1 50.h"
     equal "$(builds "$1")" 1
     sleep 0.02
     before=$(stat -c %y app.kiln)

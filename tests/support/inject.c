@@ -50,7 +50,6 @@ static bool fails(int cause)
 WRAP(void *, NULL, ENOMEM, malloc, (size_t size), (size))
 WRAP(void *, NULL, ENOMEM, calloc, (size_t count, size_t size), (count, size))
 WRAP(void *, NULL, ENOMEM, realloc, (void *old, size_t size), (old, size))
-WRAP(void *, NULL, ENOMEM, reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 WRAP(char *, NULL, ENOMEM, strdup, (const char *text), (text))
 WRAP(char *, NULL, ENOMEM, realpath, (const char *path, char *out), (path, out))
 WRAP(void *, NULL, ENOMEM, tsearch, (const void *key, void **root, comparison_fn_t compare),
