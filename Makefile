@@ -147,7 +147,7 @@ $(BUILD)/tests/tracer.so $(BUILD)/tests/client.so:
 
 check-programs: $(BUILD)/tests/tracer.so $(BUILD)/tests/client.so
 # tests/support/inject.c can fail each of these calls.
-INJECTED := malloc calloc realloc reallocarray strdup asprintf realpath tsearch compress2 uncompress \
+INJECTED := malloc calloc realloc strdup realpath tsearch compress2 uncompress \
     pthread_create open64 pread64 write fsync rename
 wrap = $(1:%=-Wl,--wrap=%)
 $(BUILD)/tests/inject: LDLIBS += $(call wrap,$(INJECTED))
@@ -178,11 +178,8 @@ check-tsan: ## test libkiln and the layer under ThreadSanitizer
 	    tests/crowd tests/libfake.so lib/libkiln-layer.so lib/libkiln-record.so)
 	tests/sanitized $(BUILD)/tsan $(TSAN_SUITES)
 
-$(BUILD)/lib/libparsers.a: $(call objects,compiler/library/*.c compiler/launch/types.c \
-    compiler/memory.c compiler/print.c compiler/record/recording.c compiler/record/watch.c \
-    runtime/layer/journal.c runtime/layer/distinct.c)
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/disk.o \
-    $(BUILD)/lib/libparsers.a $(ARCHIVES)
+    $(BUILD)/lib/libcommand.a $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(LINK) -fsanitize=fuzzer $^ $(COMMAND_LIBS) -o $@ \
 	    $(call wrap,stat64 kiln_flatten kiln_output_save folder_make_parents)

@@ -44,7 +44,7 @@ static void show_entry(json_t *list, const struct kiln_local *local,
     if (list)
         json_array_append_new(
             list, json_pack("{so ss sI sI so? so? so? so?}", "key", json_key(file->key), "state",
-                            state, "bytes", (json_int_t)file->size, "used",
+                            state, "size", (json_int_t)file->size, "used",
                             (json_int_t)file->used.tv_sec, //
                             "program", sound ? json_text(cached.program.name) : NULL, "options",
                             sound ? json_text(cached.variant.options) : NULL, "target",
@@ -92,7 +92,7 @@ static void report(const struct cli *cli, const struct cache_finish *finish,
     for (size_t i = 0; (listed || list) && i < count; i++)
         show_entry(list, local, &usage->entries.items[i]);
     if (list)
-        print_json(json_pack("{so sI sI sI sI sI so}", "folder", json_text(local->folder), "bytes",
+        print_json(json_pack("{so sI sI sI sI sI so}", "folder", json_text(local->folder), "size",
                              (json_int_t)usage->bytes, "limit", (json_int_t)local->limit, //
                              "built", (json_int_t)finish->built,                          //
                              "failed", (json_int_t)finish->failed,                        //

@@ -49,7 +49,7 @@ static void summarise(const struct cli *cli, const struct merge *merge, const ch
     if (cli_flag(cli, "json"))
         print_json(json_pack("{so sI sI sI sI}", "output", json_text(output), "variants",
                              (json_int_t)variants, "targets", (json_int_t)merge->targets.count,
-                             "entries", (json_int_t)merge->choices.count, "bytes",
+                             "entries", (json_int_t)merge->choices.count, "size",
                              (json_int_t)info.st_size));
     else if (!cli_flag(cli, "quiet"))
         print_line("%s: %zu variant%s, %zu target%s, %zu entr%s, %s", output, variants,

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <zlib.h>
@@ -71,13 +70,3 @@ WRAP(int, -1, ENOSPC, rename, (const char *from, const char *to), (from, to))
 WRAP(ssize_t, -1, ENOSPC, write, (int fd, const void *bytes, size_t size),
      (fd, bytes, size > 256 ? size / 2 : size))
 /* clang-format on */
-
-int __wrap_asprintf(char **out, const char *format, ...) __attribute__((format(printf, 2, 3)));
-int __wrap_asprintf(char **out, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = fails(ENOMEM) ? -1 : vasprintf(out, format, arguments);
-    va_end(arguments);
-    return length;
-}
