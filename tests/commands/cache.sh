@@ -90,7 +90,7 @@ test_trim_and_clear_delete_only_what_kiln_wrote() {
     has out '2 entries'
     has out 'sum.cl [-DN=6]'
 
-    expect 0 kiln cache trim --limit "$(kiln cache --json | jq '.bytes - 1')"
+    expect 0 kiln cache trim --limit "$(kiln cache --json | jq '.size - 1')"
     has out '1 removed'
     equal "$(kiln cache --json | jq -r '.entries[].options')" -DN=5
     KILN_CACHE_DIR='' expect 0 kiln cache clear --dir cache
