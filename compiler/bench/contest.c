@@ -24,6 +24,7 @@ struct referee {
     const char *warm_cache;
     bool warmed;
     bool guess;
+    struct kiln_launches launches; /* with the arguments that the rehearsal guessed */
     struct progress progress;
 };
 
@@ -60,7 +61,8 @@ static void measure(struct task *task, struct referee *referee, const struct con
                                       .method = contender->method,
                                       .bundle = referee->contest->bundle,
                                       .binaries = contender->binaries,
-                                      .guess = referee->guess},
+                                      .guess = referee->guess,
+                                      .launches = referee->launches},
                           .cache = contender->warm || fills ? referee->warm_cache : NULL,
                           .arena = *referee->arena};
     pool_run(referee->pool, task);
@@ -73,9 +75,11 @@ static void rehearse(struct task *task, struct referee *referee)
 {
     const struct contender kiln = {.method = METHOD_KILN};
     measure(task, referee, &kiln);
-    if (!*task->reply.problem)
-        return;
     referee->guess = false;
+    if (!*task->reply.problem) {
+        referee->launches = task->reply.measurement.launches;
+        return;
+    }
     measure(task, referee, &kiln);
     if (!*task->reply.problem)
         print_warning("some kernels do not run on zeros, so those with no `args` in the manifest "

@@ -1,7 +1,7 @@
 #include "compiler/bench/measure.h"
 
+#include "compiler/bench/guess.h"
 #include "compiler/bench/statistics.h"
-#include "compiler/bench/workload.h"
 #include "compiler/launch/data.h"
 #include "runtime/clock.h"
 
@@ -184,7 +184,14 @@ void serve_measure(struct reply *reply, const struct session *session,
         reply->problem = kiln_error_message(run.error);
         return;
     }
-    run.steps = workload_of(library, session->device.key, request->guess);
+    run.steps = workload_of(library, session->device.key);
+    out->launches = request->guess ? guess_launches(run.steps, session, arena) : request->launches;
+    for (size_t i = 0; i < run.steps.count && i < out->launches.count; i++) {
+        struct step *step = &run.steps.items[i];
+        step->launch = out->launches.items[i];
+        step->guessed = !step->runs && step->launch.arguments.count;
+        step->runs |= step->guessed;
+    }
     if ((reply->problem = prepare(&run)))
         return;
 

@@ -19,9 +19,8 @@ struct workload {
 
 /*
  * Covers the variants that have a binary for the target in the library's bundle. A variant that
- * declares launches gives those kernels, and any other all its kernels. With `guess`, a launch with
- * no `args` gets zeros, where the driver told the argument types.
+ * declares launches gives those kernels, and any other all its kernels.
  */
-struct workload workload_of(struct library *library, struct kiln_key target, bool guess);
+struct workload workload_of(struct library *library, struct kiln_key target);
 
 #endif

@@ -85,7 +85,7 @@ static kiln_status bench_devices(struct bench *bench, kiln_error **error)
     kiln_status status =
         devices_find(&devices, bench->pool, cli_values(cli, "device"), &cli->arena, error);
     for (size_t i = 0; status == KILN_OK && i < devices.count; i++) {
-        if (!workload_of(&bench->library, devices.items[i].key, false).count)
+        if (!workload_of(&bench->library, devices.items[i].key).count)
             continue;
         if (measured++ && !bench->results)
             print_line("%s", "");

@@ -36,15 +36,16 @@ static KILN_SCHEMA(device_schema, T, //
 #undef T
 
 #define T struct measurement
-static KILN_SCHEMA(measurement_schema, T,                 //
-                   KILN_FIELD(1, U64, T, context, NULL),  //
-                   KILN_FIELD(2, U64, T, first, NULL),    //
-                   KILN_FIELD(3, U64, T, steady, NULL),   //
-                   KILN_FIELD(4, U32, T, programs, NULL), //
-                   KILN_FIELD(5, U32, T, kernels, NULL),  //
-                   KILN_FIELD(6, U32, T, launched, NULL), //
-                   KILN_FIELD(7, U32, T, guessed, NULL),  //
-                   KILN_FIELD(8, TEXTS, T, results, NULL));
+static KILN_SCHEMA(measurement_schema, T,                  //
+                   KILN_FIELD(1, U64, T, context, NULL),   //
+                   KILN_FIELD(2, U64, T, first, NULL),     //
+                   KILN_FIELD(3, U64, T, steady, NULL),    //
+                   KILN_FIELD(4, U32, T, programs, NULL),  //
+                   KILN_FIELD(5, U32, T, kernels, NULL),   //
+                   KILN_FIELD(6, U32, T, launched, NULL),  //
+                   KILN_FIELD(7, U32, T, guessed, NULL),   //
+                   KILN_FIELD(8, TEXTS, T, results, NULL), //
+                   KILN_FIELD(9, RECORDS, T, launches, &kiln_launch_schema));
 #undef T
 
 #define T struct finding

@@ -41,7 +41,7 @@ struct request {
 
     enum method method;
     const char *bundle, *binaries;
-    bool guess; /* launch kernels whose arguments are not described, on zeros */
+    bool guess; /* the arguments that are not described; else `launches` may have them */
 
     uint32_t tuning_level;
 };
@@ -64,6 +64,7 @@ struct measurement {
     uint64_t first;   /* getting every kernel, and launching it once */
     uint64_t steady;  /* launching every kernel once more */
     uint32_t programs, kernels, launched, guessed;
+    struct kiln_launches launches;
     struct kiln_texts
         results; /* for each launch: its label, a tab, and a checksum of its buffers */
 };

@@ -43,7 +43,7 @@ static void pack_poclcc(const char *path, struct library *library, const struct 
     isolate_drivers(FORMAT(&library->arena, "%s/poclcc", folder));
     struct kiln_writer *writer;
     require(kiln_writer_create(&writer, path, 0, 0600, &error));
-    const struct workload steps = workload_of(library, device->key, false);
+    const struct workload steps = workload_of(library, device->key);
     KILN_EACH (const struct step, step, steps) {
         const struct kiln_key key = kiln_entry_key(step->variant->key, device->key);
         if (!kiln_writer_has(writer, KILN_BINARIES, key))

@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# `kiln devices`, `list`, `explain` and `bench`, and what all commands share.
+# shellcheck source=tests/sample.sh
+source "$ROOT/tests/sample.sh"
+
+test_identical_devices_are_one_target() {
+    export FAKE_DEVICES=A,A,B
+    use_fake_driver
+    expect 0 kiln devices --json
+    equal "$(jq -c '[.devices[].name], ([.devices[].target.key] | unique | length)' out | paste -sd ' ')" \
+        '["A","A","B"] 2'
+    sample
+    expect 0 kiln build lib -o a.kiln
+    has out '2 targets: 6 built'
+    expect 0 kiln build lib -o b.kiln --device B
+    has out '1 target: 3 built'
+}
+
+test_list_needs_no_driver() {
+    fake_sample
+    use_drivers
+    expect 0 kiln list a.kiln
+    has out '1 target, 2 programs, 3 variants'
+    has out 'variant -DN=2'
+    expect 0 kiln list a.kiln --json
+    equal "$(jq -c '[.programs[] | [.name, .kernels, [.variants[].entries[].state]]]' out)" \
+        '[["probe.cl",["probe"],["plain"]],["sum.cl",["sum"],["plain","plain"]]]'
+    equal "$(jq .size out)" "$(stat -c %s a.kiln)"
+}
+
+# explains STATUS REASON ARGUMENTS...
+explains() {
+    expect "$1" kiln explain --json a.kiln "${@:3}"
+    equal "$(jq -r '.devices[0].reason' out)" "$2"
+}
+
+test_explain_gives_each_reason() {
+    fake_sample
+    explains 0 none
+    explains 0 none sum '-D N=2'
+    explains 1 unknown-variant sum -DN=3
+    FAKE_FAULTS=load:fail explains 1 rejected sum -DN=1
+    KILN_DISABLE=1 explains 1 disabled
+    FAKE_VERSION=2 explains 1 other-target sum -DN=1
+    equal "$(jq -c '.devices[0].differences' out)" '[{"field":"driver version","here":"2","bundle":"1.0"}]'
+    expect 1 kiln explain a.kiln sum
+    has err 'needs -DN=VALUE'
+    expect 1 kiln explain a.kiln nothing
+    has err 'no kernel "nothing"'
+}
+
+test_bench_runs_every_rival_and_compares_results() {
+    sample
+    kiln build -q lib/probe.cl -I lib/include -o a.kiln
+    expect 0 kiln bench a.kiln --rounds 1 --dir . --json
+    equal "$(jq -c '.devices[0] | [.launched, .results_equal, (.results | map_values(.runs))]' out)" \
+        '[1,true,{"source":1,"plain":1,"warm":3,"floor":3,"kiln":3,"preload":3}]'
+    equal "$(find . -name 'kiln-*')" ''
+    jq '.devices[0]' out >result.json
+    "$ROOT/tests/bench/chart" result.json >chart.svg
+    has chart.svg 'plain binaries'
+}
+
+test_bench_fails_when_results_differ() {
+    echo 'kernel void where(global ulong *out) { out[0] = (ulong)out; }' >where.cl
+    [[ $(</proc/sys/kernel/randomize_va_space) != 0 ]] || skip 'addresses do not vary here'
+    kiln build -q where.cl -o a.kiln
+    expect 1 kiln bench a.kiln --rounds 1 --against floor --dir .
+    has out 'NOT equal'
+    use_fake_driver
+    expect 1 kiln bench a.kiln --dir .
+    has err 'no binary for a device here'
+}
+
+test_every_command_has_help_and_refuses_wrong_usage() {
+    version=$(kiln --version)
+    [[ $version == 'kiln '[0-9]*.*.* ]] || fail "the version is '$version'"
+    expect 2 kiln
+    expect 2 kiln biuld
+    has err 'did you mean "build"'
+    for command in $(kiln --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p'); do
+        expect 0 kiln "$command" --help
+        has out "usage: kiln $command"
+        equal "$(kiln "$command" --version)" "$version"
+        expect 2 kiln "$command" --nonsense
+        equal "$(cat out)" ''
+        has "$ROOT/docs/commands.md" "kiln $command"
+    done
+    expect 2 kiln build lib
+    expect 2 kiln build lib -o a.kiln -j0
+}

@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# What later releases must keep: the libraries' symbols, and the files in tests/golden/.
+# shellcheck source=tests/sample.sh
+source "$ROOT/tests/sample.sh"
+
+GOLDEN=$ROOT/tests/golden
+INCLUDES=(-I"$ROOT"/{cache,runtime,runtime/tensor}/include -DCL_TARGET_OPENCL_VERSION=120)
+
+exported() {
+    nm -D --defined-only "$BUILD/lib/$1.so" | awk '$2 == "T" { print $3 }' | LC_ALL=C sort
+}
+
+test_the_exported_symbols_are_those_released() {
+    for library in libkiln libkiln-tensor libkiln-layer; do
+        exported $library | diff "$GOLDEN/$library.symbols" -
+    done
+}
+
+test_the_headers_declare_just_what_is_exported() {
+    cc "${INCLUDES[@]}" -E -P -x c - <<<'#include <kiln/tensor.h>' |
+        grep -oE '\bkiln_[a-z_0-9]+\(' | tr -d '(' | sort -u >declared
+    { exported libkiln && exported libkiln-tensor; } | cut -d @ -f 1 | sort | diff declared -
+}
+
+test_each_header_compiles_alone_as_c_and_cxx() {
+    for header in error kiln tensor; do
+        for compiler in 'cc -x c -std=c11' 'c++ -x c++ -std=c++11'; do
+            $compiler "${INCLUDES[@]}" -Wall -Wextra -Wconversion -pedantic -Werror -fsyntax-only - \
+                <<<"#include <kiln/$header.h>"
+        done
+    done
+}
+
+test_static_libraries_define_only_kiln_names() {
+    nm -g --defined-only "$BUILD"/lib/libkiln{,-tensor}.a | awk 'NF == 3 { print $3 }' >names
+    has names kiln_open
+    expect 1 grep -vE '^(kiln_|__odr_asan)' names
+}
+
+test_libkiln_needs_only_four_libraries() {
+    [[ -z ${TEST_SANITIZER:-} ]] || skip 'this build has a sanitizer'
+    equal "$(objdump -p "$BUILD/lib/libkiln.so" | awk '/NEEDED/ && !/ld-linux/ { print $2 }' | cut -d . -f 1 |
+        LC_ALL=C sort | paste -sd ' ')" 'libOpenCL libc libxxhash libz'
+}
+
+# as_released NAME [OPTION]...: the library holds what it did, under the same keys.
+as_released() {
+    use_fake_driver
+    kiln build -q "$GOLDEN/$1" -o a.kiln "${@:2}"
+    kiln list a.kiln --json | jq -c '.tunings[], (.programs[] | [.name, .options, .kernels],
+        (.variants[] | [.options, .key, .requires, .optional, .launches]))' | diff "$GOLDEN/$1.listed" -
+}
+
+test_the_first_manifest_and_tuning_file_still_open() {
+    as_released v1-library --tuning "$GOLDEN/v1.tuning"
+    kiln tune a.kiln -o new.tuning --level rapid >out
+    has out '3 tuned, 0 stored, 2 skipped, 0 failed'
+}
+
+test_the_first_recording_still_opens_and_serves() {
+    as_released v1-recording
+    printf 'kernel void answer(global int *out) { out[0] = N + 1; }\n' >a.cl
+    equal "$(kiln run --strict a.kiln -- "$BUILD/tests/client" source=a.cl options=-DN=4 build run)" 5
+}
+
+test_the_first_local_cache_still_serves() {
+    use_fake_driver
+    mkdir cache && install -m 600 "$GOLDEN"/v1-cache/* cache
+    equal "$(KILN_CACHE_DIR=cache ask "$GOLDEN/v1.kiln" sum -DN=3)" '113 cache none'
+}

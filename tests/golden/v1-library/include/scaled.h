@@ -1,0 +1,1 @@
+#define SCALED(x, by) ((x) * (by)*ALPHA)
