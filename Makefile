@@ -200,7 +200,7 @@ check-programs: bench-programs
 bench: bench-programs ## measure all of docs/performance.md; PARTS="startup scale" picks some
 	tests/bench/run $(BUILD) $(PARTS)
 
-C_FILES = $(shell find cache compiler runtime tests -name '*.[ch]')
+C_FILES = $(shell find cache compiler runtime tests -name '*.[ch]' -not -path 'tests/golden/*')
 SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci scripts tests)
 TYPED := $(patsubst %.c,$(BUILD)/lint/%.typed,$(filter-out tests/%,$(filter %.c,$(C_FILES))))
 TIDIED := $(patsubst %.c,$(BUILD)/lint/%.tidied,$(filter %.c,$(C_FILES)))

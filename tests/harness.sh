@@ -5,7 +5,7 @@ set -Eeuo pipefail
 trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 
 WORK=$PWD
-VENDORS=/etc/OpenCL/vendors
+VENDORS=${TEST_VENDORS:-/etc/OpenCL/vendors}
 unset "${!KILN_@}" "${!POCL_@}" "${!FAKE_@}" OPENCL_LAYERS RUSTICL_ENABLE LP_CL MAKEFLAGS MAKELEVEL
 export PATH=$BUILD/bin:$PATH TMPDIR=$WORK/.tmp XDG_CACHE_HOME=$WORK/.xdg LC_ALL=C.UTF-8
 mkdir "$TMPDIR"

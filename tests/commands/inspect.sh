@@ -62,7 +62,7 @@ test_bench_runs_every_rival_and_compares_results() {
 }
 
 test_bench_fails_when_results_differ() {
-    echo 'kernel void where(global ulong *out) { out[0] = (ulong)out; }' >where.cl
+    echo 'kernel void where(global ulong *out) { volatile int here; out[0] = (ulong)&here; }' >where.cl
     [[ $(</proc/sys/kernel/randomize_va_space) != 0 ]] || skip 'addresses do not vary here'
     kiln build -q where.cl -o a.kiln
     expect 1 kiln bench a.kiln --rounds 1 --against floor --dir .
