@@ -188,8 +188,8 @@ bool kiln_target_has_extension(const struct kiln_target *target, const char *ext
 
 bool kiln_target_loads_in_parallel(const struct kiln_target *target)
 {
-    return !strcmp(target->platform_name, KILN_POCL_PLATFORM) ||
-           !strcmp(target->platform_name, KILN_NVIDIA_PLATFORM);
+    /* NVIDIA's driver gains nothing from threads: one costs a quarter more, and four double it. */
+    return !strcmp(target->platform_name, KILN_POCL_PLATFORM);
 }
 
 bool kiln_target_exports_in_background(const struct kiln_target *target)

@@ -6,7 +6,6 @@
 #include "runtime/opencl.h"
 
 #define KILN_POCL_PLATFORM "Portable Computing Language"
-#define KILN_NVIDIA_PLATFORM "NVIDIA CUDA"
 
 struct kiln_device {
     cl_device_id id;

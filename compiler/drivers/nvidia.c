@@ -35,7 +35,7 @@ static void finish(struct reply *reply, struct session *session, const struct re
 }
 
 const struct driver driver_nvidia = {
-    .platform = KILN_NVIDIA_PLATFORM,
+    .platform = "NVIDIA CUDA",
     .finishing = "cubins, with the PTX as fallback",
     .revision = 1,
     .source_name = "<kernel>",

@@ -34,18 +34,19 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
 void serve_compile(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena)
 {
+    const struct driver *driver = driver_of(&session->device.target);
     cl_program program;
     kiln_error *error = NULL;
     const kiln_status status =
         kiln_build_source(&program, &kiln_loader, session->context, session->device.id,
                           request->source, request->options, "it", &error);
     if (status == KILN_OK) {
-        reply->entry.log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
+        const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
+        reply->entry.log = driver_relocate_log(driver, log, request->source, arena);
         export_program(reply, session, program, request, arena);
         clReleaseProgram(program);
         return;
     }
-    const struct driver *driver = driver_of(&session->device.target);
     const cl_int code = kiln_error_opencl(error);
     reply->compile_error = status == KILN_ERROR_BUILD;
     reply->problem = code == CL_BUILD_PROGRAM_FAILURE   ? "it does not compile"

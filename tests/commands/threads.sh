@@ -28,7 +28,7 @@ test_a_runtime_loads_or_builds_each_program_once() {
 # libkiln preloads on threads only where it knows the driver.
 test_preloading_beside_requests() {
     start
-    FAKE_PLATFORM='NVIDIA CUDA' crowd runtime
+    FAKE_PLATFORM='Portable Computing Language' crowd runtime
     equal "$(took build 1)" 1
 }
 

@@ -128,7 +128,8 @@ typedef struct kiln_kernel_spec {
 /*
  * Starts loading these kernels' binaries on background threads, in order, and returns at once. The
  * list is copied. Nothing is built from source and no lookup fails here: kiln_create_kernel() does
- * both when its turn comes. kiln_close() drops the loads that have not begun.
+ * both when its turn comes. kiln_close() drops the loads that have not begun. On a driver where
+ * threads gain nothing, which today is any but PoCL, this does nothing.
  */
 kiln_status kiln_preload(kiln_runtime *runtime, const kiln_kernel_spec *kernels, size_t count,
                          kiln_error **error);
