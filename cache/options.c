@@ -212,9 +212,14 @@ static const char *normal_form(struct parser *parser)
     char *text = kiln_arena_array(parser->arena, size, 1);
     char *end = text;
     for (size_t i = 0; text && i < parser->count; i++) {
+        const struct word *word = &parser->words[i];
+        /* As when a caller passes a -D that the library gives to every variant. */
+        if (i && word->role == MACRO && word[-1].role == MACRO &&
+            !strcmp(word->text, word[-1].text))
+            continue;
         if (i)
             *end++ = ' ';
-        end = mempcpy(end, parser->words[i].text, strlen(parser->words[i].text));
+        end = mempcpy(end, word->text, strlen(word->text));
     }
     return text;
 }
