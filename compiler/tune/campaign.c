@@ -17,7 +17,7 @@ static void take_reply(struct item *item, const struct reply *reply, kiln_tuning
     }
     if (finding->fixed) {
         item->state = ITEM_SKIPPED;
-        item->reason = "it has local memory or a required work-group size";
+        item->reason = "it has local memory, a required work-group size or program-scope variables";
         return;
     }
     struct kiln_result *result = &item->result;

@@ -7,8 +7,38 @@ static cl_map_flags allowed_access(cl_mem buffer)
 {
     cl_mem_flags flags = 0;
     clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    if (flags & CL_MEM_HOST_NO_ACCESS)
+        return 0;
     return (flags & CL_MEM_HOST_WRITE_ONLY ? 0 : CL_MAP_READ) |
            (flags & CL_MEM_HOST_READ_ONLY ? 0 : CL_MAP_WRITE);
+}
+
+/* Where a buffer lies. Sub-buffers do not nest. */
+struct region {
+    cl_mem root;
+    size_t start, size;
+};
+
+static struct region region_of(cl_mem buffer)
+{
+    struct region region = {0};
+    clGetMemObjectInfo(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof region.root, &region.root, NULL);
+    clGetMemObjectInfo(buffer, CL_MEM_OFFSET, sizeof region.start, &region.start, NULL);
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof region.size, &region.size, NULL);
+    region.root = region.root ? region.root : buffer;
+    return region;
+}
+
+bool kiln_is_mapped(const kiln_context *context, cl_mem buffer)
+{
+    for (const struct kiln_storage *storage = context->storages; storage; storage = storage->next) {
+        if (!storage->maps)
+            continue;
+        const struct region a = region_of(storage->buffer), b = region_of(buffer);
+        if (a.root == b.root && a.start < b.start + b.size && b.start < a.start + a.size)
+            return true;
+    }
+    return false;
 }
 
 /* Turns NULL into the context's queue, and puts it after the context's work and a pending map. */
@@ -33,6 +63,10 @@ kiln_status kiln_tensor_map(void **out, kiln_tensor *tensor, cl_command_queue qu
     if (!KILN_ACCEPT(out && tensor, error))
         return KILN_ERROR_ARGUMENT;
     struct kiln_storage *storage = tensor->storage;
+    const cl_map_flags access = allowed_access(storage->buffer);
+    if (!access)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "the buffer's flags forbid the host to map it");
     kiln_status status = prepare_queue(&queue, tensor, error);
     if (status == KILN_OK && storage->maps && blocking)
         status = kiln_check(clFinish(queue), "clFinish", error);
@@ -40,9 +74,8 @@ kiln_status kiln_tensor_map(void **out, kiln_tensor *tensor, cl_command_queue qu
         return status;
     if (!storage->maps) {
         cl_int code;
-        storage->mapped =
-            clEnqueueMapBuffer(queue, storage->buffer, blocking, allowed_access(storage->buffer), 0,
-                               storage->size, 0, NULL, NULL, &code);
+        storage->mapped = clEnqueueMapBuffer(queue, storage->buffer, blocking, access, 0,
+                                             storage->size, 0, NULL, NULL, &code);
         if (!storage->mapped)
             return KILN_FAIL_OPENCL(error, code, "clEnqueueMapBuffer");
         clRetainCommandQueue(storage->queue = queue);

@@ -28,10 +28,21 @@ static cl_int read_limits(struct kiln_profile *out, cl_kernel kernel, cl_device_
     return code;
 }
 
+/* A driver from before OpenCL 2.0 refuses the question, and has no such variables. */
+static bool has_globals(cl_kernel kernel, cl_device_id device)
+{
+    cl_program program;
+    size_t bytes = 0;
+    return !clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL) &&
+           !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                                  sizeof bytes, &bytes, NULL) &&
+           bytes;
+}
+
 kiln_status kiln_profile_read(struct kiln_profile *out, cl_kernel kernel, cl_device_id device,
                               struct kiln_arena *arena, kiln_error **error)
 {
-    *out = (struct kiln_profile){0};
+    *out = (struct kiln_profile){.has_globals = has_globals(kernel, device)};
     size_t size;
     cl_int code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
     if (code != CL_SUCCESS)

@@ -25,6 +25,7 @@ struct kiln_profile {
     struct kiln_size max_size;
     struct kiln_size required; /* reqd_work_group_size, or zeros */
     bool has_local_memory;     /* of its own, or in the arguments set so far */
+    bool has_globals;          /* its program has variables that outlive a launch */
 };
 
 kiln_status kiln_profile_read(struct kiln_profile *out, cl_kernel kernel, cl_device_id device,
@@ -32,10 +33,13 @@ kiln_status kiln_profile_read(struct kiln_profile *out, cl_kernel kernel, cl_dev
 
 bool kiln_profile_accepts(const struct kiln_profile *profile, struct kiln_size local);
 
-/* Local memory is sized for a work-group, so a larger one would overrun it. */
+/*
+ * Local memory is sized for a work-group, so a larger one would overrun it. A program's variables
+ * cannot be copied, so trials would change them.
+ */
 static inline bool kiln_profile_is_tunable(const struct kiln_profile *profile)
 {
-    return !profile->required.at[0] && !profile->has_local_memory;
+    return !profile->required.at[0] && !profile->has_local_memory && !profile->has_globals;
 }
 
 static inline bool kiln_size_equal(struct kiln_size a, struct kiln_size b)

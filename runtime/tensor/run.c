@@ -17,10 +17,8 @@ static kiln_status place_arguments(kiln_op *op, const kiln_window *window, kiln_
         if (binding->kind == KILN_BINDING_NONE)
             return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "argument %u of %s is not bound", index,
                              op->profile.name);
-        const struct kiln_storage *storage = binding->tensor ? binding->tensor->storage : NULL;
-        if (binding->buffer)
-            storage = kiln_storage_find(op->context, binding->buffer);
-        if (storage && storage->maps)
+        cl_mem buffer = kiln_binding_buffer(binding);
+        if (buffer && kiln_is_mapped(op->context, buffer))
             return KILN_FAIL(error, KILN_ERROR_IN_USE,
                              "the buffer of argument %u of %s is mapped: unmap every view of it",
                              index, op->profile.name);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-struct kiln_storage *kiln_storage_find(const kiln_context *context, cl_mem buffer)
+static struct kiln_storage *find_storage(const kiln_context *context, cl_mem buffer)
 {
     struct kiln_storage *storage = context->storages;
     while (storage && storage->buffer != buffer)
@@ -15,7 +15,7 @@ struct kiln_storage *kiln_storage_find(const kiln_context *context, cl_mem buffe
 
 static struct kiln_storage *acquire_storage(kiln_context *context, cl_mem buffer, size_t size)
 {
-    struct kiln_storage *storage = kiln_storage_find(context, buffer);
+    struct kiln_storage *storage = find_storage(context, buffer);
     if (!storage && (storage = malloc(sizeof *storage))) {
         *storage = (struct kiln_storage){.next = context->storages, .buffer = buffer, .size = size};
         context->storages = storage;

@@ -35,7 +35,7 @@ static inline kiln_tensor *kiln_tensor_retain(kiln_tensor *tensor)
 /* Undoes kiln_tensor_retain(). Unlike kiln_tensor_release(), it leaves the caller's maps alone. */
 void kiln_tensor_drop(kiln_tensor *tensor);
 
-/* NULL if no tensor lies over this buffer. */
-struct kiln_storage *kiln_storage_find(const kiln_context *context, cl_mem buffer);
+/* Whether a tensor has mapped any of this buffer, be it through a parent or a sub-buffer. */
+bool kiln_is_mapped(const kiln_context *context, cl_mem buffer);
 
 #endif

@@ -42,6 +42,39 @@ Test(tensor_launch, a_tensor_is_buffer_strides_steps_and_offset)
     rig_refused(kiln_op_run(op, &run, &rig_error), KILN_ERROR_IN_USE, "argument 0");
 }
 
+static cl_mem part_of(cl_mem buffer, size_t start, size_t size, cl_mem_flags flags)
+{
+    return clCreateSubBuffer(buffer, flags, CL_BUFFER_CREATE_TYPE_REGION,
+                             &(cl_buffer_region){start, size}, NULL);
+}
+
+Test(tensor_launch, a_map_covers_the_buffers_that_overlap_it)
+{
+    kiln_tensor *whole = rig_tensor(INTS(2048)), *other = rig_tensor(INTS(2048)), *halves[2];
+    const kiln_tensor_info half = INTS(1024);
+    cl_mem buffer;
+    kiln_tensor_get_buffer(&buffer, whole, NULL);
+    for (size_t i = 0; i < 2; i++) {
+        cl_mem part = part_of(buffer, i * 4096, 4096, i ? CL_MEM_HOST_NO_ACCESS : 0);
+        rig_ok(kiln_tensor_wrap(&halves[i], rig_context, part, &half, &rig_error));
+        clReleaseMemObject(part);
+    }
+    kiln_op *on_whole = rig_op("add"), *on_half = rig_op("add");
+    bind_add(on_whole, other, whole, 1);
+    bind_add(on_half, halves[1], halves[1], 1);
+
+    void *mapped;
+    rig_refused(kiln_tensor_map(&mapped, halves[1], NULL, true, &rig_error), KILN_ERROR_ARGUMENT,
+                "forbid the host");
+    rig_ok(kiln_tensor_map(&mapped, halves[0], NULL, true, &rig_error));
+    rig_refused(kiln_op_run(on_whole, NULL, &rig_error), KILN_ERROR_IN_USE, "is mapped");
+    rig_ok(kiln_op_run(on_half, NULL, &rig_error));
+    kiln_tensor_release(halves[0]);
+    rig_ok(kiln_tensor_map(&mapped, whole, NULL, true, &rig_error));
+    rig_refused(kiln_op_run(on_half, NULL, &rig_error), KILN_ERROR_IN_USE, "is mapped");
+    kiln_tensor_release(halves[1]);
+}
+
 /* The elements of the window, and no others in all the buffer, are written, from the right place.
  */
 static void check_random_launch(kiln_op *op, uint64_t *state)
