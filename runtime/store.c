@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    GRACE_NANOSECONDS = 500000000
+    GRACE_NANOSECONDS = 500000000,
+    EXPORT_NANOSECONDS = 2000000000 /* an export that takes longer is taken to be hung */
 };
 
 enum row {
@@ -44,6 +45,7 @@ static struct {
     struct job *jobs;     /* the thread runs while there are any, and works on the first */
     cl_program exporting; /* what the thread is passing to the driver now */
     uint64_t deadline;
+    uint64_t last_call; /* the deadline of an export that exit found under way */
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 static void set_row(struct job *job, enum row row, enum kiln_section section, struct kiln_key key,
@@ -140,14 +142,19 @@ static bool lock_queue(void)
     return queue.owner == getpid() && !pthread_mutex_lock(&queue.lock);
 }
 
+/* With the lock held. False once the deadline has passed. */
+static bool await_change(uint64_t deadline)
+{
+    const struct timespec until = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
+    return !pthread_cond_clockwait(&queue.changed, &queue.lock, CLOCK_MONOTONIC, &until);
+}
+
 void kiln_store_wait(void)
 {
     if (!lock_queue())
         return;
-    const struct timespec deadline = {(time_t)(queue.deadline / 1000000000),
-                                      (long)(queue.deadline % 1000000000)};
-    while (queue.jobs &&
-           !pthread_cond_clockwait(&queue.changed, &queue.lock, CLOCK_MONOTONIC, &deadline))
+    const uint64_t deadline = queue.deadline;
+    while (queue.jobs && await_change(deadline))
         ;
     pthread_mutex_unlock(&queue.lock);
 }
@@ -157,9 +164,13 @@ static void wait_at_exit(void)
     kiln_store_wait();
     if (!lock_queue())
         return;
-    /* The driver is about to be torn down: start no more calls to it. */
+    /* The driver is about to be torn down: start no more exports, and see the last one out. */
     for (struct job *job = queue.jobs; job; job = job->next)
         job->program = NULL;
+    if (!queue.last_call)
+        queue.last_call = kiln_nanoseconds() + EXPORT_NANOSECONDS;
+    while (queue.exporting && await_change(queue.last_call))
+        ;
     pthread_mutex_unlock(&queue.lock);
 }
 
