@@ -20,6 +20,7 @@ static const struct {
     CALL(clCloneKernel, false),
     CALL(clCompileProgram, true),
     CALL(clCreateBuffer, true),
+    CALL(clCreateBufferWithProperties, false),
     CALL(clCreateKernel, true),
     CALL(clCreateKernelsInProgram, true),
     CALL(clCreateProgramWithBinary, true),
@@ -44,6 +45,7 @@ static const struct {
     CALL(clRetainKernel, true),
     CALL(clRetainProgram, true),
     CALL(clSetKernelArg, true),
+    CALL(clSetKernelArgSVMPointer, false),
     CALL(clSetMemObjectDestructorCallback, true),
 };
 

@@ -2,7 +2,6 @@
 
 #include "cache/buffer.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -35,6 +34,7 @@ static void destroy_object(struct kiln_shared *self)
     struct kiln_object *object = (struct kiln_object *)self;
     kiln_shared_drop(object->note);
     kiln_object_drop(object->program);
+    pthread_mutex_destroy(&object->turn);
     free(object->source);
     free(object);
 }
@@ -105,7 +105,10 @@ static struct kiln_object *new_object(const void *handle)
 {
     struct kiln_object *object = malloc(sizeof *object);
     if (object)
-        *object = (struct kiln_object){.shared = {1, destroy_object}, .handle = handle, .users = 1};
+        *object = (struct kiln_object){.shared = {1, destroy_object},
+                                       .handle = handle,
+                                       .turn = PTHREAD_MUTEX_INITIALIZER,
+                                       .users = 1};
     return object;
 }
 

@@ -8,6 +8,7 @@
 #include "cache/arena.h"
 #include "runtime/layer/entry.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 /* The first member of anything that threads share, and free with its last reference. */
@@ -34,6 +35,7 @@ struct kiln_object {
     enum kiln_program_kind kind; /* of a program */
     cl_context context;          /* of a program */
     char *source;                /* of a program from source; NULL if it has a NUL inside */
+    pthread_mutex_t turn;        /* for a module that makes the next note out of the last */
 
     size_t users;   /* the application's references, and a program's kernels */
     size_t kernels; /* how many of those are kernels */

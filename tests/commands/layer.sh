@@ -181,6 +181,59 @@ test_devices_that_cannot_share_a_twin_all_get_source_builds() {
     done
 }
 
+test_threads_may_build_one_program_for_different_devices() {
+    export FAKE_DEVICES=A,B
+    prebuilt_client
+    FAKE_FAULTS=load:slow served 2 0 "$CLIENT" source=a.cl options=-DN=4 together run
+    printed 5 5
+}
+
+test_a_device_keeps_its_build_when_another_is_refused() {
+    export FAKE_DEVICES=A
+    prebuilt_client
+    export FAKE_DEVICES=A,B FAKE_LOG=$WORK/steps
+    expect 1 kiln run --strict app.kiln -- "$CLIENT" source=a.cl options=-DN=4 devices=0 build \
+        devices=1 build devices=0 regardless run
+    has out 'build failed: -11, status -2: kiln: no usable binary, and strict mode'
+    equal "$(tail -n 1 out)" 5
+    lacks steps leak
+}
+
+test_a_served_device_never_gets_a_later_header() {
+    use_fake_driver
+    export FAKE_DEVICES=A,A
+    echo '#define N 1' >n.h
+    answer a.cl N '#include "n.h"'
+    prebuild "$CLIENT" source=a.cl options=-I. build
+    served 1 1 "$CLIENT" source=a.cl options=-I. devices=0 build 'spawn=sed -i s/1/2/ n.h' \
+        devices=1 build devices=0 regardless run
+    has out 'other devices can no longer be built as they were'
+    equal "$(tail -n 1 out)" 1
+}
+
+test_a_malformed_call_leaves_the_build_in_place() {
+    prebuilt_client
+    served 1 0 "$CLIENT" source=a.cl options=-DN=4 build malformed run
+    printed -30 5
+}
+
+test_a_sub_device_is_served_and_told_why_not() {
+    answer a.cl N
+    prebuild "$CLIENT" source=a.cl options=-DN=4 build
+    expect 1 kiln run --strict app.kiln -- "$CLIENT" divide devices=0 source=a.cl options=-DN=4 build \
+        run options=-DN=5 build
+    equal "$(head -n 1 out)" 4
+    has out 'build failed: -11, status -2: kiln: no usable binary'
+}
+
+test_exit_sees_an_export_out() {
+    prebuilt_client
+    export FAKE_LOG=$WORK/steps KILN_CACHE_DIR=$WORK/cache FAKE_FAULTS=export:slow
+    served 0 1 "$CLIENT" source=a.cl options=-DN=9 build \
+        'spawn=until grep -q export steps; do sleep 0.01; done'
+    lacks steps leak
+}
+
 test_sixteen_threads() {
     prebuilt_client
     export FAKE_LOG=$WORK/steps

@@ -193,5 +193,16 @@ test_arguments_are_recorded_for_replay() {
     tr -d ' \n' <kernels/kiln.yaml >manifest
     has manifest "kernel:plainglobal:[4,2]args:[{zeros:96},{zeros:32},{local:48},{bytes:07000000},\
 {bytes:0500000000000000},{bytes:0000000000000000}]"
+    has manifest "kernel:plainglobal:[3]args:[{zeros:96},{zeros:32},{local:48},{bytes:07000000},"
+    has manifest "{kernel:plain,global:[5]}"
     has manifest "{kernel:sampled,global:[1],local:[1]}"
+}
+
+test_a_build_in_the_background_is_recorded_by_how_it_ends() {
+    use_fake_driver
+    answer good.cl 1
+    answer bad.cl 1 '#error no'
+    FAKE_ASYNC=1 record source=good.cl background source=bad.cl background
+    has err 'the build failed'
+    equal "$(cd kernels && echo *.cl)" answer.cl
 }

@@ -36,6 +36,14 @@ test_a_tuned_launch_compiles_nothing() {
         '[[32],[[1],[32]]]'
 }
 
+test_a_program_with_variables_of_its_own_is_never_tried() {
+    use_fake_driver
+    tunable 4
+    equal "$(FAKE_GLOBALS=4 FAKE_LOG=steps states)" skipped
+    lacks steps launch
+    equal "$(states)" tuned
+}
+
 test_an_interrupted_run_resumes_and_results_outlive_a_driver_update() {
     use_fake_driver
     tunable 1,2,3

@@ -19,6 +19,8 @@
  * FAKE_DELAY       microseconds that each build and each launch takes
  * FAKE_LAZY        if set, a binary is complete only once every kernel has been created. Creating
  *                  a kernel of an incomplete one is logged as `compile`.
+ * FAKE_ASYNC       if set, a build with a callback succeeds, and is then twice seen in progress
+ * FAKE_GLOBALS     bytes of program-scope variables that each program claims
  * FAKE_LOG         a file that gets the line "STEP DEVICE [OPTIONS]" for each step below, and
  *                  "leak" if a process exits with objects unreleased
  * FAKE_FAULTS      STEP:ACTION or STEP:ACTION:TEXT, comma-separated. With TEXT, it applies only
@@ -30,7 +32,7 @@
  *           load    clBuildProgram() of a binary
  *           kernel  creating a kernel of a binary
  *           launch  clEnqueueNDRangeKernel()
- *   ACTION  fail, crash or hang, at any step
+ *   ACTION  fail, crash, hang or slow (half a second), at any step
  *           wrong   `export` gives an empty binary, `load` loses the last kernel, and `kernel`
  *                   reports one argument too many
  */
@@ -83,6 +85,10 @@ static enum fake_outcome act(const char *action)
         return FAKE_FAIL;
     if (!strcmp(action, "wrong"))
         return FAKE_WRONG;
+    if (!strcmp(action, "slow")) {
+        usleep(500000);
+        return FAKE_FINE;
+    }
     if (strcmp(action, "hang"))
         fake_crash();
     for (;;)

@@ -59,6 +59,7 @@ struct _cl_program {
     const char *source; /* NULL for a binary */
     struct fake_devices devices;
     struct fake_build builds[FAKE_MOST_DEVICES]; /* one for each of them */
+    atomic_uint pending;                         /* status queries until its build is over */
     atomic_uint attached;                        /* live kernels */
     atomic_ullong created;                       /* a bit for each kernel that ever was */
 };

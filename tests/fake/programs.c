@@ -114,9 +114,11 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
             program, count ? fake_device_index(&program->devices, devices[i]) : i, options);
         failure = failure ? failure : code;
     }
+    program->pending = notify && getenv("FAKE_ASYNC") ? 2 : 0;
+    const cl_int result = program->pending ? CL_SUCCESS : failure;
     if (notify)
         notify(program, data);
-    return failure;
+    return result;
 }
 
 static cl_int export_one(struct kiln_buffer *out, cl_program program, cl_uint index)
@@ -165,7 +167,7 @@ static cl_int program_info(cl_program program, cl_program_info name, size_t room
                            size_t *size)
 {
     const struct fake_query query = {room, out, size};
-    const struct fake_build *build = fake_first_build(program);
+    const struct fake_build *build = program->pending ? NULL : fake_first_build(program);
     switch (name) {
     case CL_PROGRAM_REFERENCE_COUNT:
         return FAKE_ANSWER(query, cl_uint, program->base.references);
@@ -201,7 +203,11 @@ static cl_int build_info(cl_program program, cl_device_id device, cl_program_bui
     const struct fake_build *build = &program->builds[index];
     switch (name) {
     case CL_PROGRAM_BUILD_STATUS:
-        return FAKE_ANSWER(query, cl_build_status, build->status);
+        return FAKE_ANSWER(query, cl_build_status,
+                           program->pending && program->pending-- ? CL_BUILD_IN_PROGRESS
+                                                                  : build->status);
+    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
+        return FAKE_ANSWER(query, size_t, strtoul(fake_setting("FAKE_GLOBALS", "0"), NULL, 10));
     case CL_PROGRAM_BUILD_OPTIONS:
         return fake_answer_text(query, build->options);
     case CL_PROGRAM_BUILD_LOG:
@@ -222,6 +228,8 @@ static cl_int CL_API_CALL compile_program(cl_program program, cl_uint count,
                                           const char **names,
                                           void(CL_CALLBACK *notify)(cl_program, void *), void *data)
 {
+    if (header_count && !headers)
+        return CL_INVALID_VALUE;
     return program->attached ? CL_INVALID_OPERATION : CL_COMPILER_NOT_AVAILABLE;
 }
 

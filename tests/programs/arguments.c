@@ -1,4 +1,4 @@
-/* Launches one kernel with each kind of argument that can be replayed, and one with a sampler. */
+/* Launches kernels with each kind of argument that can be replayed, and two that cannot. */
 #include "tests/support/probe.h"
 
 static const char *source =
@@ -15,7 +15,7 @@ int main(void)
     cl_int failed = clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
     cl_kernel plain = clCreateKernel(program, "plain", NULL);
     cl_kernel sampled = clCreateKernel(program, "sampled", NULL);
-    cl_mem whole = clCreateBuffer(device.context, 0, 96, NULL, NULL);
+    cl_mem whole = clCreateBufferWithProperties(device.context, NULL, 0, 96, NULL, NULL);
     cl_mem part =
         clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 32}, NULL);
     cl_sampler sampler =
@@ -29,10 +29,18 @@ int main(void)
     failed |= clSetKernelArg(plain, 4, sizeof(cl_long), &(cl_long){5});
     failed |= clSetKernelArg(plain, 5, sizeof(cl_mem), &(cl_mem){NULL});
     failed |= clEnqueueNDRangeKernel(device.queue, plain, 2, NULL, (size_t[]){4, 2}, NULL, 0, 0, 0);
+    failed |= clSetKernelArg(plain, 5, sizeof part, &part); /* PoCL cannot clone a null one */
+    cl_kernel clone = clCloneKernel(plain, NULL);
+    failed |= clEnqueueNDRangeKernel(device.queue, clone, 1, NULL, (size_t[]){3}, NULL, 0, 0, 0);
+    void *shared = clSVMAlloc(device.context, CL_MEM_READ_WRITE, 16, 0);
+    failed |= clSetKernelArgSVMPointer(clone, 0, shared);
+    failed |= clEnqueueNDRangeKernel(device.queue, clone, 1, NULL, (size_t[]){5}, NULL, 0, 0, 0);
     failed |= clSetKernelArg(sampled, 0, sizeof sampler, &sampler);
     failed |= clEnqueueTask(device.queue, sampled, 0, NULL, NULL);
     failed |= clFinish(device.queue);
 
+    clSVMFree(device.context, shared);
+    clReleaseKernel(clone);
     clReleaseSampler(sampler);
     clReleaseMemObject(part);
     clReleaseMemObject(whole);

@@ -7,6 +7,9 @@
  *   save=FILE         writes the first binary     separately     compiles, then links
  *   run[=G[,L[,O]]]   launches `answer` on each device that was last built for, prints out[0]
  *   threads=N         N threads each run the built source 8 times, building 4 of them anew
+ *   together          builds for each device on a thread of its own
+ *   background        builds with a callback      malformed      compiles with headers missing
+ *   divide            moves to a sub-device       regardless     `run` ignores the last failure
  *   spawn=COMMAND   abort   pause (makes the file `paused` first)   exit=N
  *
  * A failed build is printed and then ignored, as careless programs do.
@@ -92,6 +95,38 @@ static void build_separately(void)
     note_build(clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL));
     if (built)
         replace_program(clLinkProgram(context, 0, NULL, NULL, 1, &program, NULL, NULL, &code));
+}
+
+static void *build_for(void *device)
+{
+    CHECK(clBuildProgram(program, 1, device, options, NULL, NULL));
+    return NULL;
+}
+
+static void build_together(void)
+{
+    pthread_t threads[MOST_DEVICES];
+    const cl_uint count = all_count;
+    for (cl_uint i = 0; i < count; i++)
+        CHECK(pthread_create(&threads[i], NULL, build_for, &all[i]));
+    for (cl_uint i = 0; i < count; i++)
+        CHECK(pthread_join(threads[i], NULL));
+    built = true;
+}
+
+static void CL_CALLBACK ignore(cl_program which, void *data)
+{
+    (void)which, (void)data;
+}
+
+static void divide(void)
+{
+    const cl_device_partition_property one[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1,
+                                                CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+    CHECK(clCreateSubDevices(all[0], one, 1, all, &all_count));
+    CHECK(clReleaseContext(context));
+    context = clCreateContext(NULL, all_count, all, NULL, NULL, &code);
+    check(code, "clCreateContext");
 }
 
 static void save(const char *path)
@@ -197,6 +232,16 @@ static void step(const char *name, const char *value)
     else if (!strcmp(name, "build"))
         note_build(
             clBuildProgram(program, chosen_count, chosen_count ? chosen : NULL, options, 0, 0));
+    else if (!strcmp(name, "together"))
+        build_together();
+    else if (!strcmp(name, "background"))
+        note_build(clBuildProgram(program, 0, NULL, options, ignore, NULL));
+    else if (!strcmp(name, "malformed"))
+        printf("%d\n", clCompileProgram(program, 0, NULL, options, 1, NULL, NULL, NULL, NULL));
+    else if (!strcmp(name, "divide"))
+        divide();
+    else if (!strcmp(name, "regardless"))
+        built = true;
     else if (!strcmp(name, "separately"))
         build_separately();
     else if (!strcmp(name, "save"))

@@ -53,6 +53,15 @@ static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, 
     return follow_buffer(kiln_next.clCreateBuffer(context, flags, size, host, errcode_ret));
 }
 
+static cl_mem CL_API_CALL create_buffer_with(cl_context context,
+                                             const cl_mem_properties *properties,
+                                             cl_mem_flags flags, size_t size, void *host,
+                                             cl_int *errcode_ret)
+{
+    return follow_buffer(kiln_next.clCreateBufferWithProperties(context, properties, flags, size,
+                                                                host, errcode_ret));
+}
+
 static cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags,
                                             cl_buffer_create_type type, const void *region,
                                             cl_int *errcode_ret)
@@ -97,5 +106,7 @@ struct kiln_argument kiln_describe_argument(size_t size, const void *value)
 void kiln_record_arguments(cl_icd_dispatch *hooks)
 {
     hooks->clCreateBuffer = create_buffer;
+    if (hooks->clCreateBufferWithProperties)
+        hooks->clCreateBufferWithProperties = create_buffer_with;
     hooks->clCreateSubBuffer = create_sub_buffer;
 }

@@ -1,8 +1,10 @@
 /* Journals each build that succeeds, as a flattened source and options in normal form. */
+#include "runtime/layer/devices.h"
 #include "runtime/layer/keying.h"
 #include "runtime/layer/record/record.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 static void leave_out(const char *why)
 {
@@ -18,6 +20,21 @@ static const char *kernel_names(cl_program program, struct kiln_arena *arena)
         kiln_next.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL))
         return "";
     return names;
+}
+
+/* A build with a callback may go on after the call. Waits for it, and says whether it failed. */
+static bool fails_later(cl_program program, struct kiln_device_ids devices)
+{
+    KILN_EACH (cl_device_id, device, devices) {
+        cl_build_status status = CL_BUILD_NONE;
+        while (!kiln_next.clGetProgramBuildInfo(program, *device, CL_PROGRAM_BUILD_STATUS,
+                                                sizeof status, &status, NULL) &&
+               status == CL_BUILD_IN_PROGRESS)
+            nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        if (status == CL_BUILD_ERROR)
+            return true;
+    }
+    return false;
 }
 
 static void journal_variant(const struct kiln_wanted *wanted, const char *kernels)
@@ -63,11 +80,14 @@ static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
     kiln_next.clRetainProgram(handle);
     const cl_int code =
         kiln_next.clBuildProgram(handle, count, devices, options, callback, user_data);
-    if (code != CL_SUCCESS)
+    const bool failed =
+        code != CL_SUCCESS ||
+        (callback && fails_later(handle, kiln_build_devices(handle, count, devices, &arena)));
+    if (failed)
         kiln_object_set_note(program, kiln_shared_hold(before));
     if (program->kind == KILN_FROM_BINARY)
         kiln_record(&(struct kiln_event){.kind = KILN_EVENT_OWN_BINARY});
-    else if (code != CL_SUCCESS)
+    else if (failed)
         leave_out("the build failed");
     else if (wanted.unkeyable)
         leave_out(wanted.unkeyable);

@@ -67,15 +67,6 @@ static cl_kernel CL_API_CALL create_kernel(cl_program handle, const char *name, 
     return kernel;
 }
 
-static cl_kernel CL_API_CALL clone_kernel(cl_kernel model, cl_int *errcode_ret)
-{
-    struct kiln_object *known = kiln_kernel_find(model);
-    cl_kernel kernel =
-        follow(kiln_next.clCloneKernel(model, errcode_ret), known ? known->program : NULL);
-    kiln_object_drop(known);
-    return kernel;
-}
-
 static cl_int CL_API_CALL create_kernels(cl_program handle, cl_uint room, cl_kernel *kernels,
                                          cl_uint *count_ret)
 {
@@ -101,8 +92,22 @@ static struct launcher *open_launcher(cl_kernel handle)
 
 static void close_launcher(struct launcher *launcher)
 {
+    if (!launcher)
+        return;
     pthread_mutex_unlock(&launcher->lock);
     kiln_shared_drop(&launcher->shared);
+}
+
+static void keep_argument(struct launcher *launcher, size_t index, struct kiln_argument argument)
+{
+    if (index >= launcher->arguments.count)
+        return;
+    if (argument.value.size > LARGEST_VALUE)
+        argument = (struct kiln_argument){0};
+    if (argument.value.size)
+        argument.value.data =
+            memcpy(launcher->values[index], argument.value.data, argument.value.size);
+    launcher->arguments.items[index] = argument;
 }
 
 static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size,
@@ -110,18 +115,34 @@ static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t s
 {
     const cl_int code = kiln_next.clSetKernelArg(kernel, index, size, value);
     struct launcher *launcher = code == CL_SUCCESS ? open_launcher(kernel) : NULL;
-    if (!launcher)
-        return code;
-    struct kiln_argument argument = kiln_describe_argument(size, value);
-    if (argument.value.size > LARGEST_VALUE)
-        argument = (struct kiln_argument){0};
-    if (index < launcher->arguments.count) {
-        if (argument.value.size)
-            argument.value.data = memcpy(launcher->values[index], value, size);
-        launcher->arguments.items[index] = argument;
-    }
+    if (launcher)
+        keep_argument(launcher, index, kiln_describe_argument(size, value));
     close_launcher(launcher);
     return code;
+}
+
+static cl_int CL_API_CALL set_pointer(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    const cl_int code = kiln_next.clSetKernelArgSVMPointer(kernel, index, pointer);
+    struct launcher *launcher = code == CL_SUCCESS ? open_launcher(kernel) : NULL;
+    if (launcher)
+        keep_argument(launcher, index, (struct kiln_argument){0});
+    close_launcher(launcher);
+    return code;
+}
+
+static cl_kernel CL_API_CALL clone_kernel(cl_kernel model, cl_int *errcode_ret)
+{
+    struct kiln_object *known = kiln_kernel_find(model);
+    cl_kernel kernel =
+        follow(kiln_next.clCloneKernel(model, errcode_ret), known ? known->program : NULL);
+    kiln_object_drop(known);
+    struct launcher *from = open_launcher(model), *to = open_launcher(kernel);
+    for (size_t i = 0; from && to && i < from->arguments.count; i++)
+        keep_argument(to, i, from->arguments.items[i]);
+    close_launcher(to);
+    close_launcher(from);
+    return kernel;
 }
 
 /* Absent if there are no values, or all are zero. */
@@ -182,6 +203,8 @@ void kiln_record_kernels(cl_icd_dispatch *hooks)
     if (hooks->clCloneKernel)
         hooks->clCloneKernel = clone_kernel;
     hooks->clSetKernelArg = set_argument;
+    if (hooks->clSetKernelArgSVMPointer)
+        hooks->clSetKernelArgSVMPointer = set_pointer;
     hooks->clEnqueueNDRangeKernel = enqueue_range;
     hooks->clEnqueueTask = enqueue_task;
 }

@@ -53,6 +53,10 @@ KILN_EXPORT_CREATE(cl_mem, clCreateBuffer,
                    (cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
                     cl_int *errcode_ret),
                    (context, flags, size, host_ptr, errcode_ret))
+KILN_EXPORT_CREATE(cl_mem, clCreateBufferWithProperties,
+                   (cl_context context, const cl_mem_properties *properties, cl_mem_flags flags,
+                    size_t size, void *host_ptr, cl_int *errcode_ret),
+                   (context, properties, flags, size, host_ptr, errcode_ret))
 KILN_EXPORT_CREATE(cl_mem, clCreateSubBuffer,
                    (cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type,
                     const void *buffer_create_info, cl_int *errcode_ret),
@@ -60,6 +64,9 @@ KILN_EXPORT_CREATE(cl_mem, clCreateSubBuffer,
 KILN_EXPORT_CALL(clSetKernelArg,
                  (cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value),
                  (kernel, arg_index, arg_size, arg_value))
+KILN_EXPORT_CALL(clSetKernelArgSVMPointer,
+                 (cl_kernel kernel, cl_uint arg_index, const void *arg_value),
+                 (kernel, arg_index, arg_value))
 KILN_EXPORT_CALL(clEnqueueNDRangeKernel,
                  (cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
                   const size_t *global_work_offset, const size_t *global_work_size,

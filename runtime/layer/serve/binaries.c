@@ -3,7 +3,7 @@
  * PTX is due, and would abort PoCL, which insists on the bitcode that a finished binary has
  * dropped.
  */
-#include "runtime/layer/serve/devices.h"
+#include "runtime/layer/devices.h"
 #include "runtime/layer/serve/serve.h"
 
 #include <pthread.h>
@@ -81,8 +81,7 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
     if (!object)
         return program;
     struct kiln_arena arena = {0};
-    const struct kiln_device_ids devices =
-        kiln_build_devices(context, program, count, list, &arena);
+    const struct kiln_device_ids devices = kiln_build_devices(program, count, list, &arena);
     struct kiln_outcome *outcome =
         count && devices.count == count ? keep_pocl_binaries(devices, sizes, binaries) : NULL;
     if (outcome)

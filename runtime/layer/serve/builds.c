@@ -1,7 +1,7 @@
 /* clBuildProgram(), clCompileProgram() and clLinkProgram(). */
 #include "runtime/clock.h"
+#include "runtime/layer/devices.h"
 #include "runtime/layer/keying.h"
-#include "runtime/layer/serve/devices.h"
 #include "runtime/layer/serve/serve.h"
 #include "runtime/store.h"
 
@@ -23,6 +23,7 @@ struct build {
     const struct call *call;
     struct kiln_arena arena;
     struct kiln_object *object;
+    bool has_turn;
     struct kiln_device_ids devices;
     struct kiln_outcome *previous; /* or NULL */
     struct kiln_outcome *next;
@@ -30,8 +31,25 @@ struct build {
     kiln_report report;
 };
 
-static cl_int pass_on(const struct call *call)
+/* Threads may build one program for different devices, so they take turns to plan and publish. */
+static void take_turn(struct build *build)
 {
+    pthread_mutex_lock(&build->object->turn);
+    build->has_turn = true;
+}
+
+/* Comes before anything that can call the application back. */
+static void end_turn(struct build *build)
+{
+    if (build->has_turn)
+        pthread_mutex_unlock(&build->object->turn);
+    build->has_turn = false;
+}
+
+static cl_int pass_on(struct build *build)
+{
+    const struct call *call = build->call;
+    end_turn(build);
     if (call->separate)
         return kiln_next.clCompileProgram(call->program, call->device_count, call->device_list,
                                           call->options, call->header_count, call->headers,
@@ -40,8 +58,10 @@ static cl_int pass_on(const struct call *call)
                                     call->options, call->notify, call->user_data);
 }
 
-static cl_int notify(const struct call *call, cl_int code)
+static cl_int notify(struct build *build, cl_int code)
 {
+    const struct call *call = build->call;
+    end_turn(build);
     if (call->notify)
         call->notify(call->program, call->user_data);
     return code;
@@ -59,14 +79,14 @@ static void CL_CALLBACK note_notification(cl_program program, void *user_data)
  * A program with kernels may not be built again. Drivers differ in whether they enforce that, and
  * in whether they call back when they do, so the question goes to the twin, which has the kernels.
  */
-static cl_int ask_to_rebuild(const struct build *build)
+static cl_int ask_to_rebuild(struct build *build)
 {
     const struct kiln_built *built = &build->previous->built.items[0];
     driver_notified = false;
     const cl_int code =
         kiln_next.clBuildProgram(build->previous->twin, 0, NULL, built->options,
                                  build->call->notify ? note_notification : NULL, NULL);
-    return code != CL_SUCCESS && driver_notified ? notify(build->call, code) : code;
+    return code != CL_SUCCESS && driver_notified ? notify(build, code) : code;
 }
 
 static bool add_built(struct kiln_outcome *outcome, cl_device_id device, const char *options,
@@ -162,31 +182,43 @@ static void load_twin(struct build *build)
     }
 }
 
-static void refuse(struct build *build)
+static void refuse(struct build *build, const char *why)
 {
     struct kiln_outcome *outcome = build->next;
-    const char *log = kiln_arena_format(
-        &outcome->arena, "kiln: no usable binary, and strict mode forbids building: %s (%s)\n",
-        kiln_reason_text(build->report.reason), build->report.detail);
+    const char *log =
+        kiln_arena_format(&outcome->arena, "kiln: no usable binary, and %s: %s (%s)\n", why,
+                          kiln_reason_text(build->report.reason), build->report.detail);
+    if (kiln_outcome_is(build->previous, KILN_OUTCOME_SERVED) &&
+        outcome->built.count == build->devices.count + build->previous->built.count)
+        outcome->kept = (struct kiln_outcome *)kiln_shared_hold(&build->previous->shared);
     outcome->kind = KILN_OUTCOME_REFUSED;
     outcome->built.count = build->devices.count;
     KILN_EACH (struct kiln_built, built, outcome->built)
         built->entry.log = log ? log : "";
 }
 
-/* The original was never built for the devices that were served earlier. Now it has to be. */
-static void catch_up(const struct build *build)
+/*
+ * The original was never built for the devices that were served earlier. Now it has to be. False if
+ * that would give them other code than they have, as when a header has changed since.
+ */
+static bool catch_up(struct build *build)
 {
     if (!kiln_outcome_is(build->previous, KILN_OUTCOME_SERVED))
-        return;
-    KILN_EACH (const struct kiln_built, built, build->previous->built)
-        if (!kiln_device_ids_has(build->devices, built->device.id))
+        return true;
+    KILN_EACH (const struct kiln_built, built, build->previous->built) {
+        if (kiln_device_ids_has(build->devices, built->device.id))
+            continue;
+        struct kiln_wanted now;
+        kiln_key_build(&now, build->object, built->options, &build->arena);
+        if (now.unkeyable || !kiln_key_equal(now.key, built->variant) ||
             kiln_next.clBuildProgram(build->call->program, 1, &built->device.id, built->options,
-                                     NULL, NULL);
+                                     NULL, NULL) != CL_SUCCESS)
+            return false;
+    }
+    return true;
 }
 
-/* Publishes the outcome. The application's callback may ask about the program, so it comes after.
- */
+/* The application's callback may ask about the program, so it comes after this. */
 static void publish(struct build *build)
 {
     kiln_object_set_note(build->object, kiln_shared_hold(&build->next->shared));
@@ -197,9 +229,8 @@ static void publish(struct build *build)
 static cl_int build_from_source(struct build *build)
 {
     const struct call *call = build->call;
-    catch_up(build);
     publish(build);
-    const cl_int code = pass_on(call);
+    const cl_int code = pass_on(build);
     /* With a callback the build may not be over, or the program may be gone already. */
     cl_program built = call->notify ? NULL : call->program;
     for (size_t i = 0; code == CL_SUCCESS && i < build->devices.count; i++)
@@ -237,17 +268,19 @@ static cl_int resolve(struct build *build)
         load_twin(build);
 
     const bool missed = build->report.reason != KILN_REASON_NONE;
-    if (missed && !(kiln_serving.flags & KILN_FLAG_STRICT)) {
+    const bool strict = kiln_serving.flags & KILN_FLAG_STRICT;
+    if (missed && !strict && catch_up(build)) {
         const cl_int code = build_from_source(build);
         report(build, start, code == CL_SUCCESS ? KILN_OK : KILN_ERROR_BUILD);
         return code;
     }
     if (missed)
-        refuse(build);
+        refuse(build, strict ? "strict mode forbids building"
+                             : "the program's other devices can no longer be built as they were");
     publish(build);
-    report(build, start, missed ? KILN_ERROR_MISS : KILN_OK);
+    report(build, start, !missed ? KILN_OK : strict ? KILN_ERROR_MISS : KILN_ERROR_BUILD);
     const cl_int failure = call->separate ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
-    return notify(call, missed ? failure : CL_SUCCESS);
+    return notify(build, missed ? failure : CL_SUCCESS);
 }
 
 static kiln_report unkeyable_report(const char *detail)
@@ -261,9 +294,9 @@ static kiln_report unkeyable_report(const char *detail)
 }
 
 /* For a call that looks wrong. If the driver takes it all the same, the original has been built. */
-static cl_int pass_on_doubtful(const struct build *build)
+static cl_int pass_on_doubtful(struct build *build)
 {
-    const cl_int code = pass_on(build->call);
+    const cl_int code = pass_on(build);
     if (code != CL_SUCCESS)
         return code;
     kiln_object_set_note(build->object, NULL);
@@ -272,19 +305,26 @@ static cl_int pass_on_doubtful(const struct build *build)
     return code;
 }
 
+static bool is_well_formed(const struct call *call)
+{
+    return (call->notify || !call->user_data) && !call->header_count == !call->headers &&
+           !call->header_count == !call->header_names;
+}
+
 static cl_int build_known(struct build *build)
 {
     const struct call *call = build->call;
     if (build->object->kind == KILN_FROM_BINARY) {
         /* Strict mode allows it: it may well be a binary that Kiln served, and is not source. */
         kiln_serve_report_own_binary();
-        return pass_on(call);
+        return pass_on(build);
     }
+    take_turn(build);
     kiln_store_withdraw(call->program);
     build->previous = kiln_outcome_of(build->object);
-    build->devices = kiln_build_devices(build->object->context, call->program, call->device_count,
-                                        call->device_list, &build->arena);
-    if (!build->devices.count || (!call->notify && call->user_data))
+    build->devices =
+        kiln_build_devices(call->program, call->device_count, call->device_list, &build->arena);
+    if (!build->devices.count || !is_well_formed(call))
         return pass_on_doubtful(build);
     if (!kiln_program_has_kernels(build->object))
         return resolve(build);
@@ -297,7 +337,8 @@ static cl_int build_known(struct build *build)
 static cl_int handle(const struct call *call)
 {
     struct build build = {.call = call, .object = kiln_program_find(call->program)};
-    const cl_int code = build.object ? build_known(&build) : pass_on(call);
+    const cl_int code = build.object ? build_known(&build) : pass_on(&build);
+    end_turn(&build);
     kiln_outcome_drop(build.next);
     kiln_outcome_drop(build.previous);
     kiln_object_drop(build.object);
@@ -331,13 +372,14 @@ static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
 {
     const uint64_t start = kiln_nanoseconds();
     const bool refused = kiln_serving.flags & KILN_FLAG_STRICT;
+    cl_int own_code = CL_SUCCESS, *code = errcode_ret ? errcode_ret : &own_code;
     cl_program program =
-        refused ? kiln_no_object(errcode_ret, CL_LINK_PROGRAM_FAILURE)
+        refused ? kiln_no_object(code, CL_LINK_PROGRAM_FAILURE)
                 : kiln_next.clLinkProgram(context, count, devices, options, input_count, inputs,
-                                          callback, user_data, errcode_ret);
+                                          callback, user_data, code);
     kiln_report linked = unkeyable_report(KILN_SEPARATE_STEPS);
     linked.nanoseconds = kiln_nanoseconds() - start;
-    kiln_serve_report(&linked, refused ? KILN_ERROR_MISS : program ? KILN_OK : KILN_ERROR_BUILD);
+    kiln_serve_report(&linked, refused ? KILN_ERROR_MISS : *code ? KILN_ERROR_BUILD : KILN_OK);
     return program;
 }
 

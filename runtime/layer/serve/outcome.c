@@ -16,6 +16,7 @@ static void destroy(struct kiln_shared *self)
         kiln_next.clReleaseProgram(outcome->twin);
         kiln_next.clReleaseProgram(outcome->original);
     }
+    kiln_outcome_drop(outcome->kept);
     kiln_arena_release(&outcome->arena);
     free(outcome);
 }
@@ -47,9 +48,19 @@ void kiln_outcome_serve(struct kiln_outcome *outcome, cl_context context, cl_pro
     pthread_mutex_unlock(&served_lock);
 }
 
-struct kiln_outcome *kiln_outcome_of(const struct kiln_object *object)
+struct kiln_outcome *kiln_last_outcome_of(const struct kiln_object *object)
 {
     return (struct kiln_outcome *)kiln_object_note(object);
+}
+
+struct kiln_outcome *kiln_outcome_of(const struct kiln_object *object)
+{
+    struct kiln_outcome *last = kiln_last_outcome_of(object), *kept = last ? last->kept : NULL;
+    if (!kept)
+        return last;
+    kiln_shared_hold(&kept->shared);
+    kiln_outcome_drop(last);
+    return kept;
 }
 
 static struct kiln_outcome *outcome_of_held(struct kiln_object *object)

@@ -16,7 +16,7 @@
 enum kiln_outcome_kind {
     KILN_OUTCOME_NATIVE,  /* the driver built it */
     KILN_OUTCOME_SERVED,  /* the twin stands for it */
-    KILN_OUTCOME_REFUSED, /* strict mode failed it */
+    KILN_OUTCOME_REFUSED, /* Kiln failed it */
     KILN_OUTCOME_LOADED   /* it was made from binaries, which are kept here */
 };
 
@@ -41,6 +41,7 @@ struct kiln_outcome {
         struct kiln_built *items;
         size_t count;
     } built;
+    struct kiln_outcome *kept; /* when refused: what still serves other devices, or NULL */
     /* When served. The outcome has one reference to each program. */
     cl_context context;
     cl_program original;
@@ -55,7 +56,11 @@ struct kiln_outcome *kiln_outcome_new(enum kiln_outcome_kind kind, size_t device
 void kiln_outcome_serve(struct kiln_outcome *outcome, cl_context context, cl_program original,
                         cl_program twin);
 
-/* Each is held for the caller, or is NULL. A kernel has one only if it is a twin's. */
+/*
+ * Each is held for the caller, or is NULL. A kernel has one only if it is a twin's. All but the
+ * first look past a refusal to what it kept.
+ */
+struct kiln_outcome *kiln_last_outcome_of(const struct kiln_object *object);
 struct kiln_outcome *kiln_outcome_of(const struct kiln_object *object);
 struct kiln_outcome *kiln_outcome_of_program(cl_program program);
 struct kiln_outcome *kiln_outcome_of_kernel(cl_kernel kernel);

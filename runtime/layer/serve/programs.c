@@ -1,4 +1,5 @@
 /* Answers questions about a program as its source build would. */
+#include "runtime/layer/devices.h"
 #include "runtime/layer/serve/serve.h"
 #include "runtime/store.h"
 
@@ -78,9 +79,9 @@ static cl_int ask_build(struct kiln_query query, cl_program program, cl_device_i
 }
 
 static cl_int answer_served_build(struct kiln_query query, const struct kiln_outcome *outcome,
-                                  cl_device_id device, cl_program_build_info name)
+                                  const struct kiln_built *built, cl_device_id device,
+                                  cl_program_build_info name)
 {
-    const struct kiln_built *built = kiln_outcome_on(outcome, device);
     if (built && name == CL_PROGRAM_BUILD_LOG)
         return kiln_answer_text(query, built->entry.log);
     /* PoCL reports options in a form of its own, and Mesa has none for a binary. */
@@ -114,21 +115,40 @@ static cl_int answer_refused_build(struct kiln_query query, const struct kiln_bu
     }
 }
 
+/* What an outcome has for a device that the application names, which may be a sub-device. */
+static const struct kiln_built *built_for(const struct kiln_outcome *outcome, cl_program program,
+                                          cl_device_id device)
+{
+    const struct kiln_built *built = kiln_outcome_on(outcome, device);
+    if (built)
+        return built;
+    struct kiln_arena arena = {0};
+    const struct kiln_device_ids own = kiln_build_devices(program, 1, &device, &arena);
+    built = own.count ? kiln_outcome_on(outcome, own.items[0]) : NULL;
+    kiln_arena_release(&arena);
+    return built;
+}
+
 static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device,
                                          cl_program_build_info name, size_t size, void *value,
                                          size_t *size_ret)
 {
     const struct kiln_query query = kiln_query_of(size, value, size_ret);
-    struct kiln_outcome *outcome = kiln_outcome_of_program(program);
-    const struct kiln_built *built = kiln_outcome_on(outcome, device);
+    struct kiln_object *object = kiln_program_find(program);
+    struct kiln_outcome *last = kiln_last_outcome_of(object), *outcome = kiln_outcome_of(object);
+    const struct kiln_built *refused =
+        kiln_outcome_is(last, KILN_OUTCOME_REFUSED) ? built_for(last, program, device) : NULL;
     cl_int code;
-    if (kiln_outcome_is(outcome, KILN_OUTCOME_SERVED))
-        code = answer_served_build(query, outcome, device, name);
-    else if (built && kiln_outcome_is(outcome, KILN_OUTCOME_REFUSED))
-        code = answer_refused_build(query, built, program, name);
+    if (refused)
+        code = answer_refused_build(query, refused, program, name);
+    else if (kiln_outcome_is(outcome, KILN_OUTCOME_SERVED))
+        code =
+            answer_served_build(query, outcome, built_for(outcome, program, device), device, name);
     else
         code = ask_build(query, program, device, name);
     kiln_outcome_drop(outcome);
+    kiln_outcome_drop(last);
+    kiln_object_drop(object);
     return code;
 }
 

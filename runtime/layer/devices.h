@@ -1,6 +1,6 @@
 /* The devices that a program has, and those that a call names. */
-#ifndef KILN_RUNTIME_LAYER_SERVE_DEVICES_H
-#define KILN_RUNTIME_LAYER_SERVE_DEVICES_H
+#ifndef KILN_RUNTIME_LAYER_DEVICES_H
+#define KILN_RUNTIME_LAYER_DEVICES_H
 
 #include "cache/arena.h"
 
@@ -20,7 +20,7 @@ struct kiln_device_ids kiln_program_devices(cl_program program, struct kiln_aren
  * The program's devices that a build's list stands for, each once: all of them for no list. Empty
  * if the list is not valid, or memory runs out.
  */
-struct kiln_device_ids kiln_build_devices(cl_context context, cl_program program, cl_uint count,
+struct kiln_device_ids kiln_build_devices(cl_program program, cl_uint count,
                                           const cl_device_id *list, struct kiln_arena *arena);
 
 #endif
