@@ -7,13 +7,22 @@
 #include <CL/cl.h>
 #include <kiln/error.h>
 
-#define KILN_CALLS(X)                                                                \
-    X(clGetPlatformInfo)                                                             \
-    X(clGetDeviceInfo) X(clCreateProgramWithSource) X(clCreateProgramWithBinary)     \
-        X(clRetainProgram) X(clReleaseProgram) X(clBuildProgram) X(clGetProgramInfo) \
-            X(clGetProgramBuildInfo) X(clCreateKernel) X(clCreateKernelsInProgram)   \
-                X(clReleaseKernel) X(clGetKernelInfo) X(clGetKernelArgInfo)          \
-                    X(clGetKernelWorkGroupInfo)
+#define KILN_CALLS(X)            \
+    X(clGetPlatformInfo)         \
+    X(clGetDeviceInfo)           \
+    X(clCreateProgramWithSource) \
+    X(clCreateProgramWithBinary) \
+    X(clRetainProgram)           \
+    X(clReleaseProgram)          \
+    X(clBuildProgram)            \
+    X(clGetProgramInfo)          \
+    X(clGetProgramBuildInfo)     \
+    X(clCreateKernel)            \
+    X(clCreateKernelsInProgram)  \
+    X(clReleaseKernel)           \
+    X(clGetKernelInfo)           \
+    X(clGetKernelArgInfo)        \
+    X(clGetKernelWorkGroupInfo)
 
 /* Calls go through a table, as the layer must call the next layer down. */
 struct kiln_calls {

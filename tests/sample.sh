@@ -2,6 +2,7 @@
 # For the suites that put faults in the way of tests/sample/, whose kernels give known answers.
 
 # How many times the usual number of random or sampled cases to try.
+# shellcheck disable=SC2034 # the suites use it
 SCALE=${TEST_SCALE:-1}
 
 ask() {

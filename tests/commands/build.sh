@@ -161,7 +161,7 @@ END
     has err 'warning: sum.cl [-DN=3]'
     echo '    kernels: [sun]' >>lib/kiln.yaml
     expect 1 kiln build lib -o a.kiln
-    has err 'it has no kernel "sun", which `kernels` lists (did you mean "sum"?)'
+    has err "it has no kernel \"sun\", which \`kernels\` lists (did you mean \"sum\"?)"
 }
 
 test_no_device_says_what_to_install() {

@@ -19,7 +19,7 @@ test_the_linked_bytes_are_the_bundle() {
     mkdir -p "$folder"
     start "$folder/2 app.kiln"
     kiln embed "$folder/2 app.kiln" -o app.c --header app.h
-    mkdir elsewhere && cd elsewhere
+    mkdir elsewhere && cd elsewhere || exit
     name=bundle_2_app_kiln
     for compiler in 'cc -std=c99 -pedantic' 'cc -O2 -flto' clang; do
         command -v "${compiler%% *}" || continue

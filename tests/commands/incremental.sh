@@ -53,7 +53,7 @@ test_rusticl_gives_the_same_bytes_anywhere() {
     sed -i 's/1, 2, 3, 4/1/' lib/kiln.yaml
     echo 'kernel void second(void) {} kernel void third(void) {}' >>lib/other.cl
     kiln build lib -o app.kiln -j1
-    mkdir 'Jörg 测试' && cp -R lib 'Jörg 测试/my kernels' && cd 'Jörg 测试/my kernels'
+    mkdir 'Jörg 测试' && cp -R lib 'Jörg 测试/my kernels' && cd 'Jörg 测试/my kernels' || exit
     touch -d 2001-01-01 ./*.cl
     TZ=Asia/Tokyo kiln build "$PWD" -o "$WORK/moved.kiln" -j2
     cmp "$WORK/app.kiln" "$WORK/moved.kiln"

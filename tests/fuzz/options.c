@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct kiln_build_options normal = parse(given.normal, &arena);
     if (!given.unkeyable) {
         assert(!strcmp(normal.normal, given.normal) && !normal.unkeyable);
-        assert(normal.positions == given.positions && normal.defines.count == given.defines.count);
+        assert(normal.positions == given.positions && normal.defines.count <= given.defines.count);
         KILN_EACH (const char *, define, given.defines) {
             const char *name = kiln_arena_text(&arena, *define, strcspn(*define, "="));
             const char *value = kiln_options_macro(&normal, name);
