@@ -121,7 +121,7 @@ static kiln_status include_file(struct flattener *flattener, const struct frame 
     struct frame inner = {.depth = frame->depth + 1};
     const kiln_status status = find_header(&inner, flattener, frame, spelled, quoted);
     if (status == KILN_ERROR_NOT_FOUND) {
-        add_error(flattener, spelled, "include file not found");
+        add_error(flattener, spelled, KILN_MISSING_INCLUDE);
         return KILN_OK;
     }
     if (status != KILN_OK || skip_guarded(flattener, inner.header, spelled))

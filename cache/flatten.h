@@ -8,6 +8,9 @@
 #include "cache/header.h"
 #include "cache/options.h"
 
+/* Part of the #error that stands for an include that is not found. */
+#define KILN_MISSING_INCLUDE "include file not found"
+
 struct kiln_flatten_input {
     struct kiln_place file; /* the program; with a NULL path it is `text`, and has no name */
     struct kiln_bytes text;

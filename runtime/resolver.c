@@ -9,7 +9,11 @@
 static uint64_t flag_from(const char *variable, enum kiln_flag flag)
 {
     const char *value = secure_getenv(variable);
-    return value && *value && strcmp(value, "0") ? flag : 0;
+    static const char off[][6] = {"", "0", "no", "off", "false"};
+    for (size_t i = 0; value && i < KILN_COUNT(off); i++)
+        if (!strcasecmp(value, off[i]))
+            return 0;
+    return value ? flag : 0;
 }
 
 void kiln_resolver_init(struct kiln_resolver *resolver, const struct kiln_calls *cl, uint64_t flags)
@@ -67,6 +71,8 @@ kiln_status kiln_resolver_add_listed(struct kiln_resolver *resolver, kiln_error 
     if (status == KILN_OK && first_failure && !resolver->bundle_count)
         return KILN_FAIL(error, first_failure, "KILN_BUNDLE: %s",
                          kiln_error_message(resolver->skipped));
+    if (first_failure && resolver->flags & KILN_FLAG_LOG)
+        fprintf(stderr, "kiln: passed over: %s\n", kiln_error_message(resolver->skipped));
     return status;
 }
 

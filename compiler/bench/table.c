@@ -51,18 +51,19 @@ json_t *contest_json(const struct contest *contest)
     bool equal = true;
     KILN_EACH (const struct contender, contender, contest->contenders) {
         json_object_set_new(results, contender->name,
-                            json_pack("{sI so so so sf so}", "runs", (json_int_t)contender->runs,
-                                      "startup_seconds", spread_json(contender->startup),
-                                      "steady_seconds", spread_json(contender->steady),
-                                      "context_seconds", spread_json(contender->context), "ratio",
+                            json_pack("{sI so so so sf so}", "run_count",
+                                      (json_int_t)contender->runs, "startup_seconds",
+                                      spread_json(contender->startup), "steady_seconds",
+                                      spread_json(contender->steady), "context_seconds",
+                                      spread_json(contender->context), "ratio",
                                       contender->startup.median / kiln_of(contest)->startup.median,
                                       "differing", json_texts(&contender->differing)));
         equal &= !contender->differing.count;
     }
     return json_pack("{so so sI sI sI sI sb so}", "target",
                      json_target(&contest->device->target, contest->device->key), "file_system",
-                     json_text(contest->file_system), "variants", (json_int_t)workload->programs,
-                     "kernels", (json_int_t)workload->kernels, "launched",
-                     (json_int_t)workload->launched, "guessed", (json_int_t)workload->guessed,
-                     "results_equal", equal, "results", results);
+                     json_text(contest->file_system), "variant_count",
+                     (json_int_t)workload->programs, "kernel_count", (json_int_t)workload->kernels,
+                     "launched", (json_int_t)workload->launched, "guessed",
+                     (json_int_t)workload->guessed, "results_equal", equal, "results", results);
 }

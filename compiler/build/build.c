@@ -4,6 +4,8 @@
 #include "compiler/build/reuse.h"
 #include "compiler/build/schedule.h"
 #include "compiler/interrupt.h"
+#include "compiler/overwrite.h"
+#include "compiler/print.h"
 
 /* Settles the jobs that need no worker, and returns the rest. */
 static struct jobs settle_jobs(struct ledger *ledger, struct jobs jobs,
@@ -54,10 +56,29 @@ static void make_entries(struct ledger *ledger, struct devices devices, struct p
         ledger_check_launches(ledger, devices.count);
 }
 
+/* Binaries from other machines may be the only copy. */
+static void warn_of_lost_targets(const struct library *library, struct devices devices,
+                                 const struct build_settings *settings)
+{
+    struct kiln_bundle *previous = NULL;
+    if (settings->prune ||
+        (library->bundle && same_file(library->bundle->path, settings->output)) ||
+        kiln_bundle_open(&previous, settings->output, NULL) != KILN_OK)
+        return;
+    const size_t lost = count_other_targets(previous, devices);
+    if (lost)
+        print_warning(
+            "%s has %zu other target%s, which this build replaces: to keep such binaries, "
+            "build to another file and `kiln merge`",
+            settings->output, lost, plural(lost));
+    kiln_bundle_close(previous);
+}
+
 kiln_status build_library(struct build_result *result, struct library *library,
                           struct devices devices, struct pool *pool,
                           const struct build_settings *settings, kiln_error **error)
 {
+    warn_of_lost_targets(library, devices, settings);
     interrupts_hold();
     struct ledger ledger = {.result = result, .library = library, .error = error};
     ledger.status = kiln_writer_create(&ledger.writer, settings->output, settings->level,

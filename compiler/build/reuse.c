@@ -81,3 +81,13 @@ void reuse_other_targets(struct ledger *ledger, const struct kiln_bundle *bundle
         print_warning("%s has %zu damaged item%s, which cannot be kept", bundle->path, damaged,
                       plural(damaged));
 }
+
+size_t count_other_targets(const struct kiln_bundle *bundle, struct devices devices)
+{
+    size_t count = 0;
+    struct kiln_blob row;
+    for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_TARGETS); i++)
+        count += kiln_bundle_row(&row, bundle, KILN_TARGETS, i, NULL) == KILN_OK &&
+                 !is_here(devices, row.key);
+    return count;
+}

@@ -12,4 +12,6 @@ bool reuse_entry(struct ledger *ledger, const struct job *job, struct kiln_key r
 void reuse_other_targets(struct ledger *ledger, const struct kiln_bundle *bundle,
                          struct devices devices);
 
+size_t count_other_targets(const struct kiln_bundle *bundle, struct devices devices);
+
 #endif

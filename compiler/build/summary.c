@@ -62,7 +62,7 @@ void summary_print(const struct build_summary *summary)
 static json_t *subject_json(const struct kiln_variant *variant, const struct device *device)
 {
     return json_pack("{so so so so}", "program", json_text(variant->program), "options",
-                     json_text(variant->options), "device",
+                     json_text(variant->options), "device_name",
                      device ? json_text(device->target.device_name) : json_null(), "target",
                      device ? json_key(device->key) : json_null());
 }
@@ -88,8 +88,8 @@ void summary_print_json(const struct build_summary *summary)
     print_json(json_pack(
         "{so sb sI sf sI sI sI sI sI sI sI sI sI so so so so}", "output",
         json_text(summary->output), "written", result->written, "size",
-        (json_int_t)output_size(summary), "seconds", summary->seconds, "programs",
-        (json_int_t)summary->library->programs.count, "variants",
+        (json_int_t)output_size(summary), "seconds", summary->seconds, "program_count",
+        (json_int_t)summary->library->programs.count, "variant_count",
         (json_int_t)library_variant_count(summary->library), "built", (json_int_t)result->built,
         "reused", (json_int_t)result->reused, "finished", (json_int_t)result->finished, "skipped",
         (json_int_t)result->skipped, "left_out", (json_int_t)result->left_out, "failed",

@@ -1,15 +1,16 @@
 #include "cache/fail.h"
 #include "cache/output.h"
+#include "compiler/additions.h"
 #include "compiler/build/depfile.h"
 #include "compiler/build/summary.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
+#include "compiler/overwrite.h"
 #include "compiler/tune/import.h"
 #include "compiler/worker/devices.h"
 #include "runtime/clock.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static void read_shard(struct build_settings *settings, const struct cli *cli)
 {
@@ -40,37 +41,18 @@ static struct build_settings read_settings(const struct cli *cli)
     read_shard(&settings, cli);
     if (cli_flag(cli, "source-only") && cli_flag(cli, "device"))
         cli_misuse(cli, "--source-only builds for no device, so it takes no --device");
+    if (cli_flag(cli, "depfile") && !strcmp(cli_value(cli, "depfile"), settings.output))
+        cli_misuse(cli, "--depfile and --output name the same file");
+    if (settings.shards && same_file(cli->operands.items[0], settings.output))
+        cli_misuse(cli, "--shard would drop the other parts of its input: write to another file");
     return settings;
 }
 
-/* -D and --options keep the order in which they were typed. */
-static struct library_additions read_additions(struct cli *cli)
-{
-    struct kiln_texts words = {0};
-    KILN_EACH (const struct cli_setting, setting, cli->settings) {
-        const bool define = !strcmp(setting->option->name, "define");
-        if (define && (!*setting->value || strpbrk(setting->value, " \t\n")))
-            cli_misuse(cli,
-                       "-D takes NAME or NAME=VALUE with no space, since drivers split "
-                       "options there, not \"%s\"",
-                       setting->value);
-        if (define || !strcmp(setting->option->name, "options"))
-            PUSH(&cli->arena, words,
-                 FORMAT(&cli->arena, "%s%s", define ? "-D" : "", setting->value));
-    }
-    return (struct library_additions){texts_join(&words, " ", &cli->arena),
-                                      cli_values(cli, "include")};
-}
-
-/* A slip such as `-o gemm.cl` must not cost the user a source. */
 static kiln_status protect_inputs(const struct library *library, const char *path,
                                   kiln_error **error)
 {
-    struct stat output, input;
-    if (!path || stat(path, &output))
-        return KILN_OK;
     KILN_EACH (const char *, name, library->inputs)
-        if (!stat(*name, &input) && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+        if (path && same_file(*name, path))
             return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
                              "%s is one of the inputs: write to another file", path);
     return KILN_OK;
@@ -79,7 +61,7 @@ static kiln_status protect_inputs(const struct library *library, const char *pat
 static kiln_status read_inputs(struct library *library, struct kiln_buffer *depfile,
                                struct cli *cli, const char *output, kiln_error **error)
 {
-    const struct library_additions additions = read_additions(cli);
+    const struct library_additions additions = cli_additions(cli);
     kiln_status status = library_load(library, cli->operands.items[0], &additions, error);
     const struct kiln_texts tunings = cli_values(cli, "tuning");
     for (size_t i = 0; status == KILN_OK && i < tunings.count; i++)
@@ -87,10 +69,29 @@ static kiln_status read_inputs(struct library *library, struct kiln_buffer *depf
     if (status == KILN_OK && !library->bundle)
         status = protect_inputs(library, output, error);
     if (status == KILN_OK)
+        status = may_write_bundle(output, error);
+    if (status == KILN_OK)
         status = protect_inputs(library, cli_value(cli, "depfile"), error);
     if (status == KILN_OK && cli_flag(cli, "depfile"))
         status = depfile_make(depfile, output, library->inputs, error);
     return status;
+}
+
+/* No compiler sees a source-only library until it is on a user's machine. */
+static void warn_of_gaps(const struct library *library)
+{
+    KILN_EACH (struct program *, item, library->programs) {
+        const struct program *program = *item;
+        if (program->variants.items[0].optional)
+            continue;
+        if (!program->record.kernels.count && !program->found.count)
+            print_warning("%s lists no `kernels`, so this bundle serves them only as %s:KERNEL",
+                          program->record.name, program->record.name);
+        if (strstr(program->text, KILN_MISSING_INCLUDE))
+            print_warning("%s has an #include that is not found, and builds only where that is in "
+                          "a dead branch",
+                          program->record.name);
+    }
 }
 
 static kiln_status build(struct build_summary *summary, struct library *library, struct cli *cli,
@@ -99,7 +100,9 @@ static kiln_status build(struct build_summary *summary, struct library *library,
 {
     struct pool *pool = NULL;
     kiln_status status = KILN_OK;
-    if (!cli_flag(cli, "source-only"))
+    if (cli_flag(cli, "source-only"))
+        warn_of_gaps(library);
+    else
         status = pool_create(&pool, (struct pool_settings){settings->jobs, timeout, NULL}, error);
     if (pool)
         status =
@@ -154,15 +157,16 @@ const struct command command_build = {
     .description =
         "Compiles every variant of a library for every device here. INPUT is a folder, a\n"
         "manifest, a .cl file or a bundle. Entries of an existing OUT.kiln that still\n"
-        "hold are reused. After any failure the output is left as it was.\n",
+        "hold are reused for the devices here. After any failure the output is left as it\n"
+        "was.\n",
     .options =
         (const struct cli_option[]){
             {"output", 'o', "FILE", "the bundle to write"},
             OPTION_DEVICE,
             OPTION_JOBS,
-            {"define", 'D', "NAME[=VALUE]", "define a macro in every program; repeatable"},
-            {"include", 'I', "FOLDER", "search a folder for headers; repeatable"},
-            {"options", 0, "TEXT", "add build options to every program"},
+            OPTION_DEFINE,
+            OPTION_INCLUDE,
+            OPTION_OPTIONS,
             {"tuning", 0, "FILE",
              "store the results of `kiln tune`, and build for them; repeatable"},
             {"keep-ir", 0, NULL,
@@ -170,7 +174,7 @@ const struct command command_build = {
             {"source-only", 0, NULL, "pack the library with no binaries; needs no device"},
             {"keep-going", 'k', NULL, "pack what did build, and still exit with 1"},
             {"force", 0, NULL, "reuse nothing"},
-            {"prune", 0, NULL, "when INPUT is a bundle, drop its other targets"},
+            {"prune", 0, NULL, "drop the other targets of a bundle that is the INPUT"},
             {"shard", 0, "I/N", "build only part I of N, from 1; `kiln merge` joins the parts"},
             {"depfile", 0, "FILE", "write the list of inputs, for Make or Ninja"},
             OPTION_LEVEL,

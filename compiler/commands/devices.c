@@ -25,10 +25,10 @@ static void print_device(const struct device *device, struct kiln_arena *arena)
 
 static json_t *device_json(const struct device *device)
 {
-    return json_pack("{so so ss sI sb so}", "name", json_text(device->target.device_name),
-                     "platform", json_text(device->target.platform_name), "type", type_name(device),
-                     "compute_units", (json_int_t)device->compute_units, "finishing",
-                     driver_of(&device->target)->finish != NULL, "target",
+    return json_pack("{so so ss sI sb so}", "device_name", json_text(device->target.device_name),
+                     "platform_name", json_text(device->target.platform_name), "type",
+                     type_name(device), "compute_units", (json_int_t)device->compute_units,
+                     "finishing", driver_of(&device->target)->finish != NULL, "target",
                      json_target(&device->target, device->key));
 }
 

@@ -3,11 +3,15 @@
 #include "cache/fail.h"
 #include "cache/output.h"
 #include "compiler/commands/commands.h"
+#include "compiler/inspect/audit.h"
+#include "compiler/overwrite.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
+
+#define MARK "/* Written by `kiln embed`"
 
 static const char *symbol_name(struct cli *cli)
 {
@@ -35,13 +39,13 @@ static void add_source(struct kiln_buffer *out, const char *name, const char *pa
                        const struct kiln_bundle *bundle)
 {
     kiln_buffer_format(out,
-                       "/* Written by `kiln embed` for bundle %016" PRIx64 ". */\n"
-                       "#include <stddef.h>\n\n"
-                       "__asm__(\".pushsection .rodata.%s, \\\"a\\\"\\n\"\n"
-                       "        \".globl %s\\n\"\n"
-                       "        \".type %s, STT_OBJECT\\n\"\n"
-                       "        \"%s:\\n\"\n"
-                       "        \".incbin \\\"",
+                       MARK " for bundle %016" PRIx64 ". */\n"
+                            "#include <stddef.h>\n\n"
+                            "__asm__(\".pushsection .rodata.%s, \\\"a\\\"\\n\"\n"
+                            "        \".globl %s\\n\"\n"
+                            "        \".type %s, STT_OBJECT\\n\"\n"
+                            "        \"%s:\\n\"\n"
+                            "        \".incbin \\\"",
                        bundle->id, name, name, name, name);
     add_path(out, path);
     kiln_buffer_format(out,
@@ -61,12 +65,12 @@ static void add_source(struct kiln_buffer *out, const char *name, const char *pa
 static const char *header_text(const char *name, struct kiln_arena *arena)
 {
     return FORMAT(arena,
-                  "/* Written by `kiln embed`. Pass these to kiln_open_memory(). */\n"
-                  "#include <stddef.h>\n\n"
-                  "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n"
-                  "extern const unsigned char %s[];\n"
-                  "extern const size_t %s_size;\n\n"
-                  "#ifdef __cplusplus\n}\n#endif\n",
+                  MARK ". Pass these to kiln_open_memory(). */\n"
+                       "#include <stddef.h>\n\n"
+                       "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n"
+                       "extern const unsigned char %s[];\n"
+                       "extern const size_t %s_size;\n\n"
+                       "#ifdef __cplusplus\n}\n#endif\n",
                   name, name);
 }
 
@@ -87,8 +91,15 @@ static int run(struct cli *cli)
     struct kiln_bundle *bundle;
     kiln_error *error = NULL;
     kiln_status status = kiln_bundle_open(&bundle, input, &error);
-    if (status == KILN_OK && bundle->actual_size < bundle->size)
-        status = KILN_FAIL(&error, KILN_ERROR_FORMAT, "%s is damaged: it is cut short", input);
+    struct kiln_texts faults = {0};
+    if (status == KILN_OK)
+        audit_bundle(&faults, bundle, &cli->arena);
+    if (faults.count)
+        status = KILN_FAIL(&error, KILN_ERROR_FORMAT, "%s", faults.items[0]);
+    if (status == KILN_OK)
+        status = may_overwrite(output, MARK, "from `kiln embed`", &error);
+    if (status == KILN_OK && header)
+        status = may_overwrite(header, MARK, "from `kiln embed`", &error);
     if (status == KILN_OK && !realpath(input, path))
         status = KILN_FAIL_ERRNO(&error, "open", input);
     if (status == KILN_OK && header)

@@ -75,7 +75,7 @@ static struct answer ask_kernel(const struct question *question, const struct de
     return answer;
 }
 
-/* A variant that the device skips, for lack of an extension, is no miss. */
+/* A variant that the device skips, for lack of an extension, is no miss, unless all are. */
 static struct answer ask_library(const struct question *question, const struct device *device)
 {
     struct answer first = {0};
@@ -96,6 +96,8 @@ static struct answer ask_library(const struct question *question, const struct d
             ++*(skipped ? &skips : answer.reason ? &misses : &hits);
         }
     }
+    if (!hits && !misses)
+        first.reason = KILN_REASON_NOT_BUILT;
     return (struct answer){
         first.reason, FORMAT(question->arena, "%zu of %zu variants have a binary%s%s", hits,
                              hits + skips + misses,

@@ -3,6 +3,7 @@
 #include "compiler/commands/commands.h"
 #include "compiler/library/library.h"
 #include "compiler/match.h"
+#include "compiler/overwrite.h"
 #include "runtime/catalog.h"
 
 #include <dirent.h>
@@ -106,12 +107,6 @@ static kiln_status extract_binary(struct cli *cli, struct kiln_bundle *bundle, c
     return status == KILN_OK ? kiln_output_save(path, binary, error) : status;
 }
 
-static bool same_file(int fd, const char *path)
-{
-    struct stat a, b;
-    return !fstat(fd, &a) && !stat(path, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static int run(struct cli *cli)
 {
     const char *output = cli_required(cli, "output");
@@ -121,7 +116,7 @@ static int run(struct cli *cli)
     struct kiln_bundle *bundle;
     kiln_error *error = NULL;
     kiln_status status = kiln_bundle_open(&bundle, cli->operands.items[0], &error);
-    if (status == KILN_OK && same_file(bundle->fd, output))
+    if (status == KILN_OK && same_file(bundle->path, output))
         status = KILN_FAIL(&error, KILN_ERROR_IO, "%s is the bundle itself", output);
     if (status == KILN_OK)
         status = binary ? extract_binary(cli, bundle, output, &error)

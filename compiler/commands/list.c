@@ -171,6 +171,7 @@ static kiln_status read_listing(struct listing *listing, const char *path, kiln_
     const struct kiln_bundle *bundle = listing->bundle = library->bundle;
     if (status == KILN_OK)
         status = library_unpack(library, bundle, error);
+    listing->damaged = status == KILN_OK && bundle->actual_size < bundle->size;
     KILN_EACH (struct program *, program, library->programs)
         kiln_texts_sort(&(*program)->found);
     for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_TARGETS); i++) {

@@ -4,6 +4,7 @@
 #include "cache/local.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
+#include "compiler/overwrite.h"
 
 #include <sys/stat.h>
 
@@ -47,9 +48,9 @@ static void summarise(const struct cli *cli, const struct merge *merge, const ch
     stat(output, &info);
     const size_t variants = library_variant_count(&merge->library);
     if (cli_flag(cli, "json"))
-        print_json(json_pack("{so sI sI sI sI}", "output", json_text(output), "variants",
-                             (json_int_t)variants, "targets", (json_int_t)merge->targets.count,
-                             "entries", (json_int_t)merge->choices.count, "size",
+        print_json(json_pack("{so sI sI sI sI}", "output", json_text(output), "variant_count",
+                             (json_int_t)variants, "target_count", (json_int_t)merge->targets.count,
+                             "entry_count", (json_int_t)merge->choices.count, "size",
                              (json_int_t)info.st_size));
     else if (!cli_flag(cli, "quiet"))
         print_line("%s: %zu variant%s, %zu target%s, %zu entr%s, %s", output, variants,
@@ -70,6 +71,8 @@ static int run(struct cli *cli)
     kiln_status status = list_inputs(&merge, cli, &error);
     if (status == KILN_OK && !merge.inputs.count)
         status = KILN_FAIL(&error, KILN_ERROR_NOT_FOUND, "there is nothing to merge");
+    if (status == KILN_OK)
+        status = may_write_bundle(output, &error);
     if (status == KILN_OK)
         status = kiln_writer_create(&writer, output, level, 0666, &error);
     if (status == KILN_OK)

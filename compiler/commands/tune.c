@@ -1,4 +1,5 @@
 #include "cache/fail.h"
+#include "compiler/additions.h"
 #include "compiler/commands/commands.h"
 #include "compiler/tune/report.h"
 #include "compiler/worker/devices.h"
@@ -64,9 +65,10 @@ static int run(struct cli *cli)
 {
     struct campaign campaign = read_settings(cli);
     const unsigned timeout = cli_timeout(cli);
+    const struct library_additions additions = cli_additions(cli);
     struct library library = {0};
     kiln_error *error = NULL;
-    kiln_status status = library_load(&library, cli->operands.items[0], NULL, &error);
+    kiln_status status = library_load(&library, cli->operands.items[0], &additions, &error);
     if (status == KILN_OK)
         status = check_launches(&library, cli, &error);
     if (status == KILN_OK)
@@ -103,6 +105,9 @@ const struct command command_tune = {
              "stop at the first result after this long (default: 0: never)"},
             {"kernel", 0, "NAME", "only launches of this kernel; repeatable"},
             OPTION_DEVICE,
+            OPTION_DEFINE,
+            OPTION_INCLUDE,
+            OPTION_OPTIONS,
             {"force", 0, NULL, "tune launches again that have a result"},
             OPTION_TIMEOUT,
             OPTION_QUIET,

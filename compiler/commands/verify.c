@@ -101,13 +101,17 @@ static void report(const struct verifier *verifier, const struct cli *cli, uint6
 {
     const char *path = cli->operands.items[0];
     const size_t faults = verifier->faults.count;
-    KILN_EACH (const char *, fault, verifier->faults)
+    json_t *errors = cli_flag(cli, "json") ? must(json_array()) : NULL;
+    KILN_EACH (const char *, fault, verifier->faults) {
         print_problem("%s", *fault);
-    if (cli_flag(cli, "json"))
+        if (errors)
+            json_array_append_new(errors, json_pack("{so}", "message", json_text(*fault)));
+    }
+    if (errors)
         print_json(json_pack("{so sb sI sI sI so}", "bundle", json_text(path), "ok", !faults,
-                             "items", (json_int_t)verifier->items, "binaries", (json_int_t)binaries,
-                             "loaded", (json_int_t)verifier->loaded, "errors",
-                             json_texts(&verifier->faults)));
+                             "item_count", (json_int_t)verifier->items, "binary_count",
+                             (json_int_t)binaries, "loaded", (json_int_t)verifier->loaded, "errors",
+                             errors));
     else if (verifier->bundle)
         print_line(
             "%s: %s; %" PRIu64 " item%s checked, %" PRIu64 " of %" PRIu64 " binaries loaded here",

@@ -64,6 +64,9 @@ kiln_status library_pack(const struct library *library, struct kiln_writer *writ
  */
 kiln_status library_save(const struct library *library, const char *folder, kiln_error **error);
 
+/* Whether library_save() would write just this kiln.yaml. */
+bool library_saves_as(const struct library *library, struct kiln_bytes manifest);
+
 /* ---- Making one (library.c) ------------------------------------------------------------------*/
 
 /* NULL if there is none. */

@@ -10,9 +10,22 @@ struct kernel_index {
     } kernels;
 };
 
+/* The local cache names a program that was asked for by its text after that text's key. */
+static bool is_nameless(const char *program)
+{
+    const size_t digits = sizeof(struct kiln_key_text) - 1;
+    return strspn(program, "0123456789abcdef") == digits && !strcmp(program + digits, ".cl");
+}
+
+/* A nameless program gives way, so that merging a cache never makes a kernel's name ambiguous. */
 static void index_kernel(struct kernel_index *index, const char *name, const char *program)
 {
     struct kiln_kernel_name *kernel = kiln_map_get(&index->by_name, kiln_key_of_text(name));
+    if (kernel && is_nameless(program) != is_nameless(kernel->programs.items[0])) {
+        if (is_nameless(program))
+            return;
+        kernel->programs.count = 0;
+    }
     if (!kernel) {
         kernel = NEW(&index->arena, struct kiln_kernel_name, 1);
         kernel->name = name;

@@ -229,21 +229,39 @@ static kiln_status save_file(const char *folder, const char *name, struct kiln_b
     return status == KILN_OK ? kiln_output_save(path, contents, error) : status;
 }
 
-kiln_status library_save(const struct library *library, const char *folder, kiln_error **error)
+/* Sets `names` to each program's file. */
+static struct kiln_bytes make_manifest(const char **names, struct emitter *emitter,
+                                       const struct library *library)
 {
-    struct emitter emitter = {.unwritable = NULL};
-    must_succeed(yaml_document_initialize(&emitter.tree, NULL, NULL, NULL, 1, 1));
-    const int root = map(&emitter, false);
-    const int programs = put(&emitter, root, "programs", list(&emitter, false));
+    must_succeed(yaml_document_initialize(&emitter->tree, NULL, NULL, NULL, 1, 1));
+    const int root = map(emitter, false);
+    const int programs = put(emitter, root, "programs", list(emitter, false));
     struct kiln_map taken = {0};
-    const char **names = NEW(&emitter.arena, const char *, library->programs.count);
     for (size_t i = 0; i < library->programs.count; i++) {
         const struct program *program = library->programs.items[i];
         names[i] = program->in_place ? program->record.name
-                                     : file_name(program->record.name, &taken, &emitter.arena);
-        append(&emitter, programs, program_node(&emitter, program, names[i]));
+                                     : file_name(program->record.name, &taken, &emitter->arena);
+        append(emitter, programs, program_node(emitter, program, names[i]));
     }
-    const struct kiln_bytes manifest = emit(&emitter);
+    kiln_map_release(&taken);
+    return emit(emitter);
+}
+
+bool library_saves_as(const struct library *library, struct kiln_bytes manifest)
+{
+    struct emitter emitter = {.unwritable = NULL};
+    const struct kiln_bytes own = make_manifest(
+        NEW(&emitter.arena, const char *, library->programs.count), &emitter, library);
+    const bool same = own.size == manifest.size && !memcmp(own.data, manifest.data, own.size);
+    kiln_arena_release(&emitter.arena);
+    return same;
+}
+
+kiln_status library_save(const struct library *library, const char *folder, kiln_error **error)
+{
+    struct emitter emitter = {.unwritable = NULL};
+    const char **names = NEW(&emitter.arena, const char *, library->programs.count);
+    const struct kiln_bytes manifest = make_manifest(names, &emitter, library);
 
     kiln_status status = KILN_OK;
     if (emitter.unwritable)
@@ -256,7 +274,6 @@ kiln_status library_save(const struct library *library, const char *folder, kiln
                                &emitter.arena, error);
     if (status == KILN_OK)
         status = save_file(folder, "kiln.yaml", manifest, &emitter.arena, error);
-    kiln_map_release(&taken);
     kiln_arena_release(&emitter.arena);
     return status;
 }

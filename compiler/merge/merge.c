@@ -19,6 +19,7 @@ void merge_release(struct merge *merge)
     kiln_map_release(&merge->tunings);
     kiln_map_release(&merge->targets);
     kiln_map_release(&merge->choices);
+    kiln_map_release(&merge->built);
     library_release(&merge->library);
 }
 
@@ -73,7 +74,8 @@ static bool choose(struct merge *merge, const struct kiln_entry *entry,
     if (!choice)
         choice = NEW(&merge->library.arena, struct choice, 1);
     *choice = (struct choice){input, entry->state, entry->recipe};
-    must_succeed(kiln_map_put(&merge->choices, key, choice));
+    must_succeed(kiln_map_put(&merge->choices, key, choice) &&
+                 kiln_map_put(&merge->built, entry->variant, choice));
     return false;
 }
 
@@ -200,6 +202,17 @@ static kiln_status check_choices(const struct merge *merge, kiln_error **error)
     return KILN_OK;
 }
 
+static void warn_of_gaps(const struct merge *merge)
+{
+    size_t lacking = 0;
+    KILN_EACH (struct program *, program, merge->library.programs)
+        KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
+            lacking += !variant->optional && !kiln_map_get(&merge->built, variant->key);
+    if (lacking && merge->targets.count)
+        print_warning("%zu variant%s no entry for any target: is a shard missing?", lacking,
+                      lacking == 1 ? " has" : "s have");
+}
+
 kiln_status merge_bundles(struct merge *merge, struct kiln_writer *writer, kiln_error **error)
 {
     kiln_status status = KILN_OK;
@@ -207,6 +220,8 @@ kiln_status merge_bundles(struct merge *merge, struct kiln_writer *writer, kiln_
         status = survey(merge, &merge->inputs.items[i], writer, error);
     if (status == KILN_OK)
         status = check_choices(merge, error);
+    if (status == KILN_OK)
+        warn_of_gaps(merge);
     for (size_t i = 0; status == KILN_OK && i < merge->inputs.count; i++)
         if (!merge->inputs.items[i].left_out)
             status = copy(merge, &merge->inputs.items[i], writer, error);

@@ -25,6 +25,7 @@ struct merge {
     struct kiln_map tunings;   /* of struct tuning_source, by tuning key */
     struct kiln_map targets;   /* those that are kept */
     struct kiln_map choices;   /* of struct choice, by entry key */
+    struct kiln_map built;     /* variants that have a choice, by key */
     struct kiln_texts matched; /* those of `keep` and `drop` that some target matches */
     size_t conflicts;
 };

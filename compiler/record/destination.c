@@ -66,28 +66,33 @@ kiln_status destination_open(struct destination *out, const char *folder, kiln_e
     KILN_EACH (struct program *, program, out->library.programs)
         if (status == KILN_OK)
             status = keep_in_place(out, *program, error);
+    struct kiln_bytes manifest;
+    if (status == KILN_OK &&
+        kiln_file_read(&manifest, path_of(out, "kiln.yaml"), &out->library.arena, NULL) ==
+            KILN_OK &&
+        !library_saves_as(&out->library, manifest))
+        out->edited = manifest;
     return status;
 }
 
-/* Comments are all that does not survive loading and saving. */
-static kiln_status keep_comments(struct destination *destination, kiln_error **error)
+/* Its meaning survives loading and saving; its comments, anchors and matrices do not. */
+static kiln_status keep_edited(struct destination *destination, kiln_error **error)
 {
     struct kiln_arena *arena = &destination->library.arena;
     const char *manifest = path_of(destination, "kiln.yaml");
-    struct kiln_bytes old;
-    if (kiln_file_read(&old, manifest, arena, NULL) != KILN_OK || !memchr(old.data, '#', old.size))
+    if (!destination->edited.size)
         return KILN_OK;
     const char *copy = FORMAT(arena, "%s.orig", manifest);
     for (unsigned number = 2; !access(copy, F_OK); number++)
         copy = FORMAT(arena, "%s.orig.%u", manifest, number);
-    print_warning("%s is written anew, without its comments: the old one is now %s", manifest,
+    print_warning("%s is written anew, in Kiln's own layout: the old one is now %s", manifest,
                   copy);
-    return kiln_output_save(copy, old, error);
+    return kiln_output_save(copy, destination->edited, error);
 }
 
 kiln_status destination_save(struct destination *destination, kiln_error **error)
 {
-    const kiln_status status = keep_comments(destination, error);
+    const kiln_status status = keep_edited(destination, error);
     return status == KILN_OK ? library_save(&destination->library, destination->folder, error)
                              : status;
 }

@@ -8,6 +8,7 @@ struct destination {
     const char *folder;
     int lock; /* or -1 */
     struct library library;
+    struct kiln_bytes edited; /* its manifest, unless that is just as Kiln would write it */
 };
 
 /*

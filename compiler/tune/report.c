@@ -52,11 +52,11 @@ static json_t *json_item(const struct item *item)
 {
     const struct kiln_result *result = &item->result;
     json_t *object = must(json_pack(
-        "{so so so so so so so ss}", "platform", json_text(result->tuning.platform_name), "device",
-        json_text(result->tuning.device_name), "program", json_text(item->variant->program),
-        "options", json_text(item->variant->options), "kernel", json_text(item->launch->kernel),
-        "global", json_range(&item->launch->global), "default", json_range(&item->launch->local),
-        "state", state_names[item->state]));
+        "{so so so so so so so ss}", "platform_name", json_text(result->tuning.platform_name),
+        "device_name", json_text(result->tuning.device_name), "program",
+        json_text(item->variant->program), "options", json_text(item->variant->options), "kernel",
+        json_text(item->launch->kernel), "global", json_range(&item->launch->global), "default",
+        json_range(&item->launch->local), "state", state_names[item->state]));
     if (item->reason)
         json_object_set_new(object, "reason", json_text(item->reason));
     if (item->state != ITEM_TUNED && item->state != ITEM_STORED)

@@ -115,7 +115,7 @@ names_the_line() {
     printf '#if N == 2\nint broken(void) { return nope; }\n#endif\n' >>lib/include/step.h
     echo precious >a.kiln
     expect 1 kiln build lib -o a.kiln
-    has err "sum.cl [-DN=2] on $(kiln devices --json | jq -r '.devices[0].name')"
+    has err "sum.cl [-DN=2] on $(kiln devices --json | jq -r '.devices[0].device_name')"
     has err 'include/step.h:6:'
     lacks err 'error: sum.cl [-DN=1]'
     equal "$(cat a.kiln)" precious

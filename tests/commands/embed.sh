@@ -50,5 +50,5 @@ test_mistakes_are_named() {
     expect 1 kiln embed lib/sum.cl -o app.c
     truncate -s -1 app.kiln
     expect 1 kiln embed app.kiln -o app.c
-    has err 'cut short'
+    has err 'is damaged'
 }

@@ -7,7 +7,7 @@ test_identical_devices_are_one_target() {
     export FAKE_DEVICES=A,A,B
     use_fake_driver
     expect 0 kiln devices --json
-    equal "$(jq -c '[.devices[].name], ([.devices[].target.key] | unique | length)' out | paste -sd ' ')" \
+    equal "$(jq -c '[.devices[].device_name], ([.devices[].target.key] | unique | length)' out | paste -sd ' ')" \
         '["A","A","B"] 2'
     sample
     expect 0 kiln build lib -o a.kiln
@@ -53,7 +53,7 @@ test_bench_runs_every_rival_and_compares_results() {
     sample
     kiln build -q lib/probe.cl -I lib/include -o a.kiln
     expect 0 kiln bench a.kiln --rounds 1 --dir . --json
-    equal "$(jq -c '.devices[0] | [.launched, .results_equal, (.results | map_values(.runs))]' out)" \
+    equal "$(jq -c '.devices[0] | [.launched, .results_equal, (.results | map_values(.run_count))]' out)" \
         '[1,true,{"source":1,"plain":1,"warm":3,"floor":3,"kiln":3,"preload":3}]'
     equal "$(find . -name 'kiln-*')" ''
     jq '.devices[0]' out >result.json

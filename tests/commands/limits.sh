@@ -133,7 +133,7 @@ test_a_set_uid_program_ignores_the_variables() {
     KILN_STRICT=1 expect 0 ./ask a.kiln sum -DN=3
     equal "$(cat err)$(ls cache)" ''
     KILN_BUNDLE=$WORK/a.kiln expect 1 ./ask - sum -DN=1
-    has err 'no kernel "sum"'
+    has err 'no bundle is open'
     chmod u-s ask
     KILN_BUNDLE=$WORK/a.kiln expect 0 ./ask - sum -DN=1
 }

@@ -15,7 +15,7 @@ test_two_machines_give_what_one_with_both_devices_does() {
     FAKE_DEVICES=Alpha,Beta kiln build lib -o both.kiln
     export OCL_ICD_VENDORS=/nonexistent
     expect 0 kiln merge Beta.kiln Alpha.kiln Beta.kiln -o merged.kiln --json
-    equal "$(jq -c '[.variants, .targets, .entries]' out)" '[5,2,10]'
+    equal "$(jq -c '[.variant_count, .target_count, .entry_count]' out)" '[5,2,10]'
     equal "$(cat err)" ''
     cmp merged.kiln both.kiln
     kiln merge Alpha.kiln Beta.kiln -o Alpha.kiln

@@ -4,7 +4,8 @@ LDLIBS += $(shell pkg-config --libs kiln)
 
 all: saxpy saxpy.kiln
 
-saxpy.kiln:
+saxpy.kiln: $(if $(wildcard saxpy.kiln.d),,always)
 	kiln build kernels -o $@ --depfile $@.d
 
+.PHONY: always
 -include saxpy.kiln.d
