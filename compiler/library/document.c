@@ -47,15 +47,21 @@ static void fail_to_parse(struct document *document, const yaml_parser_t *parser
     must_succeed(parser->error != YAML_MEMORY_ERROR);
     const bool undecodable = parser->error == YAML_READER_ERROR;
     yaml_mark_t mark = {0};
-    bool tabbed = false;
+    bool tabbed = false, unbreakable = false;
     for (size_t i = 0; i < bytes.size && (!undecodable || i < parser->problem_offset); i++) {
         tabbed |= bytes.data[i] == '\t' && mark.line == parser->problem_mark.line;
+        unbreakable |= i && bytes.data[i - 1] == 0xc2 && bytes.data[i] == 0xa0 &&
+                       mark.line + 1 >= parser->problem_mark.line &&
+                       mark.line <= parser->problem_mark.line;
         mark.column = bytes.data[i] == '\n' ? 0 : mark.column + 1;
         mark.line += bytes.data[i] == '\n';
     }
-    const char *mend = undecodable ? ": save the file as UTF-8 text"
-                       : tabbed    ? ": this line has a tab, and YAML indents with spaces"
-                                   : "";
+    const char *mend =
+        undecodable ? ": save the file as UTF-8 text"
+        : tabbed    ? ": this line has a tab, and YAML indents with spaces"
+        : unbreakable
+            ? ": this line or the last has a no-break space, which YAML takes for a letter"
+            : "";
     fail_at(document, KILN_ERROR_FORMAT, undecodable ? mark : parser->problem_mark,
             FORMAT(document->arena, "%s%s%s%s", parser->problem, parser->context ? " " : "",
                    parser->context ? parser->context : "", mend));

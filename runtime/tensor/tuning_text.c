@@ -287,6 +287,9 @@ kiln_status kiln_tunings_parse(struct kiln_tunings *tunings, const uint8_t *byte
     char *text = kiln_arena_text(&arena, (const char *)bytes, size);
     if (!text)
         return KILN_FAIL_MEMORY(error);
+    for (size_t at = 0; at < size; at++)
+        if (text[at] == '\r' && text[at + 1] != '\n')
+            text[at] = '\n';
     struct parser parser = {.tunings = tunings, .name = name, .error = error};
     kiln_status status = KILN_OK;
     for (size_t at = 0, length; status == KILN_OK && at < size; at += length + 1) {

@@ -14,6 +14,7 @@
 #include "tests/bench/require.h"
 
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,6 +52,9 @@ static void pack_poclcc(const char *path, struct library *library, const struct 
                                     run_poclcc(step, folder, &library->arena), &error));
     }
     require(kiln_writer_commit(writer, false, &error));
+    struct stat packed;
+    if (!stat(path, &packed))
+        fprintf(stderr, "poclcc's binaries take %lld bytes.\n", (long long)packed.st_size);
     kiln_writer_free(writer);
 }
 

@@ -33,6 +33,8 @@ test_manifest_mistakes_name_their_cause() {
     expect 1 after sed -i 's/^    kernels/\tkernels/' kiln.yaml
     has err 'kiln.yaml:7:1'
     has err 'has a tab'
+    expect 1 after sed -i 's/^options: /options:\xc2\xa0/' kiln.yaml
+    has err 'no-break space'
     expect 1 after sed -i '2s/$/ J\xf6rg/' kiln.yaml
     has err 'kiln.yaml:2:'
     has err 'save the file as UTF-8'

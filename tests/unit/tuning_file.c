@@ -59,6 +59,9 @@ Test(tuning_file, loads_however_it_was_saved)
         *at == '\n' ? kiln_buffer_add_text(&windows, "\r\n \t\r\n")
                     : kiln_buffer_add(&windows, at, 1);
     cr_assert_str_eq(reprint(kiln_buffer_text(&windows)), clean);
+    for (size_t i = 0; i < windows.size; i++)
+        windows.data[i] = windows.data[i] == '\n' ? '\r' : windows.data[i];
+    cr_assert_str_eq(reprint(kiln_buffer_text(&windows)), clean);
     kiln_buffer_release(&windows);
     cr_assert_str_eq(reprint(""), reprint("kiln-tuning 1"));
 }
