@@ -164,12 +164,12 @@ check: check-programs ## run the tests; SUITES="build runtime" picks some
 
 # Each sanitizer has a build of its own, in a folder under $(BUILD).
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
-ASAN_SUITES ?= unit damage failures files limits
+ASAN_SUITES ?= $(filter-out kernels,$(basename $(notdir $(wildcard tests/commands/*.sh))))
 TSAN_SUITES ?= threads
 FUZZERS ?= bundle includes journal manifest options tuning
 FUZZ_SECONDS ?= 0
 
-check-asan: ## test under AddressSanitizer and UBSan; ASAN_SUITES= runs every suite
+check-asan: ## test under AddressSanitizer and UBSan; ASAN_SUITES= adds the slow kernels suite
 	$(MAKE) BUILD=$(BUILD)/asan CFLAGS="$(SANITIZE)address,undefined" check-programs
 	tests/sanitized $(BUILD)/asan $(ASAN_SUITES)
 

@@ -165,8 +165,18 @@ static void wait_at_exit(void)
     if (!lock_queue())
         return;
     /* The driver is about to be torn down: start no more exports, and see the last one out. */
-    for (struct job *job = queue.jobs; job; job = job->next)
+    for (struct job *job = queue.jobs; job;) {
+        cl_program program = job->program;
+        const struct kiln_calls *cl = job->cl;
         job->program = NULL;
+        job = job->next;
+        if (!program)
+            continue;
+        pthread_mutex_unlock(&queue.lock);
+        cl->clReleaseProgram(program);
+        pthread_mutex_lock(&queue.lock);
+        job = queue.jobs;
+    }
     if (!queue.last_call)
         queue.last_call = kiln_nanoseconds() + EXPORT_NANOSECONDS;
     while (queue.exporting && await_change(queue.last_call))

@@ -24,7 +24,7 @@ static const char *read_text(struct reader *reader, const yaml_node_t *node, con
     if (!strchr(text, '$'))
         return text;
     struct kiln_buffer out = {0};
-    while (*text && document->status == KILN_OK) {
+    while (document->status == KILN_OK && *text) {
         if (*text != '$' || text[1] == '$') {
             kiln_buffer_add(&out, text, 1);
             text += 1 + (*text == '$');
@@ -35,7 +35,9 @@ static const char *read_text(struct reader *reader, const yaml_node_t *node, con
         const char *name = FORMAT(document->arena, "%.*s", (int)strspn(text, WORD), text);
         text += strlen(name);
         const char *value = kiln_options_macro(reader->options, name);
-        if (braced && *text++ != '}')
+        const bool closed = braced && *text == '}';
+        text += closed;
+        if (braced && !closed)
             document_fail(document, node, "\"${%s\" lacks its closing brace", name);
         else if (!value)
             document_fail(document, node, "$%s has no value: the options \"%s\" have no -D%s", name,

@@ -193,8 +193,8 @@ test_arguments_are_recorded_for_replay() {
     tr -d ' \n' <kernels/kiln.yaml >manifest
     has manifest "kernel:plainglobal:[4,2]args:[{zeros:96},{zeros:32},{local:48},{bytes:07000000},\
 {bytes:0500000000000000},{bytes:0000000000000000}]"
-    has manifest "kernel:plainglobal:[3]args:[{zeros:96},{zeros:32},{local:48},{bytes:07000000},"
-    has manifest "{kernel:plain,global:[5]}"
+    has manifest "kernel:clonedglobal:[3]args:[{zeros:96},{bytes:0900000000000000}]"
+    has manifest "{kernel:cloned,global:[5]}"
     has manifest "{kernel:sampled,global:[1],local:[1]}"
 }
 

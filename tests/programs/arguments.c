@@ -4,6 +4,7 @@
 static const char *source =
     "kernel void plain(global int *whole, global int *part, local int *scratch, int small,\n"
     "                  long large, global int *none) {}\n"
+    "kernel void cloned(global int *whole, long large) {}\n"
     "kernel void sampled(sampler_t sampler) {}\n";
 
 int main(void)
@@ -29,8 +30,12 @@ int main(void)
     failed |= clSetKernelArg(plain, 4, sizeof(cl_long), &(cl_long){5});
     failed |= clSetKernelArg(plain, 5, sizeof(cl_mem), &(cl_mem){NULL});
     failed |= clEnqueueNDRangeKernel(device.queue, plain, 2, NULL, (size_t[]){4, 2}, NULL, 0, 0, 0);
-    failed |= clSetKernelArg(plain, 5, sizeof part, &part); /* PoCL cannot clone a null one */
-    cl_kernel clone = clCloneKernel(plain, NULL);
+    /* Not `plain`: PoCL 3.1 cannot clone null or padded arguments. */
+    cl_kernel model = clCreateKernel(program, "cloned", NULL);
+    failed |= clSetKernelArg(model, 0, sizeof whole, &whole);
+    failed |= clSetKernelArg(model, 1, sizeof(cl_long), &(cl_long){9});
+    cl_kernel clone = clCloneKernel(model, NULL);
+    clReleaseKernel(model);
     failed |= clEnqueueNDRangeKernel(device.queue, clone, 1, NULL, (size_t[]){3}, NULL, 0, 0, 0);
     void *shared = clSVMAlloc(device.context, CL_MEM_READ_WRITE, 16, 0);
     failed |= clSetKernelArgSVMPointer(clone, 0, shared);
