@@ -68,6 +68,7 @@ SMALL_FLAGS ?= $(or $(call if_supported,-Oz),-Os) -fno-plt -fno-function-section
         -fno-tree-dominator-opts -fno-tree-loop-optimize) \
     $(call if_supported,-malign-data=abi -mgeneral-regs-only) -Wl,-z,noseparate-code -Wl,-z,now \
     $(call if_supported,-z pack-relative-relocs -Xlinker --spare-dynamic-tags=0) \
+    $(call if_supported,-Xlinker --no-ld-generated-unwind-info -Xlinker --no-eh-frame-hdr) \
     -nostartfiles -Wl,--defsym=__dso_handle=_DYNAMIC
 
 $(BUILD)/lib/libkiln.so.$(VERSION): $(RUNTIME_OBJECTS) runtime/libkiln.map

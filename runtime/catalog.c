@@ -53,9 +53,7 @@ kiln_status kiln_catalog_kernel(const char **program_name, const char **kernel_n
         return *program_name ? KILN_OK : KILN_FAIL_MEMORY(error);
     }
     if (!catalog->resolver->bundle_count)
-        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
-                         "no bundle is open: name one, or set a kernel path and write PROGRAM:%s",
-                         name);
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "no bundle is open");
     struct kiln_kernel_name kernel;
     const kiln_status status = get_first(&kernel, &kiln_kernel_name_schema, catalog, KILN_KERNELS,
                                          kiln_key_of_text(name), error);

@@ -159,24 +159,31 @@ void kiln_store_wait(void)
     pthread_mutex_unlock(&queue.lock);
 }
 
+/* Releases what the jobs hold of one program, or with NULL of all. Unlocks for each release. */
+static void let_go(cl_program only)
+{
+    for (struct job *job = queue.jobs; job;) {
+        cl_program program = job->program;
+        if (!program || (only && program != only)) {
+            job = job->next;
+            continue;
+        }
+        const struct kiln_calls *cl = job->cl;
+        job->program = NULL;
+        pthread_mutex_unlock(&queue.lock);
+        cl->clReleaseProgram(program);
+        pthread_mutex_lock(&queue.lock);
+        job = queue.jobs;
+    }
+}
+
 static void wait_at_exit(void)
 {
     kiln_store_wait();
     if (!lock_queue())
         return;
     /* The driver is about to be torn down: start no more exports, and see the last one out. */
-    for (struct job *job = queue.jobs; job;) {
-        cl_program program = job->program;
-        const struct kiln_calls *cl = job->cl;
-        job->program = NULL;
-        job = job->next;
-        if (!program)
-            continue;
-        pthread_mutex_unlock(&queue.lock);
-        cl->clReleaseProgram(program);
-        pthread_mutex_lock(&queue.lock);
-        job = queue.jobs;
-    }
+    let_go(NULL);
     if (!queue.last_call)
         queue.last_call = kiln_nanoseconds() + EXPORT_NANOSECONDS;
     while (queue.exporting && await_change(queue.last_call))
@@ -188,19 +195,10 @@ void kiln_store_withdraw(cl_program program)
 {
     if (!program || !lock_queue())
         return;
-    const struct kiln_calls *cl = NULL;
-    size_t references = 0;
-    for (struct job *job = queue.jobs; job; job = job->next)
-        if (job->program == program) {
-            job->program = NULL;
-            cl = job->cl;
-            references++;
-        }
+    let_go(program);
     while (queue.exporting == program)
         pthread_cond_wait(&queue.changed, &queue.lock);
     pthread_mutex_unlock(&queue.lock);
-    while (references--)
-        cl->clReleaseProgram(program);
 }
 
 static bool enqueue(struct job *job)
