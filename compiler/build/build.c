@@ -9,11 +9,9 @@
 
 /* Settles the jobs that need no worker, and returns the rest. */
 static struct jobs settle_jobs(struct ledger *ledger, struct jobs jobs,
-                               const struct kiln_map *tunings,
+                               const struct kiln_map *tunings, const struct kiln_bundle *previous,
                                const struct build_settings *settings)
 {
-    struct kiln_bundle *previous = NULL;
-    kiln_bundle_open(&previous, settings->output, NULL);
     struct jobs rest = {0};
     for (size_t i = 0; i < jobs.count && ledger->status == KILN_OK && !interrupted(); i++) {
         const struct job *job = &jobs.items[i];
@@ -33,12 +31,11 @@ static struct jobs settle_jobs(struct ledger *ledger, struct jobs jobs,
         }
         kiln_arena_release(&arena);
     }
-    kiln_bundle_close(previous);
     return rest;
 }
 
 static void make_entries(struct ledger *ledger, struct devices devices, struct pool *pool,
-                         const struct build_settings *settings)
+                         const struct kiln_bundle *previous, const struct build_settings *settings)
 {
     struct kiln_arena *arena = &ledger->result->arena;
     for (size_t i = 0; i < devices.count && ledger->status == KILN_OK; i++)
@@ -46,7 +43,7 @@ static void make_entries(struct ledger *ledger, struct devices devices, struct p
             kiln_writer_add_target(ledger->writer, &devices.items[i].target, ledger->error);
     struct kiln_map tunings = plan_tunings(ledger->library, arena);
     const struct jobs jobs = settle_jobs(
-        ledger, plan_jobs(ledger->library, devices, settings, arena), &tunings, settings);
+        ledger, plan_jobs(ledger->library, devices, settings, arena), &tunings, previous, settings);
     if (jobs.count && !interrupted())
         schedule_run(ledger, jobs, &tunings, pool, settings);
     kiln_map_release(&tunings);
@@ -58,12 +55,11 @@ static void make_entries(struct ledger *ledger, struct devices devices, struct p
 
 /* Binaries from other machines may be the only copy. */
 static void warn_of_lost_targets(const struct library *library, struct devices devices,
+                                 const struct kiln_bundle *previous,
                                  const struct build_settings *settings)
 {
-    struct kiln_bundle *previous = NULL;
-    if (settings->prune ||
-        (library->bundle && same_file(library->bundle->path, settings->output)) ||
-        kiln_bundle_open(&previous, settings->output, NULL) != KILN_OK)
+    if (!previous || settings->prune ||
+        (library->bundle && same_file(library->bundle->path, settings->output)))
         return;
     const size_t lost = count_other_targets(previous, devices);
     if (lost)
@@ -71,20 +67,22 @@ static void warn_of_lost_targets(const struct library *library, struct devices d
             "%s has %zu other target%s, which this build replaces: to keep such binaries, "
             "build to another file and `kiln merge`",
             settings->output, lost, plural(lost));
-    kiln_bundle_close(previous);
 }
 
 kiln_status build_library(struct build_result *result, struct library *library,
                           struct devices devices, struct pool *pool,
                           const struct build_settings *settings, kiln_error **error)
 {
-    warn_of_lost_targets(library, devices, settings);
+    struct kiln_bundle *previous = NULL;
+    kiln_bundle_open(&previous, settings->output, NULL);
+    warn_of_lost_targets(library, devices, previous, settings);
     interrupts_hold();
     struct ledger ledger = {.result = result, .library = library, .error = error};
     ledger.status = kiln_writer_create(&ledger.writer, settings->output, settings->level,
                                        settings->mode ? settings->mode : 0666, error);
     if (ledger.status == KILN_OK)
-        make_entries(&ledger, devices, pool, settings);
+        make_entries(&ledger, devices, pool, previous, settings);
+    kiln_bundle_close(previous);
     if (ledger.status == KILN_OK && (!result->failed || settings->keep_going)) {
         if (library->bundle && !settings->prune)
             reuse_other_targets(&ledger, library->bundle, devices);

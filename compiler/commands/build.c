@@ -11,6 +11,7 @@
 #include "runtime/clock.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static void read_shard(struct build_settings *settings, const struct cli *cli)
 {
@@ -51,8 +52,10 @@ static struct build_settings read_settings(const struct cli *cli)
 static kiln_status protect_inputs(const struct library *library, const char *path,
                                   kiln_error **error)
 {
+    if (!path || access(path, F_OK))
+        return KILN_OK;
     KILN_EACH (const char *, name, library->inputs)
-        if (path && same_file(*name, path))
+        if (same_file(*name, path))
             return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
                              "%s is one of the inputs: write to another file", path);
     return KILN_OK;

@@ -24,7 +24,7 @@ static const char *read_text(struct reader *reader, const yaml_node_t *node, con
     if (!strchr(text, '$'))
         return text;
     struct kiln_buffer out = {0};
-    while (document->status == KILN_OK && *text) {
+    while (*text && document->status == KILN_OK) {
         if (*text != '$' || text[1] == '$') {
             kiln_buffer_add(&out, text, 1);
             text += 1 + (*text == '$');

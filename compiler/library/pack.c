@@ -13,8 +13,8 @@ struct kernel_index {
 /* The local cache names a program that was asked for by its text after that text's key. */
 static bool is_nameless(const char *program)
 {
-    const size_t digits = sizeof(struct kiln_key_text) - 1;
-    return strspn(program, "0123456789abcdef") == digits && !strcmp(program + digits, ".cl");
+    struct kiln_key key;
+    return kiln_key_from_text(&key, program) && !strcmp(program + 2 * sizeof key.bytes, ".cl");
 }
 
 /* A nameless program gives way, so that merging a cache never makes a kernel's name ambiguous. */

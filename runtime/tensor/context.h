@@ -17,6 +17,7 @@ struct kiln_context {
     size_t references; /* the caller's, and one for each tensor and op */
     struct kiln_session session;
     struct kiln_storage *storages; /* every buffer that is under a tensor */
+    size_t mapped; /* how many of them are mapped, so that a launch need not look at each */
     struct kiln_tunings tunings;
 
     /* The options, with their strings in `arena` */

@@ -31,10 +31,13 @@ static struct region region_of(cl_mem buffer)
 
 bool kiln_is_mapped(const kiln_context *context, cl_mem buffer)
 {
+    if (!context->mapped)
+        return false;
+    const struct region b = region_of(buffer);
     for (const struct kiln_storage *storage = context->storages; storage; storage = storage->next) {
         if (!storage->maps)
             continue;
-        const struct region a = region_of(storage->buffer), b = region_of(buffer);
+        const struct region a = region_of(storage->buffer);
         if (a.root == b.root && a.start < b.start + b.size && b.start < a.start + a.size)
             return true;
     }
@@ -79,6 +82,7 @@ kiln_status kiln_tensor_map(void **out, kiln_tensor *tensor, cl_command_queue qu
         if (!storage->mapped)
             return KILN_FAIL_OPENCL(error, code, "clEnqueueMapBuffer");
         clRetainCommandQueue(storage->queue = queue);
+        tensor->context->mapped++;
     }
     storage->maps++;
     tensor->maps++;
@@ -104,6 +108,7 @@ kiln_status kiln_tensor_unmap(kiln_tensor *tensor, cl_command_queue queue, bool 
     tensor->maps--;
     if (--storage->maps)
         return KILN_OK;
+    tensor->context->mapped--;
     status = blocking ? kiln_check(clFinish(queue), "clFinish", error)
                       : kiln_queue_after(tensor->context->session.queue, queue, error);
     clReleaseCommandQueue(storage->queue);

@@ -135,7 +135,8 @@ static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device
 {
     const struct kiln_query query = kiln_query_of(size, value, size_ret);
     struct kiln_object *object = kiln_program_find(program);
-    struct kiln_outcome *last = kiln_last_outcome_of(object), *outcome = kiln_outcome_of(object);
+    struct kiln_outcome *last = kiln_last_outcome_of(object);
+    const struct kiln_outcome *outcome = last && last->kept ? last->kept : last;
     const struct kiln_built *refused =
         kiln_outcome_is(last, KILN_OUTCOME_REFUSED) ? built_for(last, program, device) : NULL;
     cl_int code;
@@ -146,7 +147,6 @@ static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device
             answer_served_build(query, outcome, built_for(outcome, program, device), device, name);
     else
         code = ask_build(query, program, device, name);
-    kiln_outcome_drop(outcome);
     kiln_outcome_drop(last);
     kiln_object_drop(object);
     return code;
