@@ -142,7 +142,7 @@ static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device
     cl_int code;
     if (refused)
         code = answer_refused_build(query, refused, program, name);
-    else if (kiln_outcome_is(outcome, KILN_OUTCOME_SERVED))
+    else if (outcome && outcome->kind == KILN_OUTCOME_SERVED)
         code =
             answer_served_build(query, outcome, built_for(outcome, program, device), device, name);
     else
