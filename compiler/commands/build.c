@@ -85,7 +85,7 @@ static void warn_of_gaps(const struct library *library)
 {
     KILN_EACH (struct program *, item, library->programs) {
         const struct program *program = *item;
-        if (program->variants.items[0].optional)
+        if (!program->variants.count || program->variants.items[0].optional)
             continue;
         if (!program->record.kernels.count && !program->found.count)
             print_warning("%s lists no `kernels`, so this bundle serves them only as %s:KERNEL",

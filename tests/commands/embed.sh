@@ -51,4 +51,5 @@ test_mistakes_are_named() {
     truncate -s -1 app.kiln
     expect 1 kiln embed app.kiln -o app.c
     has err 'is damaged'
+    has err 'bytes, and should have'
 }

@@ -1,5 +1,6 @@
 /* Any text as build options: the normal form is stable, and keeps what each macro ends up as. */
 #include "cache/options.h"
+#include "compiler/memory.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct kiln_build_options parse(const char *text, struct kiln_arena *arena)
@@ -18,7 +19,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!given.unkeyable) {
         assert(!strcmp(normal.normal, given.normal) && !normal.unkeyable);
         assert(normal.positions == given.positions && normal.defines.count <= given.defines.count);
+        /* Only repeats are dropped. */
+        KILN_EACH (const char *, define, normal.defines)
+            assert(texts_contain(&given.defines, *define));
         KILN_EACH (const char *, define, given.defines) {
+            assert(texts_contain(&normal.defines, *define));
             const char *name = kiln_arena_text(&arena, *define, strcspn(*define, "="));
             const char *value = kiln_options_macro(&normal, name);
             assert(value && !strcmp(value, kiln_options_macro(&given, name)));
