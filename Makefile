@@ -28,8 +28,9 @@ RUNTIME_LIBS := -lOpenCL $(CACHE_LIBS)
 COMMAND_LIBS := -lyaml -ljansson -ldl -lm $(RUNTIME_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
-RUNTIME_OBJECTS := $(call objects,cache/*.c runtime/*.c)
-TENSOR_OBJECTS := $(call objects,runtime/tensor/*.c)
+CACHE_OBJECTS := $(call objects,cache/*.c cache/*/*.c)
+RUNTIME_OBJECTS := $(CACHE_OBJECTS) $(call objects,runtime/*.c runtime/drivers/*.c)
+TENSOR_OBJECTS := $(call objects,runtime/tensor/*.c runtime/tune/*.c)
 COMMAND_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c runtime/layer/journal.c \
     runtime/layer/distinct.c)
 MODULES := $(BUILD)/lib/libkiln-layer.so $(BUILD)/lib/libkiln-record.so
@@ -57,31 +58,18 @@ $(BUILD)/lib/%.so: $(BUILD)/lib/%.so.$(VERSION)
 
 $(BUILD)/lib/libkiln.a: $(RUNTIME_OBJECTS)
 
-# Devices carry libkiln.so, and its time goes to zlib and the driver, so it is compiled on its own,
-# for size. It is never unloaded, since the local cache's thread may outlive kiln_close(). So it
-# needs no start files, and any word will do for the handle that atexit() reads.
-if_supported = $(shell $(CC) -Werror -Wl,--fatal-warnings $(1) -shared cache/map.c -I. -o /dev/null \
-    -D_GNU_SOURCE 2>/dev/null && echo $(1))
-SMALL_FLAGS ?= $(or $(call if_supported,-Oz),-Os) -fno-plt -fno-function-sections \
-    -fno-data-sections -fno-asynchronous-unwind-tables -fno-unwind-tables \
-    $(call if_supported,-flto -flto-partition=one -fno-move-loop-invariants -fno-early-inlining \
-        -fno-tree-dominator-opts -fno-tree-loop-optimize) \
-    $(call if_supported,-malign-data=abi -mgeneral-regs-only) -Wl,-z,noseparate-code -Wl,-z,now \
-    $(call if_supported,-z pack-relative-relocs -Xlinker --spare-dynamic-tags=0) \
-    $(call if_supported,-Xlinker --no-ld-generated-unwind-info -Xlinker --no-eh-frame-hdr) \
-    -nostartfiles -Wl,--defsym=__dso_handle=_DYNAMIC
-
+# It is never unloaded, since the local cache's thread may outlive kiln_close().
 $(BUILD)/lib/libkiln.so.$(VERSION): $(RUNTIME_OBJECTS) runtime/libkiln.map
 	@mkdir -p $(@D)
-	$(LINK) $(KILN_CPPFLAGS) $(CPPFLAGS) $(KILN_CFLAGS) $(SMALL_FLAGS) -shared -Wl,-z,nodelete \
-	    -Wl,-soname,libkiln.so.$(ABI) -Wl,--version-script=runtime/libkiln.map \
-	    $(RUNTIME_OBJECTS:$(BUILD)/obj/%.o=%.c) $(RUNTIME_LIBS) -o $@
+	$(LINK) -shared -Wl,-z,nodelete -Wl,-soname,libkiln.so.$(ABI) \
+	    -Wl,--version-script=$(filter %.map,$^) $(filter %.o,$^) $(RUNTIME_LIBS) -o $@
 
 $(BUILD)/lib/libkiln-tensor.a: $(TENSOR_OBJECTS)
 
-# It calls only libkiln's public functions, and holds a private copy of what it uses from cache/.
-$(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_OBJECTS) $(call objects,cache/*.c) \
-    $(BUILD)/lib/libkiln.so runtime/tensor/libkiln-tensor.map
+# It calls only libkiln's public functions, and holds a private copy of the helpers that it uses.
+$(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_OBJECTS) $(CACHE_OBJECTS) \
+    $(call objects,runtime/info.c runtime/loader.c) $(BUILD)/lib/libkiln.so \
+    runtime/tensor/libkiln-tensor.map
 	$(LINK) -shared -Wl,-soname,libkiln-tensor.so.$(ABI) -Wl,--version-script=$(filter %.map,$^) \
 	    $(filter-out %.map,$^) $(RUNTIME_LIBS) -o $@
 

@@ -50,8 +50,8 @@ kiln_status kiln_writer_add_source(struct kiln_writer *writer, const char *text,
                                    kiln_error **error);
 
 /*
- * Adds an entry with its binary and its spare, either of which may be empty. A binary that has a
- * spare (a cubin) loads in less time than it inflates, so only level 9 compresses it.
+ * Adds an entry with its binary and its spare, either of which may be empty. A binary has a spare
+ * when it was made for nothing but quick loading, so only level 9 compresses it.
  */
 kiln_status kiln_writer_add_entry(struct kiln_writer *writer, const struct kiln_entry *entry,
                                   struct kiln_bytes binary, struct kiln_bytes spare,

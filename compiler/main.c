@@ -1,6 +1,6 @@
 /* The `kiln` command: picks a subcommand. */
 #include "compiler/commands/commands.h"
-#include "compiler/worker/serve.h"
+#include "compiler/serve.h"
 
 #include <errno.h>
 #include <kiln/kiln.h>

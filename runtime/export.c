@@ -2,34 +2,20 @@
 
 /* One kernel being described. `code` keeps the first failure. */
 struct inquiry {
-    const struct kiln_calls *cl;
+    const cl_icd_dispatch *cl;
     cl_kernel kernel;
     struct kiln_arena *arena;
     cl_int code;
 };
 
-#define WHOLE_KERNEL CL_UINT_MAX
-
-static bool ask(const struct inquiry *inquiry, cl_uint argument, cl_uint query, size_t size,
-                void *value, size_t *needed)
+/* Of the kernel, or of one of its arguments. NULL if the driver has no answer. */
+static const char *ask_text(struct inquiry *inquiry, const cl_uint *argument, cl_uint query)
 {
-    const struct kiln_calls *cl = inquiry->cl;
-    return CL_SUCCESS ==
-           (argument == WHOLE_KERNEL
-                ? cl->clGetKernelInfo(inquiry->kernel, query, size, value, needed)
-                : cl->clGetKernelArgInfo(inquiry->kernel, argument, query, size, value, needed));
-}
-
-/* NULL if the driver has no answer. */
-static const char *ask_text(struct inquiry *inquiry, cl_uint argument, cl_uint query)
-{
-    size_t size = 0;
-    if (!ask(inquiry, argument, query, 0, NULL, &size))
-        return NULL;
-    char *text = kiln_arena_array(inquiry->arena, size + 1, 1);
-    if (!text)
+    const struct kiln_subject subject = {.kernel = inquiry->kernel, .argument = argument};
+    const char *text;
+    if (kiln_info_text(&text, inquiry->cl, subject, query, inquiry->arena) == CL_OUT_OF_HOST_MEMORY)
         inquiry->code = CL_OUT_OF_HOST_MEMORY;
-    return text && (!size || ask(inquiry, argument, query, size, text, NULL)) ? text : NULL;
+    return text;
 }
 
 static void describe_parameters(struct kiln_kernel *out, struct inquiry *inquiry)
@@ -42,22 +28,28 @@ static void describe_parameters(struct kiln_kernel *out, struct inquiry *inquiry
     }
     for (cl_uint i = 0; i < out->argument_count; i++) {
         struct kiln_parameter *item = &items[i];
-        if (!(item->name = ask_text(inquiry, i, CL_KERNEL_ARG_NAME)) ||
-            !(item->type_name = ask_text(inquiry, i, CL_KERNEL_ARG_TYPE_NAME)))
+        if (!(item->name = ask_text(inquiry, &i, CL_KERNEL_ARG_NAME)) ||
+            !(item->type_name = ask_text(inquiry, &i, CL_KERNEL_ARG_TYPE_NAME)))
             return;
-        ask(inquiry, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, 4, &item->address_qualifier, NULL);
-        ask(inquiry, i, CL_KERNEL_ARG_ACCESS_QUALIFIER, 4, &item->access_qualifier, NULL);
-        ask(inquiry, i, CL_KERNEL_ARG_TYPE_QUALIFIER, 8, &item->type_qualifier, NULL);
+        inquiry->cl->clGetKernelArgInfo(inquiry->kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
+                                        sizeof item->address_qualifier, &item->address_qualifier,
+                                        NULL);
+        inquiry->cl->clGetKernelArgInfo(inquiry->kernel, i, CL_KERNEL_ARG_ACCESS_QUALIFIER,
+                                        sizeof item->access_qualifier, &item->access_qualifier,
+                                        NULL);
+        inquiry->cl->clGetKernelArgInfo(inquiry->kernel, i, CL_KERNEL_ARG_TYPE_QUALIFIER,
+                                        sizeof item->type_qualifier, &item->type_qualifier, NULL);
     }
     out->parameters = (struct kiln_parameters){items, out->argument_count};
 }
 
 static void describe(struct kiln_kernel *out, struct inquiry *inquiry, cl_device_id device)
 {
-    if (!(out->name = ask_text(inquiry, WHOLE_KERNEL, CL_KERNEL_FUNCTION_NAME)) ||
-        !ask(inquiry, WHOLE_KERNEL, CL_KERNEL_NUM_ARGS, 4, &out->argument_count, NULL))
+    if (!(out->name = ask_text(inquiry, NULL, CL_KERNEL_FUNCTION_NAME)) ||
+        inquiry->cl->clGetKernelInfo(inquiry->kernel, CL_KERNEL_NUM_ARGS,
+                                     sizeof out->argument_count, &out->argument_count, NULL))
         inquiry->code = CL_INVALID_KERNEL;
-    if (!(out->attributes = ask_text(inquiry, WHOLE_KERNEL, CL_KERNEL_ATTRIBUTES)))
+    if (!(out->attributes = ask_text(inquiry, NULL, CL_KERNEL_ATTRIBUTES)))
         out->attributes = "";
     size_t size[3] = {0};
     inquiry->cl->clGetKernelWorkGroupInfo(
@@ -67,8 +59,8 @@ static void describe(struct kiln_kernel *out, struct inquiry *inquiry, cl_device
     describe_parameters(out, inquiry);
 }
 
-cl_int kiln_export_kernels(struct kiln_kernels *out, const struct kiln_calls *cl,
-                           cl_program program, cl_device_id device, struct kiln_arena *arena)
+cl_int kiln_export_kernels(struct kiln_kernels *out, const cl_icd_dispatch *cl, cl_program program,
+                           cl_device_id device, struct kiln_arena *arena)
 {
     *out = (struct kiln_kernels){0};
     cl_uint count = 0;
@@ -89,7 +81,7 @@ cl_int kiln_export_kernels(struct kiln_kernels *out, const struct kiln_calls *cl
     return inquiry.code;
 }
 
-cl_int kiln_export_binary(struct kiln_bytes *out, const struct kiln_calls *cl, cl_program program,
+cl_int kiln_export_binary(struct kiln_bytes *out, const cl_icd_dispatch *cl, cl_program program,
                           cl_device_id device, struct kiln_arena *arena)
 {
     *out = (struct kiln_bytes){0};

@@ -1,5 +1,20 @@
-/* Apart from opencl.c, so that the layer links with no reference to the loader. */
-#include "runtime/opencl.h"
+/* A file of its own, so that the layer links with no reference to the loader. */
+#include "runtime/loader.h"
 
-#define OWN(name) name,
-const struct kiln_calls kiln_loader = {KILN_CALLS(OWN)};
+const cl_icd_dispatch kiln_loader = {
+    .clGetPlatformInfo = clGetPlatformInfo,
+    .clGetDeviceInfo = clGetDeviceInfo,
+    .clCreateProgramWithSource = clCreateProgramWithSource,
+    .clCreateProgramWithBinary = clCreateProgramWithBinary,
+    .clRetainProgram = clRetainProgram,
+    .clReleaseProgram = clReleaseProgram,
+    .clBuildProgram = clBuildProgram,
+    .clGetProgramInfo = clGetProgramInfo,
+    .clGetProgramBuildInfo = clGetProgramBuildInfo,
+    .clCreateKernel = clCreateKernel,
+    .clCreateKernelsInProgram = clCreateKernelsInProgram,
+    .clReleaseKernel = clReleaseKernel,
+    .clGetKernelInfo = clGetKernelInfo,
+    .clGetKernelArgInfo = clGetKernelArgInfo,
+    .clGetKernelWorkGroupInfo = clGetKernelWorkGroupInfo,
+};

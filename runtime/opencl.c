@@ -4,19 +4,16 @@
 
 #include <stdlib.h>
 
-const char *kiln_build_log(const struct kiln_calls *cl, cl_program program, cl_device_id device,
+const char *kiln_build_log(const cl_icd_dispatch *cl, cl_program program, cl_device_id device,
                            struct kiln_arena *arena)
 {
-    size_t size = 0;
-    if (cl->clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) || !size)
-        return "";
-    char *log = kiln_arena_array(arena, size + 1, 1);
-    if (!log || cl->clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL))
-        return "";
-    return log;
+    const char *log;
+    kiln_info_text(&log, cl, (struct kiln_subject){.program = program, .device = device},
+                   CL_PROGRAM_BUILD_LOG, arena);
+    return log ? log : "";
 }
 
-kiln_status kiln_build_source(cl_program *out, const struct kiln_calls *cl, cl_context context,
+kiln_status kiln_build_source(cl_program *out, const cl_icd_dispatch *cl, cl_context context,
                               cl_device_id device, const char *source, const char *options,
                               const char *subject, kiln_error **error)
 {
@@ -44,7 +41,7 @@ kiln_status kiln_build_source(cl_program *out, const struct kiln_calls *cl, cl_c
     return status;
 }
 
-cl_program kiln_build_binaries(const struct kiln_calls *cl, cl_context context, cl_uint count,
+cl_program kiln_build_binaries(const cl_icd_dispatch *cl, cl_context context, cl_uint count,
                                const cl_device_id *devices, const size_t *sizes,
                                const unsigned char **binaries, const char *options, cl_int *code)
 {
@@ -59,7 +56,7 @@ cl_program kiln_build_binaries(const struct kiln_calls *cl, cl_context context, 
     return NULL;
 }
 
-cl_int kiln_try_kernels(const struct kiln_calls *cl, cl_program program)
+cl_int kiln_try_kernels(const cl_icd_dispatch *cl, cl_program program)
 {
     cl_uint count = 0;
     cl_int code = cl->clCreateKernelsInProgram(program, 0, NULL, &count);

@@ -1,6 +1,7 @@
 #include "runtime/preload.h"
 
 #include "cache/fail.h"
+#include "runtime/drivers/traits.h"
 #include "runtime/slots.h"
 #include "runtime/thread.h"
 
@@ -109,7 +110,7 @@ kiln_status kiln_preload(kiln_runtime *runtime, const kiln_kernel_spec *kernels,
         valid = kernels[i].kernel_name != NULL;
     if (!KILN_BEGIN_CALL(valid, error))
         return KILN_ERROR_ARGUMENT;
-    if (!kiln_target_loads_in_parallel(&runtime->device.target))
+    if (!kiln_traits_of(&runtime->device.target)->loads_in_parallel)
         return KILN_OK;
 
     size_t queued = 0;

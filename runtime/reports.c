@@ -44,16 +44,15 @@ static kiln_status describe_kernel(struct kiln_tuning *tuning, kiln_runtime *run
                                    cl_kernel kernel, struct kiln_arena *arena, kiln_error **error)
 {
     cl_program program;
-    size_t size = 0;
     cl_int code = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
     if (code == CL_SUCCESS)
-        code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-    char *name = kiln_arena_array(arena, size + 1, 1);
-    if (!name)
+        code =
+            kiln_info_text(&tuning->kernel, &kiln_loader, (struct kiln_subject){.kernel = kernel},
+                           CL_KERNEL_FUNCTION_NAME, arena);
+    if (code == CL_OUT_OF_HOST_MEMORY)
         return KILN_FAIL_MEMORY(error);
-    if (code || (code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL)))
+    if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
-    tuning->kernel = name;
 
     const struct kiln_slot *slot;
     const kiln_status status = find_slot(&slot, runtime, program, error);

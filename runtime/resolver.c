@@ -16,7 +16,7 @@ static uint64_t flag_from(const char *variable, enum kiln_flag flag)
     return value ? flag : 0;
 }
 
-void kiln_resolver_init(struct kiln_resolver *resolver, const struct kiln_calls *cl, uint64_t flags)
+void kiln_resolver_init(struct kiln_resolver *resolver, const cl_icd_dispatch *cl, uint64_t flags)
 {
     flags |= flag_from("KILN_STRICT", KILN_FLAG_STRICT) | flag_from("KILN_LOG", KILN_FLAG_LOG) |
              flag_from("KILN_DISABLE", KILN_FLAG_DISABLE);
@@ -150,7 +150,7 @@ bool kiln_hit_lacks_kernel(const struct kiln_hit *hit, struct kiln_key variant,
 }
 
 static cl_int try_binaries(struct kiln_load *load, const struct attempt *attempt,
-                           const struct kiln_calls *cl)
+                           const cl_icd_dispatch *cl)
 {
     cl_int code = CL_INVALID_BINARY;
     cl_program program =

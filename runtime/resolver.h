@@ -9,7 +9,7 @@
 
 /* Read-only once its bundles are added, so threads may share it. */
 struct kiln_resolver {
-    const struct kiln_calls *cl;
+    const cl_icd_dispatch *cl;
     uint64_t flags; /* enum kiln_flag; STRICT is cleared by DISABLE */
     struct kiln_bundle **bundles;
     size_t bundle_count;
@@ -18,8 +18,7 @@ struct kiln_resolver {
 };
 
 /* Adds the environment's flags to `flags`, and takes the local cache from it. */
-void kiln_resolver_init(struct kiln_resolver *resolver, const struct kiln_calls *cl,
-                        uint64_t flags);
+void kiln_resolver_init(struct kiln_resolver *resolver, const cl_icd_dispatch *cl, uint64_t flags);
 void kiln_resolver_release(struct kiln_resolver *resolver);
 
 /* Takes the bundle, even on failure. */

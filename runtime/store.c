@@ -1,6 +1,7 @@
 #include "runtime/store.h"
 
 #include "runtime/clock.h"
+#include "runtime/drivers/traits.h"
 #include "runtime/export.h"
 #include "runtime/thread.h"
 
@@ -28,7 +29,7 @@ enum row {
 struct job {
     struct job *next;
     struct kiln_local local;
-    const struct kiln_calls *cl;
+    const cl_icd_dispatch *cl;
     cl_program program; /* retained, or NULL if there is nothing to export; guarded by the lock */
     cl_device_id device;
     struct kiln_key variant;
@@ -168,7 +169,7 @@ static void let_go(cl_program only)
             job = job->next;
             continue;
         }
-        const struct kiln_calls *cl = job->cl;
+        const cl_icd_dispatch *cl = job->cl;
         job->program = NULL;
         pthread_mutex_unlock(&queue.lock);
         cl->clReleaseProgram(program);
@@ -275,7 +276,7 @@ void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_
     job->replace = reason == KILN_REASON_DAMAGED || reason == KILN_REASON_REJECTED;
     job->log = resolver->flags & KILN_FLAG_LOG;
     describe(job, device, wanted);
-    if (program && kiln_target_exports_in_background(&device->target) &&
+    if (program && !kiln_traits_of(&device->target)->exports_only_alone &&
         !job->cl->clRetainProgram(program))
         job->program = program;
     if (!job->local.folder || !enqueue(job))

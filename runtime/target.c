@@ -1,35 +1,14 @@
 #include "runtime/target.h"
 
 #include "cache/fail.h"
+#include "runtime/drivers/traits.h"
 
 #include <stdlib.h>
 
-/*
- * Variables that change a driver's code but none of its strings. Only those that are set enter the
- * key, so a name can be added here without invalidating any bundle. Each list stays sorted.
- */
 static const struct {
-    const char *platform; /* the start of its name */
-    const char *variables;
-} drivers[] = {
-    {KILN_POCL_PLATFORM,
-     "POCL_BITCODE_FINALIZER POCL_EXTRA_BUILD_FLAGS POCL_FORCE_PARALLEL_OUTER_LOOP "
-     "POCL_FULL_REPLICATION_THRESHOLD POCL_IGNORE_CL_STD POCL_LLVM_ALWAYS_INLINE "
-     "POCL_LLVM_CPU_NAME POCL_PREGION_VALUE_REMAT POCL_VECTORIZER_FORCE_VECTOR_WIDTH "
-     "POCL_VECTORIZER_PREFER_VECTOR_WIDTH POCL_WILOOPS_MAX_UNROLL_COUNT POCL_WORK_GROUP_METHOD"},
-    {"Intel", "CL_CONFIG_CPU_RT_LOOP_UNROLL_FACTOR CL_CONFIG_CPU_TARGET_ARCH "
-              "CL_CONFIG_CPU_VECTORIZER_MODE CL_CONFIG_USE_FAST_RELAXED_MATH "
-              "CL_CONFIG_USE_VECTORIZER"},
-    {"Clover", "CLOVER_EXTRA_BUILD_OPTIONS CLOVER_EXTRA_COMPILE_OPTIONS CLOVER_EXTRA_LINK_OPTIONS"},
-    {"Oclgrind", "OCLGRIND_BUILD_OPTIONS"},
-    {"AMD", "AMD_OCL_BUILD_OPTIONS AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_LINK_OPTIONS "
-            "AMD_OCL_LINK_OPTIONS_APPEND"},
-};
-
-static const struct {
-    char name[20];
-    uint16_t query;
-    uint16_t offset;
+    const char *name;
+    cl_uint query;
+    size_t offset;
 } fields[KILN_TARGET_FIELDS - 1] = {
     {"platform name", CL_PLATFORM_NAME, offsetof(struct kiln_target, platform_name)},
     {"platform version", CL_PLATFORM_VERSION, offsetof(struct kiln_target, platform_version)},
@@ -42,48 +21,38 @@ static const struct {
     {"extensions", CL_DEVICE_EXTENSIONS, offsetof(struct kiln_target, extensions)},
 };
 
-static cl_int query_text(const char **out, const struct kiln_calls *cl, cl_platform_id platform,
+static cl_int query_text(const char **out, const cl_icd_dispatch *cl, cl_platform_id platform,
                          cl_device_id device, cl_uint query, struct kiln_arena *arena)
 {
     if (query == CL_DEVICE_ADDRESS_BITS) {
         cl_uint bits = 0;
         const cl_int code = cl->clGetDeviceInfo(device, query, sizeof bits, &bits, NULL);
         *out = kiln_arena_format(arena, "%u", (unsigned)bits);
-        return code;
+        return *out ? code : CL_OUT_OF_HOST_MEMORY;
     }
     const bool of_platform = query == CL_PLATFORM_NAME || query == CL_PLATFORM_VERSION;
-    size_t size = 0;
-    const cl_int code = of_platform ? cl->clGetPlatformInfo(platform, query, 0, NULL, &size)
-                                    : cl->clGetDeviceInfo(device, query, 0, NULL, &size);
-    char *text = code == CL_SUCCESS ? kiln_arena_array(arena, size + 1, 1) : NULL;
-    *out = text;
-    if (!text || !size)
-        return code;
-    return of_platform ? cl->clGetPlatformInfo(platform, query, size, text, NULL)
-                       : cl->clGetDeviceInfo(device, query, size, text, NULL);
+    const struct kiln_subject subject = {.platform = platform,
+                                         .device = of_platform ? NULL : device};
+    return kiln_info_text(out, cl, subject, query, arena);
 }
 
-static bool read_environment(struct kiln_texts *out, const char *variables,
+static bool read_environment(struct kiln_texts *out, const char *const *names,
                              struct kiln_arena *arena)
 {
-    while (*variables) {
-        char name[48] = "";
-        const size_t length = strcspn(variables, " ");
-        memcpy(name, variables, length);
-        variables += length + (variables[length] != 0);
+    for (; names && *names; names++) {
         /* Not secure_getenv(): what counts is what the driver sees. */
-        const char *value = getenv(name);
+        const char *value = getenv(*names);
         if (!value)
             continue;
         out->items = kiln_arena_grow(arena, out->items, out->count, sizeof *out->items);
         if (!out->items ||
-            !(out->items[out->count++] = kiln_arena_format(arena, "%s=%s", name, value)))
+            !(out->items[out->count++] = kiln_arena_format(arena, "%s=%s", *names, value)))
             return false;
     }
     return true;
 }
 
-kiln_status kiln_device_describe(struct kiln_device *out, const struct kiln_calls *cl,
+kiln_status kiln_device_describe(struct kiln_device *out, const cl_icd_dispatch *cl,
                                  cl_device_id id, struct kiln_arena *arena, kiln_error **error)
 {
     *out = (struct kiln_device){.id = id};
@@ -92,17 +61,15 @@ kiln_status kiln_device_describe(struct kiln_device *out, const struct kiln_call
     for (size_t i = 0; code == CL_SUCCESS && i < KILN_COUNT(fields); i++) {
         const char **value = (const char **)((char *)&out->target + fields[i].offset);
         code = query_text(value, cl, platform, id, fields[i].query, arena);
-        if (code == CL_SUCCESS && !*value)
-            return KILN_FAIL_MEMORY(error);
     }
+    if (code == CL_OUT_OF_HOST_MEMORY)
+        return KILN_FAIL_MEMORY(error);
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clGetDeviceInfo");
 
-    for (size_t i = 0; i < KILN_COUNT(drivers); i++)
-        if (!strncmp(out->target.platform_name, drivers[i].platform, strlen(drivers[i].platform)) &&
-            !read_environment(&out->target.environment, drivers[i].variables, arena))
-            return KILN_FAIL_MEMORY(error);
-    if (!kiln_fields_key(&out->key, &kiln_target_schema, &out->target))
+    const char *const *variables = kiln_traits_of(&out->target)->code_variables;
+    if (!read_environment(&out->target.environment, variables, arena) ||
+        !kiln_fields_key(&out->key, &kiln_target_schema, &out->target))
         return KILN_FAIL_MEMORY(error);
     return KILN_OK;
 }
@@ -184,17 +151,4 @@ void kiln_target_differences(struct kiln_buffer *out, const struct kiln_target *
 bool kiln_target_has_extension(const struct kiln_target *target, const char *extension)
 {
     return has_word(target->extensions, extension, strlen(extension));
-}
-
-bool kiln_target_loads_in_parallel(const struct kiln_target *target)
-{
-    /* NVIDIA's driver gains nothing from threads: one costs a quarter more, and four double it. */
-    return !strcmp(target->platform_name, KILN_POCL_PLATFORM);
-}
-
-bool kiln_target_exports_in_background(const struct kiln_target *target)
-{
-    /* PoCL compiles every kernel to export, and Oclgrind crashes when threads share it. */
-    return strcmp(target->platform_name, KILN_POCL_PLATFORM) &&
-           strcmp(target->platform_name, "Oclgrind");
 }

@@ -5,15 +5,13 @@
 #include "cache/records.h"
 #include "runtime/opencl.h"
 
-#define KILN_POCL_PLATFORM "Portable Computing Language"
-
 struct kiln_device {
     cl_device_id id;
     struct kiln_target target;
     struct kiln_key key;
 };
 
-kiln_status kiln_device_describe(struct kiln_device *out, const struct kiln_calls *cl,
+kiln_status kiln_device_describe(struct kiln_device *out, const cl_icd_dispatch *cl,
                                  cl_device_id id, struct kiln_arena *arena, kiln_error **error);
 
 /* The text fields, then the environment as one more. */
@@ -39,11 +37,5 @@ void kiln_target_differences(struct kiln_buffer *out, const struct kiln_target *
                              const struct kiln_target *bundled, struct kiln_arena *arena);
 
 bool kiln_target_has_extension(const struct kiln_target *target, const char *extension);
-
-/* Whether loading binaries on several threads is known to be safe, and faster, on this driver. */
-bool kiln_target_loads_in_parallel(const struct kiln_target *target);
-
-/* Whether a binary can be read cheaply, and safely, while the program is in use. */
-bool kiln_target_exports_in_background(const struct kiln_target *target);
 
 #endif

@@ -1,7 +1,7 @@
 #include "compiler/build/schedule.h"
 
-#include "compiler/drivers/driver.h"
 #include "compiler/print.h"
+#include "runtime/drivers/traits.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -158,7 +158,7 @@ static void take_off(struct schedule *schedule, const struct job *job)
 /* Where contexts are made in turn, N workers take work / N + N * context: least at the root. */
 static unsigned useful_workers(const struct schedule *schedule, const struct job *job, size_t left)
 {
-    const double context = driver_of(&job->device->target)->context_seconds;
+    const double context = kiln_traits_of(&job->device->target)->context_seconds;
     const unsigned most = schedule->settings->jobs;
     if (context == 0)
         return most;

@@ -21,8 +21,8 @@ static void add_position(struct kiln_buffer *out, const char *name, const char *
     kiln_buffer_format(out, "%.*s:%lu", (int)length, name, line);
 }
 
-const char *driver_relocate_log(const struct driver *driver, const char *log, const char *source,
-                                struct kiln_arena *arena)
+const char *driver_relocate_log(const struct kiln_traits *driver, const char *log,
+                                const char *source, struct kiln_arena *arena)
 {
     const char *prefix = driver->source_name ? FORMAT(arena, "%s:", driver->source_name) : NULL;
     struct kiln_buffer out = {0};

@@ -35,11 +35,8 @@ static void finish(struct reply *reply, struct session *session, const struct re
 }
 
 const struct driver driver_nvidia = {
-    .platform = "NVIDIA CUDA",
     .finishing = "cubins, with the PTX as fallback",
     .revision = 1,
-    .source_name = "<kernel>",
-    .context_seconds = 0.3,
     .prepare = prepare,
     .finish = finish,
 };

@@ -176,7 +176,6 @@ static void finish(struct reply *reply, struct session *session, const struct re
 }
 
 const struct driver driver_pocl = {
-    .platform = KILN_POCL_PLATFORM,
     .finishing = "machine code, specialised for the declared launches",
     .revision = 1,
     .bakes_launches = true,

@@ -1,7 +1,7 @@
 #include "compiler/drivers/pocl_shape.h"
 
+#include "compiler/drivers/driver.h"
 #include "compiler/launch/data.h"
-#include "compiler/worker/serve.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
-/* Inside a worker: loading a binary, and comparing its kernels with the source build's. */
-#include "compiler/worker/serve.h"
+#include "compiler/worker/check.h"
+
 #include "runtime/export.h"
 
 /* Some drivers drop attributes and argument info from a binary: only what remains must agree. */

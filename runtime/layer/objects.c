@@ -1,6 +1,7 @@
 #include "runtime/layer/objects.h"
 
 #include "cache/buffer.h"
+#include "runtime/info.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -253,12 +254,9 @@ cl_int CL_API_CALL kiln_kernel_release(cl_kernel handle)
 
 const char *kiln_kernel_name_of(cl_kernel handle, struct kiln_arena *arena)
 {
-    size_t size = 0;
-    char *name;
-    if (kiln_next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) ||
-        !(name = kiln_arena_array(arena, size + 1, 1)) ||
-        kiln_next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL))
-        return NULL;
+    const char *name;
+    kiln_info_text(&name, &kiln_next, (struct kiln_subject){.kernel = handle},
+                   CL_KERNEL_FUNCTION_NAME, arena);
     return name;
 }
 

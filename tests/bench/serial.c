@@ -5,8 +5,9 @@
  *     serial repeat INPUT N FOLDER       writes a library that is N times as long to build
  */
 #include "compiler/build/plan.h"
+#include "compiler/drivers/driver.h"
+#include "compiler/worker/check.h"
 #include "compiler/worker/devices.h"
-#include "compiler/worker/serve.h"
 #include "tests/bench/require.h"
 
 static void build_one(const struct job *job, struct session *session)

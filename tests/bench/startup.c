@@ -9,8 +9,8 @@
 #include "compiler/bench/rivals.h"
 #include "compiler/bench/workload.h"
 #include "compiler/drivers/driver.h"
+#include "compiler/serve.h"
 #include "compiler/worker/devices.h"
-#include "compiler/worker/serve.h"
 #include "tests/bench/require.h"
 
 #include <spawn.h>

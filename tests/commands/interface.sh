@@ -43,13 +43,12 @@ test_libkiln_needs_only_four_libraries() {
         LC_ALL=C sort | paste -sd ' ')" 'libOpenCL libc libxxhash libz'
 }
 
-# Sizes come in pages, so a few bytes too many cost 4 KiB. Other compilers are not held to it.
-test_libkiln_fits_in_64_kib() {
+test_libkiln_fits_in_128_kib_and_unwinds() {
     [[ -z ${TEST_SANITIZER:-} ]] || skip 'this build has a sanitizer'
-    [[ $(uname -m) == x86_64 && $(readelf -p .comment "$BUILD/lib/libkiln.so") == *'GCC: (Debian 12.'* ]] ||
-        skip "the size is stated for Debian's GCC 12 on x86-64"
     strip -o stripped.so "$BUILD/lib/libkiln.so"
-    (($(stat -c %s stripped.so) <= 65536)) || fail "it has $(stat -c %s stripped.so) bytes"
+    (($(stat -c %s stripped.so) <= 131072)) || fail "it has $(stat -c %s stripped.so) bytes"
+    readelf -lW stripped.so >segments
+    grep -qE 'GNU_EH_FRAME|EXIDX' segments || fail 'it has no unwind tables'
 }
 
 # as_released NAME [OPTION]...: the library holds what it did, under the same keys.

@@ -13,13 +13,10 @@ static void leave_out(const char *why)
 
 static const char *kernel_names(cl_program program, struct kiln_arena *arena)
 {
-    size_t size = 0;
-    char *names;
-    if (kiln_next.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size) ||
-        !(names = kiln_arena_array(arena, size + 1, 1)) ||
-        kiln_next.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL))
-        return "";
-    return names;
+    const char *names;
+    kiln_info_text(&names, &kiln_next, (struct kiln_subject){.program = program},
+                   CL_PROGRAM_KERNEL_NAMES, arena);
+    return names ? names : "";
 }
 
 /* A build with a callback may go on after the call. Waits for it, and says whether it failed. */

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 struct kiln_resolver kiln_serving;
-static struct kiln_calls next_calls;
 static char *journal;
 
 void kiln_module_start(cl_icd_dispatch *hooks)
@@ -16,9 +15,7 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     journal = path ? strdup(path) : NULL;
     kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
 
-#define NEXT(name) kiln_next.name,
-    next_calls = (struct kiln_calls){KILN_CALLS(NEXT)};
-    kiln_resolver_init(&kiln_serving, &next_calls, 0);
+    kiln_resolver_init(&kiln_serving, &kiln_next, 0);
     /* A bundle that does not open is the reason given for each miss, and no more than that. */
     kiln_resolver_add_listed(&kiln_serving, NULL);
 

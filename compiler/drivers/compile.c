@@ -1,6 +1,5 @@
 /* Inside a worker: one variant, from source to finished binary. */
 #include "compiler/drivers/driver.h"
-#include "compiler/worker/serve.h"
 #include "runtime/export.h"
 
 static void export_program(struct reply *reply, struct session *session, cl_program program,
@@ -34,7 +33,7 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
 void serve_compile(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena)
 {
-    const struct driver *driver = driver_of(&session->device.target);
+    const struct kiln_traits *driver = kiln_traits_of(&session->device.target);
     cl_program program;
     kiln_error *error = NULL;
     const kiln_status status =

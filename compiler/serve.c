@@ -1,8 +1,9 @@
-#include "compiler/worker/serve.h"
+#include "compiler/serve.h"
 
 #include "compiler/bench/measure.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/tune/stage.h"
+#include "compiler/worker/check.h"
 #include "compiler/worker/process.h"
 #include "runtime/clock.h"
 
@@ -12,21 +13,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-void isolate_drivers(const char *cache)
-{
-    static const char *const caches[] = {
-        "XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH",    "MESA_SHADER_CACHE_DIR",
-        "NEO_CACHE_DIR",  "cl_cache_dir",   "AMD_COMGR_CACHE_DIR"};
-    for (size_t i = 0; i < KILN_COUNT(caches); i++)
-        must_succeed(!setenv(caches[i], cache, 1));
-    /* Were Kiln's layer set up for the whole machine, it would answer in the compiler's place. */
-    static const char *const own[] = {"KILN_BUNDLE", "KILN_CACHE_DIR", "KILN_STRICT", "KILN_LOG",
-                                      "KILN_DISABLE"};
-    for (size_t i = 0; i < KILN_COUNT(own); i++)
-        unsetenv(own[i]);
-    drivers_prepare();
-}
 
 static void answer(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena)

@@ -1,0 +1,77 @@
+#include "runtime/drivers/traits.h"
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
+    [KILN_DRIVER_POCL] =
+        {
+            .platform = "Portable Computing Language",
+            .code_variables =
+                LIST("POCL_BITCODE_FINALIZER", "POCL_EXTRA_BUILD_FLAGS",
+                     "POCL_FORCE_PARALLEL_OUTER_LOOP", "POCL_FULL_REPLICATION_THRESHOLD",
+                     "POCL_IGNORE_CL_STD", "POCL_LLVM_ALWAYS_INLINE", "POCL_LLVM_CPU_NAME",
+                     "POCL_PREGION_VALUE_REMAT", "POCL_VECTORIZER_FORCE_VECTOR_WIDTH",
+                     "POCL_VECTORIZER_PREFER_VECTOR_WIDTH", "POCL_WILOOPS_MAX_UNROLL_COUNT",
+                     "POCL_WORK_GROUP_METHOD"),
+            .cache_variables = LIST("POCL_CACHE_DIR"),
+            .loads_in_parallel = true,
+            .exports_only_alone = true, /* it compiles every kernel to export */
+        },
+    /* It gains nothing from loading on threads: one costs a quarter more, and four double it. */
+    [KILN_DRIVER_NVIDIA] =
+        {
+            .platform = "NVIDIA CUDA",
+            .cache_variables = LIST("CUDA_CACHE_PATH"),
+            .source_name = "<kernel>",
+            .context_seconds = 0.3,
+        },
+    /* Both its CPU runtime and its GPU driver, which reads each variable under three names. */
+    [KILN_DRIVER_INTEL] =
+        {
+            .platform = "Intel",
+            .code_variables = LIST(
+                "CL_CONFIG_CPU_RT_LOOP_UNROLL_FACTOR", "CL_CONFIG_CPU_TARGET_ARCH",
+                "CL_CONFIG_CPU_VECTORIZER_MODE", "CL_CONFIG_USE_FAST_RELAXED_MATH",
+                "CL_CONFIG_USE_VECTORIZER", "InjectApiBuildOptions", "InjectInternalBuildOptions",
+                "NEO_InjectApiBuildOptions", "NEO_InjectInternalBuildOptions",
+                "NEO_OCL_InjectApiBuildOptions", "NEO_OCL_InjectInternalBuildOptions"),
+            .cache_variables = LIST("NEO_CACHE_DIR", "cl_cache_dir"),
+        },
+    [KILN_DRIVER_AMD] =
+        {
+            .platform = "AMD",
+            .code_variables = LIST("AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND",
+                                   "AMD_OCL_LINK_OPTIONS", "AMD_OCL_LINK_OPTIONS_APPEND",
+                                   "GPU_ENABLE_WAVE32_MODE", "GPU_ENABLE_WGP_MODE"),
+            .cache_variables = LIST("AMD_COMGR_CACHE_DIR"),
+        },
+    [KILN_DRIVER_RUSTICL] =
+        {
+            .platform = "rusticl",
+            .cache_variables = LIST("MESA_SHADER_CACHE_DIR"),
+        },
+    [KILN_DRIVER_CLOVER] =
+        {
+            .platform = "Clover",
+            .code_variables = LIST("CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS",
+                                   "CLOVER_EXTRA_LINK_OPTIONS"),
+            .cache_variables = LIST("MESA_SHADER_CACHE_DIR"),
+        },
+    [KILN_DRIVER_OCLGRIND] =
+        {
+            .platform = "Oclgrind",
+            .code_variables = LIST("OCLGRIND_BUILD_OPTIONS"),
+            .source_name = "input.cl",
+            .exports_only_alone = true, /* it crashes when threads share it */
+        },
+    [KILN_DRIVER_OTHER] = {.platform = "", .cache_variables = LIST("XDG_CACHE_HOME")},
+};
+
+enum kiln_driver kiln_driver_of(const struct kiln_target *target)
+{
+    enum kiln_driver driver = 0;
+    while (strncmp(target->platform_name, kiln_traits[driver].platform,
+                   strlen(kiln_traits[driver].platform)))
+        driver++;
+    return driver;
+}

@@ -1,0 +1,46 @@
+/* What Kiln knows of each driver: one row of traits. No file outside drivers/ knows their names. */
+#ifndef KILN_RUNTIME_DRIVERS_TRAITS_H
+#define KILN_RUNTIME_DRIVERS_TRAITS_H
+
+#include "cache/records.h"
+
+enum kiln_driver {
+    KILN_DRIVER_POCL,
+    KILN_DRIVER_NVIDIA,
+    KILN_DRIVER_INTEL,
+    KILN_DRIVER_AMD,
+    KILN_DRIVER_RUSTICL,
+    KILN_DRIVER_CLOVER,
+    KILN_DRIVER_OCLGRIND,
+    KILN_DRIVER_OTHER,
+    KILN_DRIVER_COUNT
+};
+
+/* Zero, in every member, is what holds for a driver that Kiln does not know. Lists end with NULL.
+ */
+struct kiln_traits {
+    const char *platform; /* the start of its CL_PLATFORM_NAME */
+
+    /*
+     * Variables that change its code but none of its strings, sorted. Only those that are set enter
+     * a target, so a name can be added without changing any key that was right.
+     */
+    const char *const *code_variables;
+    const char *const *cache_variables; /* those that move its own cache */
+
+    const char *source_name; /* what its logs call the source, if they ignore #line */
+    double context_seconds;  /* what a context costs, if it makes one at a time for all processes */
+    bool loads_in_parallel;  /* loading binaries on several threads is safe, and faster */
+    bool exports_only_alone; /* reading a binary back is costly, or unsafe, beside other work */
+};
+
+extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];
+
+enum kiln_driver kiln_driver_of(const struct kiln_target *target);
+
+static inline const struct kiln_traits *kiln_traits_of(const struct kiln_target *target)
+{
+    return &kiln_traits[kiln_driver_of(target)];
+}
+
+#endif
