@@ -3,13 +3,11 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/limits.h"
+#include "cache/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 enum {
@@ -96,15 +94,14 @@ static kiln_status read_header(struct kiln_bundle *bundle, kiln_error **error)
 
 static kiln_status open_file(struct kiln_bundle *bundle, kiln_error **error)
 {
-    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
-    bundle->fd = open(bundle->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat info;
-    if (bundle->fd < 0 || fstat(bundle->fd, &info))
+    bundle->fd = kiln_system_open(bundle->path);
+    struct kiln_file_info info;
+    if (bundle->fd < 0 || !kiln_system_fstat(&info, bundle->fd))
         return KILN_FAIL_ERRNO(error, "open", bundle->path);
-    if (!S_ISREG(info.st_mode))
+    if (info.type != KILN_FILE_REGULAR)
         return KILN_FAIL(error, KILN_ERROR_IO, "%s is not a Kiln bundle: it is %s", bundle->path,
-                         S_ISDIR(info.st_mode) ? "a folder" : "not a regular file");
-    bundle->actual_size = (uint64_t)info.st_size;
+                         info.type == KILN_FILE_FOLDER ? "a folder" : "not a regular file");
+    bundle->actual_size = info.size;
     return KILN_OK;
 }
 
@@ -146,7 +143,7 @@ kiln_status kiln_bundle_open_memory(struct kiln_bundle **out, struct kiln_bytes 
 void kiln_bundle_close(struct kiln_bundle *bundle)
 {
     if (bundle && bundle->fd >= 0)
-        close(bundle->fd);
+        kiln_system_close(bundle->fd);
     free(bundle);
 }
 

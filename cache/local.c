@@ -4,14 +4,12 @@
 #include "cache/file.h"
 #include "cache/limits.h"
 #include "cache/output.h"
+#include "cache/system.h"
 #include "cache/writer.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define SUFFIX ".kiln"
 
@@ -45,7 +43,7 @@ bool kiln_local_configure(struct kiln_local *local, const char *folder, uint64_t
     if (!folder || !*folder)
         return true;
     /* The program may change its directory while an entry waits to be written. */
-    char *here = *folder == '/' ? NULL : getcwd(NULL, 0);
+    char *here = *folder == '/' ? NULL : kiln_system_current_folder();
     struct kiln_buffer path = {0};
     kiln_buffer_format(&path, "%s%s%s", here ? here : "", here ? "/" : "", folder);
     free(here);
@@ -59,18 +57,18 @@ char *kiln_local_path(const struct kiln_local *local, struct kiln_key key, struc
 }
 
 /* An entry is executable code. */
-static bool trusted(const struct stat *info)
+static bool trusted(const struct kiln_file_info *info)
 {
-    return (info->st_uid == geteuid() || info->st_uid == 0) &&
-           !(info->st_mode & (S_IWGRP | S_IWOTH));
+    return (info->owner == kiln_system_user() || info->owner == 0) &&
+           !(info->permissions & (S_IWGRP | S_IWOTH));
 }
 
 /* A program may hit thousands of entries: it cannot keep a descriptor for each. */
 static kiln_status copy_to_memory(const struct kiln_bundle **out, const struct kiln_bundle *file,
                                   struct kiln_arena *arena, kiln_error **error)
 {
-    struct stat info;
-    if (fstat(file->fd, &info) || !trusted(&info))
+    struct kiln_file_info info;
+    if (!kiln_system_fstat(&info, file->fd) || !trusted(&info))
         return KILN_FAIL(error, KILN_ERROR_IO, "%s is ignored: another user can write to it",
                          file->path);
     const size_t head = sizeof *file + strlen(file->path) + 1;
@@ -97,15 +95,15 @@ kiln_status kiln_local_read(const struct kiln_bundle **out, const struct kiln_lo
     const char *path = kiln_local_path(local, key, arena);
     if (!path)
         return KILN_FAIL_MEMORY(error);
-    struct stat info;
-    if (lstat(path, &info) || !S_ISREG(info.st_mode))
+    struct kiln_file_info info;
+    if (!kiln_system_lstat(&info, path) || info.type != KILN_FILE_REGULAR)
         return KILN_ERROR_NOT_FOUND;
     struct kiln_bundle *file;
     kiln_status status = kiln_bundle_open(&file, path, error);
     if (status == KILN_OK)
         status = copy_to_memory(out, file, arena, error);
     if (status == KILN_OK && use)
-        futimens(file->fd, NULL);
+        kiln_system_touch(file->fd);
     kiln_bundle_close(file);
     return status;
 }
@@ -115,7 +113,7 @@ static void make_folders(char *path)
 {
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = 0;
-        mkdir(path, 0700);
+        kiln_system_make_folder(path, 0700);
         *slash = '/';
     }
 }
@@ -123,12 +121,12 @@ static void make_folders(char *path)
 /* The writer would follow a link, and keep the permissions of the file that it replaces. */
 static kiln_status make_way(char *path, kiln_error **error)
 {
-    struct stat old;
-    if (lstat(path, &old))
+    struct kiln_file_info old;
+    if (!kiln_system_lstat(&old, path))
         make_folders(path);
-    else if (!S_ISREG(old.st_mode))
+    else if (old.type != KILN_FILE_REGULAR)
         return KILN_FAIL(error, KILN_ERROR_IO, "cannot write %s: it is not a regular file", path);
-    else if (!trusted(&old) && unlink(path))
+    else if (!trusted(&old) && !kiln_system_unlink(path))
         return KILN_FAIL_ERRNO(error, "write", path);
     return KILN_OK;
 }
@@ -161,18 +159,18 @@ static bool identify(struct kiln_local_file *out, const char *name)
     out->temporary = !strncmp(name, KILN_TEMPORARY_PREFIX, prefix) && strlen(name) == prefix + 16;
     if (!out->temporary && !(kiln_key_from_text(&out->key, name) && !strcmp(name + 32, SUFFIX)))
         return false;
-    const int fd = open(out->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+    const int fd = kiln_system_open_no_link(out->path);
     if (fd < 0)
         return false;
-    struct stat info;
+    struct kiln_file_info info;
     uint8_t magic[sizeof KILN_MAGIC - 1];
-    const bool ours = !fstat(fd, &info) && S_ISREG(info.st_mode) &&
-                      (!info.st_size || (kiln_file_read_at(fd, magic, sizeof magic, 0) &&
-                                         !memcmp(magic, KILN_MAGIC, sizeof magic)));
-    close(fd);
+    const bool ours = kiln_system_fstat(&info, fd) && info.type == KILN_FILE_REGULAR &&
+                      (!info.size || (kiln_file_read_at(fd, magic, sizeof magic, 0) &&
+                                      !memcmp(magic, KILN_MAGIC, sizeof magic)));
+    kiln_system_close(fd);
     if (ours) {
-        out->size = (uint64_t)info.st_size;
-        out->used = info.st_mtim;
+        out->size = info.size;
+        out->used = info.modified;
     }
     return ours;
 }
@@ -191,14 +189,14 @@ kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_loca
                             struct kiln_arena *arena, kiln_error **error)
 {
     *out = (struct kiln_local_files){0};
-    DIR *folder = opendir(local->folder);
+    struct kiln_listing *folder = kiln_system_listing_open(local->folder);
     if (!folder)
         return errno == ENOENT ? KILN_OK : KILN_FAIL_ERRNO(error, "read", local->folder);
     kiln_status status = KILN_OK;
-    for (const struct dirent *item; status == KILN_OK && (item = readdir(folder));) {
-        struct kiln_local_file file = {
-            .path = kiln_arena_format(arena, "%s/%s", local->folder, item->d_name)};
-        if (file.path && !identify(&file, item->d_name))
+    for (const char *name; status == KILN_OK && (name = kiln_system_listing_next(folder));) {
+        struct kiln_local_file file = {.path =
+                                           kiln_arena_format(arena, "%s/%s", local->folder, name)};
+        if (file.path && !identify(&file, name))
             continue;
         out->items = kiln_arena_grow(arena, out->items, out->count, sizeof file);
         if (file.path && out->items)
@@ -206,7 +204,7 @@ kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_loca
         else
             status = KILN_FAIL_MEMORY(error);
     }
-    closedir(folder);
+    kiln_system_listing_close(folder);
     if (status != KILN_OK)
         *out = (struct kiln_local_files){0};
     if (out->count)
@@ -225,9 +223,11 @@ kiln_status kiln_local_trim(const struct kiln_local *local, kiln_error **error)
         const bool fits = file->size <= local->limit;
         if (!file->temporary && fits)
             total += file->size;
-        const bool keep = file->temporary ? file->used.tv_sec > time(NULL) - ABANDONED_SECONDS
-                                          : fits && total <= local->limit;
-        if (!(keep && local->limit) && unlink(file->path) && errno != ENOENT && status == KILN_OK)
+        const bool keep = file->temporary
+                              ? file->used.tv_sec > kiln_system_now().tv_sec - ABANDONED_SECONDS
+                              : fits && total <= local->limit;
+        if (!(keep && local->limit) && !kiln_system_unlink(file->path) && errno != ENOENT &&
+            status == KILN_OK)
             status = KILN_FAIL_ERRNO(error, "remove", file->path);
     }
     kiln_arena_release(&arena);

@@ -2,15 +2,12 @@
 
 #include "cache/fail.h"
 #include "cache/file.h"
+#include "cache/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 /* mkstemp() would ignore the umask. The name comes from the clock: getrandom() blocks at boot. */
 static kiln_status create_temporary(struct kiln_output *output, mode_t mode, kiln_error **error)
@@ -22,11 +19,10 @@ static kiln_status create_temporary(struct kiln_output *output, mode_t mode, kil
     if (!name)
         return KILN_FAIL_MEMORY(error);
     do {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
         snprintf(name, size, "%.*s" KILN_TEMPORARY_PREFIX "%08" PRIx32 "%08" PRIx32, folder_length,
-                 output->path, (uint32_t)getpid(), (uint32_t)now.tv_nsec);
-        output->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+                 output->path, (uint32_t)kiln_system_process(),
+                 (uint32_t)kiln_system_now().tv_nsec);
+        output->fd = kiln_system_create(name, mode);
     } while (output->fd < 0 && errno == EEXIST);
     if (output->fd < 0) {
         kiln_error_set_errno(error, "write", output->path);
@@ -41,28 +37,28 @@ kiln_status kiln_output_open(struct kiln_output *output, const char *path, mode_
                              kiln_error **error)
 {
     *output = (struct kiln_output){.fd = -1};
-    struct stat old;
-    const bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
+    struct kiln_file_info old;
+    const bool exists = kiln_system_stat(&old, path);
+    if (exists && old.type != KILN_FILE_REGULAR)
         return KILN_FAIL(error, KILN_ERROR_IO, "cannot write %s: it is %s", path,
-                         S_ISDIR(old.st_mode) ? "a folder" : "not a regular file");
-    output->path = exists ? realpath(path, NULL) : strdup(path);
+                         old.type == KILN_FILE_FOLDER ? "a folder" : "not a regular file");
+    output->path = exists ? kiln_system_real_path(path) : strdup(path);
     if (!output->path)
         return KILN_FAIL_ERRNO(error, "write", path);
     const kiln_status status = create_temporary(output, mode, error);
     /* File systems with no permissions refuse this, and nothing is lost there. */
     if (status == KILN_OK && exists)
-        fchmod(output->fd, old.st_mode & 0777);
+        kiln_system_set_permissions(output->fd, old.permissions);
     return status;
 }
 
 kiln_status kiln_output_commit(struct kiln_output *output, bool durable, kiln_error **error)
 {
-    if (durable && fsync(output->fd))
+    if (durable && !kiln_system_sync(output->fd))
         return KILN_FAIL_ERRNO(error, "write", output->path);
-    const int closed = close(output->fd);
+    const bool closed = kiln_system_close(output->fd);
     output->fd = -1;
-    if (closed || rename(output->temporary, output->path))
+    if (!closed || !kiln_system_rename(output->temporary, output->path))
         return KILN_FAIL_ERRNO(error, "write", output->path);
     free(output->temporary);
     output->temporary = NULL;
@@ -72,9 +68,9 @@ kiln_status kiln_output_commit(struct kiln_output *output, bool durable, kiln_er
 void kiln_output_close(struct kiln_output *output)
 {
     if (output->fd >= 0)
-        close(output->fd);
+        kiln_system_close(output->fd);
     if (output->temporary)
-        unlink(output->temporary);
+        kiln_system_unlink(output->temporary);
     free(output->temporary);
     free(output->path);
     *output = (struct kiln_output){.fd = -1};

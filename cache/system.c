@@ -1,0 +1,150 @@
+#include "cache/system.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static enum kiln_file_type type_of(mode_t mode)
+{
+    if (S_ISREG(mode))
+        return KILN_FILE_REGULAR;
+    if (S_ISDIR(mode))
+        return KILN_FILE_FOLDER;
+    return S_ISLNK(mode) ? KILN_FILE_LINK : KILN_FILE_SPECIAL;
+}
+
+static bool describe(struct kiln_file_info *out, const struct stat *info)
+{
+    *out = (struct kiln_file_info){.type = type_of(info->st_mode),
+                                   .id = {info->st_dev, info->st_ino},
+                                   .size = (uint64_t)info->st_size,
+                                   .owner = info->st_uid,
+                                   .permissions = info->st_mode & 0777,
+                                   .modified = info->st_mtim};
+    return true;
+}
+
+bool kiln_system_stat(struct kiln_file_info *out, const char *path)
+{
+    struct stat info;
+    return !stat(path, &info) && describe(out, &info);
+}
+
+bool kiln_system_lstat(struct kiln_file_info *out, const char *path)
+{
+    struct stat info;
+    return !lstat(path, &info) && describe(out, &info);
+}
+
+bool kiln_system_fstat(struct kiln_file_info *out, int fd)
+{
+    struct stat info;
+    return !fstat(fd, &info) && describe(out, &info);
+}
+
+int kiln_system_open(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+int kiln_system_open_no_link(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+}
+
+int kiln_system_create(const char *path, mode_t mode)
+{
+    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+ssize_t kiln_system_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset)
+{
+    return TEMP_FAILURE_RETRY(pread(fd, bytes, size, (off_t)offset));
+}
+
+ssize_t kiln_system_write(int fd, const uint8_t *bytes, size_t size)
+{
+    return TEMP_FAILURE_RETRY(write(fd, bytes, size));
+}
+
+bool kiln_system_sync(int fd)
+{
+    return !fsync(fd);
+}
+
+bool kiln_system_close(int fd)
+{
+    return !close(fd);
+}
+
+bool kiln_system_set_permissions(int fd, mode_t permissions)
+{
+    return !fchmod(fd, permissions);
+}
+
+bool kiln_system_touch(int fd)
+{
+    return !futimens(fd, NULL);
+}
+
+bool kiln_system_rename(const char *from, const char *to)
+{
+    return !rename(from, to);
+}
+
+bool kiln_system_unlink(const char *path)
+{
+    return !unlink(path);
+}
+
+bool kiln_system_make_folder(const char *path, mode_t mode)
+{
+    return !mkdir(path, mode);
+}
+
+char *kiln_system_real_path(const char *path)
+{
+    return realpath(path, NULL);
+}
+
+char *kiln_system_current_folder(void)
+{
+    return getcwd(NULL, 0);
+}
+
+struct kiln_listing *kiln_system_listing_open(const char *folder)
+{
+    return (struct kiln_listing *)opendir(folder);
+}
+
+const char *kiln_system_listing_next(struct kiln_listing *listing)
+{
+    const struct dirent *item = readdir((DIR *)listing);
+    return item ? item->d_name : NULL;
+}
+
+void kiln_system_listing_close(struct kiln_listing *listing)
+{
+    closedir((DIR *)listing);
+}
+
+struct timespec kiln_system_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now;
+}
+
+pid_t kiln_system_process(void)
+{
+    return getpid();
+}
+
+uid_t kiln_system_user(void)
+{
+    return geteuid();
+}

@@ -1,0 +1,79 @@
+/*
+ * Every system call that cache/ makes. The other files hold the policy; this one holds none.
+ * A call that fails returns false, NULL or -1, with errno set. Descriptors close on exec.
+ */
+#ifndef KILN_CACHE_SYSTEM_H
+#define KILN_CACHE_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+#include <time.h>
+
+enum kiln_file_type {
+    KILN_FILE_REGULAR,
+    KILN_FILE_FOLDER,
+    KILN_FILE_LINK,
+    KILN_FILE_SPECIAL
+};
+
+/* Equal for two paths exactly when they lead to one file. It has no padding, so it can be hashed.
+ */
+struct kiln_file_id {
+    uint64_t device;
+    uint64_t inode;
+};
+
+struct kiln_file_info {
+    enum kiln_file_type type;
+    struct kiln_file_id id;
+    uint64_t size;
+    uid_t owner;
+    mode_t permissions;
+    struct timespec modified;
+};
+
+/* Of what a path leads to, of the path's own last part, and of an open file. */
+bool kiln_system_stat(struct kiln_file_info *out, const char *path);
+bool kiln_system_lstat(struct kiln_file_info *out, const char *path);
+bool kiln_system_fstat(struct kiln_file_info *out, int fd);
+
+/* For reading. Neither waits, as open() would for a FIFO. The second refuses a link. */
+int kiln_system_open(const char *path);
+int kiln_system_open_no_link(const char *path);
+
+/* For reading and writing, with `mode` less the umask. Fails with EEXIST if the name is taken. */
+int kiln_system_create(const char *path, mode_t mode);
+
+/* Each may transfer fewer than `size` bytes, and goes on after a signal. */
+ssize_t kiln_system_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset);
+ssize_t kiln_system_write(int fd, const uint8_t *bytes, size_t size);
+
+bool kiln_system_sync(int fd);
+bool kiln_system_close(int fd);
+bool kiln_system_set_permissions(int fd, mode_t permissions);
+
+/* Sets the modification time to now. */
+bool kiln_system_touch(int fd);
+
+bool kiln_system_rename(const char *from, const char *to);
+bool kiln_system_unlink(const char *path);
+bool kiln_system_make_folder(const char *path, mode_t mode);
+
+/* Absolute paths, for the caller to free(). The first has no link, `.` or `..` in it. */
+char *kiln_system_real_path(const char *path);
+char *kiln_system_current_folder(void);
+
+/* The names in a folder, in no order. A name lasts until the next call; NULL follows the last. */
+struct kiln_listing;
+struct kiln_listing *kiln_system_listing_open(const char *folder);
+const char *kiln_system_listing_next(struct kiln_listing *listing);
+void kiln_system_listing_close(struct kiln_listing *listing);
+
+/* The time of day, as files carry it. */
+struct timespec kiln_system_now(void);
+pid_t kiln_system_process(void);
+uid_t kiln_system_user(void);
+
+#endif
