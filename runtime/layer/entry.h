@@ -7,11 +7,19 @@
 
 #include <CL/cl_icd.h>
 
-/* What a hook calls to pass a call on. Never changes once a hook can run. */
+/* What a hook calls to pass a call on. Until kiln_wake(), a new loader may replace a closed one. */
 extern cl_icd_dispatch kiln_next;
 
-/* Each module defines this: it puts its hooks in a copy of kiln_next. Runs once. */
-void kiln_module_start(cl_icd_dispatch *hooks);
+/*
+ * Call it when the application makes a program. From then on Kiln holds the driver's objects and
+ * may call it from a thread of its own, so the loader stays loaded even if it is closed.
+ */
+void kiln_wake(void);
+
+/* Each module defines these three. */
+void kiln_module_start(cl_icd_dispatch *hooks); /* once: puts its hooks in a copy of kiln_next */
+void kiln_module_wake(void); /* once: all the work that a program with no builds is spared */
+void kiln_module_stop(void); /* the drivers are about to go: no thread may call them again */
 
 /* Where an exported function sends its call. A function that the loader lacks is NULL. */
 const cl_icd_dispatch *kiln_route(void);

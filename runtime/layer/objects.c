@@ -1,16 +1,30 @@
 #include "runtime/layer/objects.h"
 
 #include "cache/buffer.h"
+#include "runtime/fork.h"
 #include "runtime/info.h"
+#include "runtime/layer/handles.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 /* Never held across a call to the driver or to the application. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Search trees of objects by handle. Each holds one reference to its objects. */
-static void *programs, *kernels;
+/* Each holds one reference to its objects. */
+static struct kiln_handles programs, kernels;
+
+static void free_turn(struct kiln_object *object)
+{
+    kiln_lock_reset(&object->turn);
+}
+
+/* What a thread that is gone had counted is never freed, and that is all the harm. */
+KILN_AFTER_FORK(free_locks)
+{
+    kiln_lock_reset(&lock);
+    kiln_handles_each(&programs, free_turn);
+    kiln_handles_each(&kernels, free_turn);
+}
 
 struct kiln_shared *kiln_shared_hold(struct kiln_shared *shared)
 {
@@ -40,25 +54,10 @@ static void destroy_object(struct kiln_shared *self)
     free(object);
 }
 
-static int compare_handles(const void *left, const void *right)
-{
-    const uintptr_t a = (uintptr_t)((const struct kiln_object *)left)->handle;
-    const uintptr_t b = (uintptr_t)((const struct kiln_object *)right)->handle;
-    return (a > b) - (a < b);
-}
-
-/* With the lock held. */
-static struct kiln_object *look_up(void *const *tree, const void *handle)
-{
-    struct kiln_object **node =
-        tfind(&(struct kiln_object){.handle = handle}, tree, compare_handles);
-    return node ? *node : NULL;
-}
-
-static struct kiln_object *find(void *const *tree, const void *handle)
+static struct kiln_object *find(const struct kiln_handles *table, const void *handle)
 {
     pthread_mutex_lock(&lock);
-    struct kiln_object *object = look_up(tree, handle);
+    struct kiln_object *object = kiln_handles_get(table, handle);
     if (object)
         kiln_shared_hold(&object->shared);
     pthread_mutex_unlock(&lock);
@@ -114,20 +113,18 @@ static struct kiln_object *new_object(const void *handle)
 }
 
 /* Takes the object. One that was released behind Kiln's back gives way to it. */
-static bool add(void **tree, struct kiln_object *object)
+static bool add(struct kiln_handles *table, struct kiln_object *object)
 {
     pthread_mutex_lock(&lock);
-    struct kiln_object **node = tsearch(object, tree, compare_handles);
-    struct kiln_object *unwanted = !node ? object : *node != object ? *node : NULL;
-    if (node)
-        *node = object;
-    if (node && object->program) {
+    struct kiln_object *stale = kiln_handles_get(table, object->handle);
+    const bool added = kiln_handles_put(table, object);
+    if (added && object->program) {
         object->program->users++;
         object->program->kernels++;
     }
     pthread_mutex_unlock(&lock);
-    kiln_object_drop(unwanted);
-    return node != NULL;
+    kiln_object_drop(added ? stale : object);
+    return added;
 }
 
 bool kiln_kernel_follow(cl_kernel handle, struct kiln_object *program, struct kiln_shared *note)
@@ -144,6 +141,7 @@ bool kiln_kernel_follow(cl_kernel handle, struct kiln_object *program, struct ki
 static cl_program follow_program(cl_program handle, cl_context context, enum kiln_program_kind kind,
                                  char *source)
 {
+    kiln_wake();
     struct kiln_object *program = handle ? new_object(handle) : NULL;
     if (!program) {
         free(source);
@@ -195,10 +193,10 @@ static cl_program CL_API_CALL program_from_il(cl_context context, const void *il
                           KILN_FROM_IL, NULL);
 }
 
-static cl_int add_user(void *const *tree, const void *handle, cl_int code)
+static cl_int add_user(const struct kiln_handles *table, const void *handle, cl_int code)
 {
     pthread_mutex_lock(&lock);
-    struct kiln_object *object = code == CL_SUCCESS ? look_up(tree, handle) : NULL;
+    struct kiln_object *object = code == CL_SUCCESS ? kiln_handles_get(table, handle) : NULL;
     if (object)
         object->users++;
     pthread_mutex_unlock(&lock);
@@ -216,21 +214,21 @@ static cl_int CL_API_CALL retain_kernel(cl_kernel handle)
 }
 
 /*
- * With the lock held. Returns the object if that was its last user. It leaves the tree before the
+ * With the lock held. Returns the object if that was its last user. It leaves the table before the
  * driver frees it, since another thread may then be given the same handle.
  */
-static struct kiln_object *remove_user(void **tree, struct kiln_object *object)
+static struct kiln_object *remove_user(struct kiln_handles *table, struct kiln_object *object)
 {
-    if (!object || --object->users || look_up(tree, object->handle) != object)
+    if (!object || --object->users || kiln_handles_get(table, object->handle) != object)
         return NULL;
-    tdelete(object, tree, compare_handles);
+    kiln_handles_remove(table, object->handle);
     return object;
 }
 
 static cl_int CL_API_CALL release_program(cl_program handle)
 {
     pthread_mutex_lock(&lock);
-    struct kiln_object *program = remove_user(&programs, look_up(&programs, handle));
+    struct kiln_object *program = remove_user(&programs, kiln_handles_get(&programs, handle));
     pthread_mutex_unlock(&lock);
     const cl_int code = kiln_next.clReleaseProgram(handle);
     kiln_object_drop(program);
@@ -240,7 +238,8 @@ static cl_int CL_API_CALL release_program(cl_program handle)
 cl_int CL_API_CALL kiln_kernel_release(cl_kernel handle)
 {
     pthread_mutex_lock(&lock);
-    struct kiln_object *kernel = remove_user(&kernels, look_up(&kernels, handle)), *program = NULL;
+    struct kiln_object *kernel = remove_user(&kernels, kiln_handles_get(&kernels, handle)),
+                       *program = NULL;
     if (kernel) {
         kernel->program->kernels--;
         program = remove_user(&programs, kernel->program);

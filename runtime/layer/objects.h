@@ -35,7 +35,7 @@ struct kiln_object {
     enum kiln_program_kind kind; /* of a program */
     cl_context context;          /* of a program */
     char *source;                /* of a program from source; NULL if it has a NUL inside */
-    pthread_mutex_t turn;        /* for a module that makes the next note out of the last */
+    pthread_mutex_t turn;        /* for a module that changes the note, or makes the next from it */
 
     size_t users;   /* the application's references, and a program's kernels */
     size_t kernels; /* how many of those are kernels */

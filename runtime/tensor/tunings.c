@@ -128,7 +128,9 @@ kiln_status kiln_tunings_record(struct kiln_tunings *tunings, const struct kiln_
         status = KILN_FAIL_MEMORY(error);
     if (path && status == KILN_OK)
         status = save(tunings, path, error);
-    if (lock >= 0)
+    if (lock >= 0) {
+        flock(lock, LOCK_UN); /* a child forked meanwhile has the descriptor too */
         close(lock);
+    }
     return status;
 }

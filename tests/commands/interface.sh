@@ -12,7 +12,7 @@ exported() {
 
 test_the_exported_symbols_are_those_released() {
     for library in libkiln libkiln-tensor libkiln-layer; do
-        exported $library | diff "$GOLDEN/$library.symbols" -
+        exported $library | diff <(LC_ALL=C sort "$GOLDEN/$library".*symbols) -
     done
 }
 

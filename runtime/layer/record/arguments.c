@@ -1,7 +1,7 @@
 /* Tells buffers from values among kernel arguments. Drivers seldom say which an argument is. */
+#include "runtime/fork.h"
 #include "runtime/layer/record/record.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -14,6 +14,13 @@ struct live_buffer {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *buffers; /* a search tree */
+
+/* The tree may be half changed. Without it, launches on older buffers lose their arguments. */
+KILN_AFTER_FORK(free_lock)
+{
+    if (kiln_lock_reset(&lock))
+        buffers = NULL;
+}
 
 static int compare_buffers(const void *left, const void *right)
 {

@@ -14,7 +14,7 @@ struct launcher {
     struct kiln_key variant;
     struct kiln_arena arena;
     const char *name;
-    pthread_mutex_t lock;            /* for the rest */
+    struct kiln_object *kernel;      /* while open; its turn guards this and the rest */
     struct kiln_arguments arguments; /* as last set */
     uint8_t (*values)[LARGEST_VALUE];
 };
@@ -22,7 +22,6 @@ struct launcher {
 static void destroy_launcher(struct kiln_shared *self)
 {
     struct launcher *launcher = (struct launcher *)self;
-    pthread_mutex_destroy(&launcher->lock);
     kiln_arena_release(&launcher->arena);
     free(launcher);
 }
@@ -33,8 +32,7 @@ static struct kiln_shared *new_launcher(cl_kernel kernel, struct kiln_key varian
     struct launcher *launcher = malloc(sizeof *launcher);
     if (!launcher)
         return NULL;
-    *launcher = (struct launcher){
-        .shared = {1, destroy_launcher}, .variant = variant, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *launcher = (struct launcher){.shared = {1, destroy_launcher}, .variant = variant};
     kiln_next.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     launcher->name = kiln_kernel_name_of(kernel, &launcher->arena);
     launcher->arguments = (struct kiln_arguments){
@@ -84,9 +82,12 @@ static struct launcher *open_launcher(cl_kernel handle)
 {
     struct kiln_object *kernel = kiln_kernel_find(handle);
     struct launcher *launcher = (struct launcher *)kiln_object_note(kernel);
-    kiln_object_drop(kernel);
-    if (launcher)
-        pthread_mutex_lock(&launcher->lock);
+    if (!launcher) {
+        kiln_object_drop(kernel);
+        return NULL;
+    }
+    pthread_mutex_lock(&kernel->turn);
+    launcher->kernel = kernel;
     return launcher;
 }
 
@@ -94,8 +95,10 @@ static void close_launcher(struct launcher *launcher)
 {
     if (!launcher)
         return;
-    pthread_mutex_unlock(&launcher->lock);
+    struct kiln_object *kernel = launcher->kernel;
+    pthread_mutex_unlock(&kernel->turn);
     kiln_shared_drop(&launcher->shared);
+    kiln_object_drop(kernel);
 }
 
 static void keep_argument(struct launcher *launcher, size_t index, struct kiln_argument argument)

@@ -1,8 +1,8 @@
 #include "runtime/layer/record/record.h"
 
+#include "runtime/fork.h"
 #include "runtime/layer/distinct.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 static char *journal;
@@ -11,6 +11,15 @@ static char *journal;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct kiln_map journalled;
 static struct kiln_distinct launches;
+
+/* To forget these only repeats events. */
+KILN_AFTER_FORK(free_lock)
+{
+    if (!kiln_lock_reset(&lock))
+        return;
+    journalled = (struct kiln_map){0};
+    launches = (struct kiln_distinct){0};
+}
 
 void kiln_module_start(cl_icd_dispatch *hooks)
 {
@@ -22,6 +31,15 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     kiln_record_builds(hooks);
     kiln_record_kernels(hooks);
     kiln_record_arguments(hooks);
+}
+
+/* The recorder has nothing to put off, and no thread. */
+void kiln_module_wake(void)
+{
+}
+
+void kiln_module_stop(void)
+{
 }
 
 void kiln_record(const struct kiln_event *event)

@@ -3,12 +3,16 @@
  * PTX is due, and would abort PoCL, which insists on the bitcode that a finished binary has
  * dropped.
  */
+#include "runtime/fork.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/serve/serve.h"
 
-#include <pthread.h>
-
 static pthread_mutex_t choice_lock = PTHREAD_MUTEX_INITIALIZER;
+
+KILN_AFTER_FORK(free_lock)
+{
+    kiln_lock_reset(&choice_lock);
+}
 
 /*
  * A spare is the binary as the driver made it, so it is the one to return. It is read when first

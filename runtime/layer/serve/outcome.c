@@ -1,18 +1,36 @@
 #include "runtime/layer/serve/outcome.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
-static pthread_mutex_t served_lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, kiln_outcome) served;
+/* Never freed, so that the list needs no lock. A later context at the same address reuses it. */
+struct kiln_twin_count {
+    struct kiln_twin_count *next;
+    cl_context context;
+    atomic_uint twins;
+};
+
+static struct kiln_twin_count *_Atomic twin_counts;
+
+/* NULL when memory runs out: the context then shows the twin's reference. */
+static struct kiln_twin_count *twin_count_of(cl_context context)
+{
+    struct kiln_twin_count *count = twin_counts;
+    while (count && count->context != context)
+        count = count->next;
+    if (count || !(count = calloc(1, sizeof *count)))
+        return count;
+    count->context = context;
+    while (!atomic_compare_exchange_weak(&twin_counts, &count->next, count))
+        ;
+    return count;
+}
 
 static void destroy(struct kiln_shared *self)
 {
     struct kiln_outcome *outcome = (struct kiln_outcome *)self;
     if (outcome->kind == KILN_OUTCOME_SERVED) {
-        pthread_mutex_lock(&served_lock);
-        LIST_REMOVE(outcome, siblings);
-        pthread_mutex_unlock(&served_lock);
+        if (outcome->counted_in)
+            outcome->counted_in->twins--;
         kiln_next.clReleaseProgram(outcome->twin);
         kiln_next.clReleaseProgram(outcome->original);
     }
@@ -40,12 +58,11 @@ void kiln_outcome_serve(struct kiln_outcome *outcome, cl_context context, cl_pro
     /* The twin's kernels do not keep the original alive, and CL_KERNEL_PROGRAM must return it. */
     kiln_next.clRetainProgram(original);
     outcome->kind = KILN_OUTCOME_SERVED;
-    outcome->context = context;
     outcome->original = original;
     outcome->twin = twin;
-    pthread_mutex_lock(&served_lock);
-    LIST_INSERT_HEAD(&served, outcome, siblings);
-    pthread_mutex_unlock(&served_lock);
+    outcome->counted_in = twin_count_of(context);
+    if (outcome->counted_in)
+        outcome->counted_in->twins++;
 }
 
 struct kiln_outcome *kiln_last_outcome_of(const struct kiln_object *object)
@@ -101,9 +118,8 @@ const struct kiln_built *kiln_outcome_on(const struct kiln_outcome *outcome, cl_
 cl_uint kiln_twins_in(cl_context context)
 {
     cl_uint count = 0;
-    pthread_mutex_lock(&served_lock);
-    for (struct kiln_outcome *at = LIST_FIRST(&served); at; at = LIST_NEXT(at, siblings))
-        count += at->context == context;
-    pthread_mutex_unlock(&served_lock);
+    for (const struct kiln_twin_count *at = twin_counts; at; at = at->next)
+        if (at->context == context)
+            count += at->twins;
     return count;
 }

@@ -11,8 +11,6 @@
 #include "runtime/layer/objects.h"
 #include "runtime/resolver.h"
 
-#include <sys/queue.h>
-
 enum kiln_outcome_kind {
     KILN_OUTCOME_NATIVE,  /* the driver built it */
     KILN_OUTCOME_SERVED,  /* the twin stands for it */
@@ -43,10 +41,9 @@ struct kiln_outcome {
     } built;
     struct kiln_outcome *kept; /* when refused: what still serves other devices, or NULL */
     /* When served. The outcome has one reference to each program. */
-    cl_context context;
     cl_program original;
     cl_program twin;
-    LIST_ENTRY(kiln_outcome) siblings;
+    struct kiln_twin_count *counted_in;
 };
 
 /* Room for `devices` of them. NULL when memory runs out. */

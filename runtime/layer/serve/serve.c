@@ -2,6 +2,7 @@
 
 #include "runtime/layer/journal.h"
 #include "runtime/layer/keying.h"
+#include "runtime/store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,15 +16,23 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     journal = path ? strdup(path) : NULL;
     kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
 
-    kiln_resolver_init(&kiln_serving, &kiln_next, 0);
-    /* A bundle that does not open is the reason given for each miss, and no more than that. */
-    kiln_resolver_add_listed(&kiln_serving, NULL);
-
     kiln_objects_hook(hooks);
     kiln_serve_builds(hooks);
     kiln_serve_programs(hooks);
     kiln_serve_binaries(hooks);
     kiln_serve_kernels(hooks);
+}
+
+void kiln_module_wake(void)
+{
+    kiln_resolver_init(&kiln_serving, &kiln_next, 0);
+    /* A bundle that does not open is the reason given for each miss, and no more than that. */
+    kiln_resolver_add_listed(&kiln_serving, NULL);
+}
+
+void kiln_module_stop(void)
+{
+    kiln_store_wait();
 }
 
 void kiln_serve_report(const kiln_report *report, kiln_status status)
