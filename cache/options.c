@@ -2,11 +2,10 @@
 
 #include "cache/fail.h"
 #include "cache/limits.h"
+#include "cache/option_words.h"
 #include "cache/scan.h"
 
 #include <stdlib.h>
-
-#define SPACE " \t\n\r\v\f"
 
 /* Between two FIXED words, the FLAGs come first in their own order, then the MACROs by name. */
 enum role {
@@ -29,7 +28,6 @@ struct parser {
     struct word *words;
     size_t count;
     bool after_unknown; /* the next word may be the last one's argument */
-    bool doubtful;      /* drivers disagree on where the words end */
     bool failed;
 };
 
@@ -38,40 +36,20 @@ static bool starts(const char *text, const char *prefix)
     return !strncmp(text, prefix, strlen(prefix));
 }
 
-static size_t occurrences(const char *text, char c)
-{
-    size_t count = 0;
-    for (; *text; text++)
-        count += *text == c;
-    return count;
-}
-
-/* Whether a driver may take the word to run on into the next one. */
-static bool is_open_ended(const char *word)
-{
-    const char last = word[strlen(word) - 1];
-    return occurrences(word, '"') % 2 || occurrences(word, '\'') % 2 || last == '\\' ||
-           strstr(word, "\\\" ") || strstr(word, "/*") || strstr(word, "?\?/");
-}
-
 /* Whether a driver that ignores quotes would find more options inside a folder's name. */
 static bool hides_options(const char *folder)
 {
     for (const char *dash = folder; (dash = strchr(dash, '-')); dash++)
-        if ((dash == folder || strchr(SPACE, dash[-1])) && dash[1] != ' ')
+        if ((dash == folder || strchr(KILN_OPTION_SPACE, dash[-1])) && dash[1] != ' ')
             return true;
     return false;
 }
 
-/* The next word, in which paired double quotes hold white space. NULL at the end. */
+/* NULL at the end. */
 static const char *next_word(struct parser *parser)
 {
-    const char *start = parser->at + strspn(parser->at, SPACE);
-    const char *end = start;
-    while (*(end += strcspn(end, SPACE "\"")) == '"') {
-        const char *closing = strchr(end + 1, '"');
-        end = (closing ? closing : end) + 1;
-    }
+    const char *start = parser->at + strspn(parser->at, KILN_OPTION_SPACE);
+    const char *end = start + kiln_option_word_length(start);
     parser->at = end;
     if (end == start)
         return NULL;
@@ -80,7 +58,7 @@ static const char *next_word(struct parser *parser)
     return word;
 }
 
-static void add_unquoted(struct parser *parser, struct kiln_texts *list, const char *text)
+static const char *unquoted(struct parser *parser, const char *text)
 {
     size_t length = strlen(text);
     if (length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0]) {
@@ -88,13 +66,37 @@ static void add_unquoted(struct parser *parser, struct kiln_texts *list, const c
         length -= 2;
     }
     const char *copy = kiln_arena_text(parser->arena, text, length);
+    parser->failed |= !copy;
+    return copy ? copy : "";
+}
+
+static void add_text(struct parser *parser, struct kiln_texts *list, const char *text)
+{
     const char **items = kiln_arena_grow(parser->arena, list->items, list->count, sizeof *items);
-    if (!copy || !items) {
-        parser->failed = true;
-        return;
+    parser->failed |= !items;
+    if (items) {
+        list->items = items;
+        items[list->count++] = text;
     }
-    list->items = items;
-    items[list->count++] = copy;
+}
+
+static void add_macro(struct parser *parser, const char *value, bool undefines)
+{
+    struct kiln_build_options *out = parser->out;
+    const struct kiln_macro_option macro = {
+        .text = unquoted(parser, value),
+        .undefines = undefines,
+        .exact = !strpbrk(value, KILN_OPTION_QUOTING) && !out->verbatim && !parser->after_unknown,
+    };
+    if (!undefines)
+        add_text(parser, &out->defines, macro.text);
+    struct kiln_macro_option *items =
+        kiln_arena_grow(parser->arena, out->macros.items, out->macros.count, sizeof *items);
+    parser->failed |= !items;
+    if (items) {
+        out->macros.items = items;
+        items[out->macros.count++] = macro;
+    }
 }
 
 static void mark_unkeyable(struct parser *parser, const char *word)
@@ -104,23 +106,13 @@ static void mark_unkeyable(struct parser *parser, const char *word)
     parser->failed |= !parser->out->unkeyable;
 }
 
-/* Options that read files, or that reach the compiler's insides. */
-static bool is_opaque(const char *word)
-{
-    static const char prefixes[][5] = {"-i", "--i", "-X", "-Wp,", "@", "-I-"};
-    for (size_t i = 0; i < KILN_COUNT(prefixes); i++)
-        if (starts(word, prefixes[i]))
-            return true;
-    return false;
-}
-
 static struct word classify(struct parser *parser, const char *text)
 {
     struct word word = {text, FIXED, 0, parser->count};
     if (starts(text, "-D") || starts(text, "-U")) {
         word.name_length = kiln_identifier_length(text + 2);
         if (word.name_length && strchr("=(", text[2 + word.name_length]) &&
-            !text[strcspn(text, SPACE)])
+            !text[strcspn(text, KILN_OPTION_SPACE)])
             word.role = MACRO;
     } else if (starts(text, "-cl-") || !strcmp(text, "-w") || !strcmp(text, "-Werror") ||
                !strcmp(text, "-g")) {
@@ -129,21 +121,31 @@ static struct word classify(struct parser *parser, const char *text)
     const bool may_take_argument =
         word.role == FIXED && *text == '-' && !strchr("DUI", text[1]) && !strchr(text, '=');
     /* A flag with a separate value, such as `-cl-nv-maxrregcount 32`, stays beside it. */
-    const char next = parser->at[strspn(parser->at, SPACE)];
+    const char next = parser->at[strspn(parser->at, KILN_OPTION_SPACE)];
     if (parser->after_unknown || (word.role == FLAG && next && next != '-'))
         word.role = FIXED;
     parser->after_unknown = may_take_argument;
     return word;
 }
 
-static void add_word(struct parser *parser, const char *text)
+static void look_at(struct parser *parser, const char *text)
 {
     const struct kiln_sight sight = kiln_sight_of_text(text);
     if (sight.positions > parser->out->positions)
         parser->out->positions = sight.positions;
-    if (sight.blind || is_opaque(text))
+    if (sight.blind || kiln_option_is_opaque(text))
         mark_unkeyable(parser, text);
-    parser->doubtful |= is_open_ended(text);
+}
+
+static void add_word(struct parser *parser, const char *text)
+{
+    look_at(parser, text);
+    if (strpbrk(text, KILN_OPTION_QUOTING)) {
+        const char *bare = kiln_option_without_quoting(text, parser->arena);
+        parser->failed |= !bare;
+        look_at(parser, bare ? bare : "");
+    }
+    parser->out->verbatim |= kiln_option_is_open_ended(text);
 
     struct word *words =
         kiln_arena_grow(parser->arena, parser->words, parser->count, sizeof *words);
@@ -163,14 +165,14 @@ static void add_valued(struct parser *parser, const char *word)
         add_word(parser, word);
         return;
     }
-    if (word[1] == 'D')
-        add_unquoted(parser, &parser->out->defines, value);
-    if (word[1] == 'I') {
-        add_unquoted(parser, &parser->out->folders, value);
-        if (hides_options(value) || is_open_ended(value))
+    if (word[1] != 'I') {
+        add_macro(parser, value, word[1] == 'U');
+    } else {
+        add_text(parser, &parser->out->folders, unquoted(parser, value));
+        if (hides_options(value) || kiln_option_is_open_ended(value))
             mark_unkeyable(parser, word);
         /* Dropping it must not put a stray word beside a flag, as if it were its value. */
-        const char next = parser->at[strspn(parser->at, SPACE)];
+        const char next = parser->at[strspn(parser->at, KILN_OPTION_SPACE)];
         if (!parser->after_unknown && (!next || next == '-'))
             return;
     }
@@ -226,11 +228,38 @@ static const char *normal_form(struct parser *parser)
 
 static const char *trimmed(const char *text, struct kiln_arena *arena)
 {
-    text += strspn(text, SPACE);
+    text += strspn(text, KILN_OPTION_SPACE);
     size_t length = strlen(text);
-    while (length && strchr(SPACE, text[length - 1]))
+    while (length && strchr(KILN_OPTION_SPACE, text[length - 1]))
         length--;
     return kiln_arena_text(arena, text, length);
+}
+
+static int compare_names(const char *a, const char *b)
+{
+    const size_t a_length = strcspn(a, "="), b_length = strcspn(b, "=");
+    const int order = memcmp(a, b, a_length < b_length ? a_length : b_length);
+    return order ? order : (a_length > b_length) - (a_length < b_length);
+}
+
+static int compare_defines(const void *left, const void *right)
+{
+    const char **const *a = left, **const *b = right;
+    const int order = compare_names(**a, **b);
+    return order ? order : (*a > *b) - (*a < *b);
+}
+
+static bool sort_defines(struct kiln_build_options *out, struct kiln_arena *arena)
+{
+    if (!out->defines.count)
+        return true;
+    out->by_name = kiln_arena_array(arena, out->defines.count, sizeof *out->by_name);
+    if (!out->by_name)
+        return false;
+    for (size_t i = 0; i < out->defines.count; i++)
+        out->by_name[i] = &out->defines.items[i];
+    qsort(out->by_name, out->defines.count, sizeof *out->by_name, compare_defines);
+    return true;
 }
 
 kiln_status kiln_options_parse(struct kiln_build_options *out, const char *text,
@@ -246,13 +275,13 @@ kiln_status kiln_options_parse(struct kiln_build_options *out, const char *text,
 
     struct parser parser = {.out = out, .arena = arena, .at = text};
     for (const char *word; !parser.failed && (word = next_word(&parser));) {
-        if (word[0] == '-' && word[1] && strchr("DUI", word[1]))
+        if (kiln_option_has_value(word))
             add_valued(&parser, word);
         else
             add_word(&parser, word);
     }
-    const char *normal = parser.doubtful ? trimmed(text, arena) : normal_form(&parser);
-    if (parser.failed || !normal)
+    const char *normal = out->verbatim ? trimmed(text, arena) : normal_form(&parser);
+    if (parser.failed || !normal || !sort_defines(out, arena))
         return KILN_FAIL_MEMORY(error);
     out->normal = normal;
     return KILN_OK;
@@ -267,13 +296,18 @@ kiln_status kiln_options_join(struct kiln_build_options *out, const char *common
 
 const char *kiln_options_macro(const struct kiln_build_options *options, const char *name)
 {
-    const size_t length = strlen(name);
-    for (size_t i = options->defines.count; i-- > 0;) {
-        const char *define = options->defines.items[i];
-        if (!strncmp(define, name, length) && strchr("=", define[length]))
-            return define[length] ? define + length + 1 : "1";
+    size_t low = 0; /* ends past the last definition whose name is not greater */
+    for (size_t high = options->defines.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_names(*options->by_name[middle], name) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return NULL;
+    if (!low || compare_names(*options->by_name[low - 1], name))
+        return NULL;
+    const char *equals = strchr(*options->by_name[low - 1], '=');
+    return equals ? equals + 1 : "1";
 }
 
 struct kiln_key kiln_variant_key(const struct kiln_source_keys *source,

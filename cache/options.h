@@ -4,15 +4,32 @@
 
 #include "cache/records.h"
 
+/* One -D or -U. */
+struct kiln_macro_option {
+    const char *text; /* NAME, NAME=value or NAME(parameters)=value, with no quotes round it */
+    bool undefines;
+    bool exact; /* every driver hands the compiler just this text */
+};
+
 struct kiln_build_options {
-    const char *normal;            /* what is keyed, and what a flattened source is built with */
-    struct kiln_texts folders;     /* of -I, in order */
-    struct kiln_texts defines;     /* of -D, in order: NAME or NAME=value */
+    const char *normal;        /* what is keyed, and what a flattened source is built with */
+    struct kiln_texts folders; /* of -I, in order */
+    struct kiln_texts defines; /* of -D, in order: NAME or NAME=value */
+    struct {
+        struct kiln_macro_option *items;
+        size_t count;
+    } macros;                      /* of -D and -U, in order */
+    const char ***by_name;         /* the places in `defines`, sorted by name and then by place */
+    bool verbatim;                 /* drivers disagree on where words end, so none was moved */
     enum kiln_positions positions; /* what the options' own __LINE__ or __FILE__ can see */
     const char *unkeyable;         /* why the build cannot be keyed, or NULL */
 };
 
-/* `text` may be NULL. Fails only past the size limit, or when memory runs out. */
+/*
+ * Reads a library's options, of which a driver only ever sees the normal form: dialect.h is for a
+ * string that goes to a driver as it is. `text` may be NULL. Fails only past the size limit, or
+ * when memory runs out.
+ */
 kiln_status kiln_options_parse(struct kiln_build_options *out, const char *text,
                                struct kiln_arena *arena, kiln_error **error);
 

@@ -1,5 +1,7 @@
 #include "runtime/drivers/traits.h"
 
+#include <stdlib.h>
+
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
@@ -14,6 +16,8 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
                      "POCL_VECTORIZER_PREFER_VECTOR_WIDTH", "POCL_WILOOPS_MAX_UNROLL_COUNT",
                      "POCL_WORK_GROUP_METHOD"),
             .cache_variables = LIST("POCL_CACHE_DIR"),
+            .dialect = {.splits_at_tabs = true, .splits_at_line_ends = true},
+            .quoted_folders_since = 4,
             .loads_in_parallel = true,
             .exports_only_alone = true, /* it compiles every kernel to export */
         },
@@ -36,6 +40,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
                 "NEO_InjectApiBuildOptions", "NEO_InjectInternalBuildOptions",
                 "NEO_OCL_InjectApiBuildOptions", "NEO_OCL_InjectInternalBuildOptions"),
             .cache_variables = LIST("NEO_CACHE_DIR", "cl_cache_dir"),
+            .dialect = {.splits_at_tabs = true},
         },
     [KILN_DRIVER_AMD] =
         {
@@ -74,4 +79,13 @@ enum kiln_driver kiln_driver_of(const struct kiln_target *target)
                    strlen(kiln_traits[driver].platform)))
         driver++;
     return driver;
+}
+
+struct kiln_dialect kiln_dialect_of(const struct kiln_target *target)
+{
+    const struct kiln_traits *traits = kiln_traits_of(target);
+    struct kiln_dialect dialect = traits->dialect;
+    dialect.ignores_quoted_folders =
+        strtoul(target->driver_version, NULL, 10) < traits->quoted_folders_since;
+    return dialect;
 }

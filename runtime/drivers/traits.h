@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_DRIVERS_TRAITS_H
 #define KILN_RUNTIME_DRIVERS_TRAITS_H
 
-#include "cache/records.h"
+#include "cache/dialect.h"
 
 enum kiln_driver {
     KILN_DRIVER_POCL,
@@ -28,6 +28,9 @@ struct kiln_traits {
     const char *const *code_variables;
     const char *const *cache_variables; /* those that move its own cache */
 
+    struct kiln_dialect dialect;   /* how it reads options: see kiln_dialect_of() */
+    unsigned quoted_folders_since; /* the first major version that searches -I"dir" */
+
     const char *source_name; /* what its logs call the source, if they ignore #line */
     double context_seconds;  /* what a context costs, if it makes one at a time for all processes */
     bool loads_in_parallel;  /* loading binaries on several threads is safe, and faster */
@@ -37,6 +40,8 @@ struct kiln_traits {
 extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];
 
 enum kiln_driver kiln_driver_of(const struct kiln_target *target);
+
+struct kiln_dialect kiln_dialect_of(const struct kiln_target *target);
 
 static inline const struct kiln_traits *kiln_traits_of(const struct kiln_target *target)
 {

@@ -1,5 +1,5 @@
 /* Any text as build options: the normal form is stable, and keeps what each macro ends up as. */
-#include "cache/options.h"
+#include "cache/dialect.h"
 #include "compiler/memory.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -10,11 +10,24 @@ static struct kiln_build_options parse(const char *text, struct kiln_arena *aren
     return options;
 }
 
+/* A dialect may only refuse a string, or leave folders out. */
+static void check_dialect(const char *text, const struct kiln_build_options *given,
+                          struct kiln_dialect dialect, struct kiln_arena *arena)
+{
+    struct kiln_build_options options;
+    assert(kiln_dialect_parse(&options, text, dialect, arena, NULL) == KILN_OK);
+    assert(!strcmp(options.normal, given->normal) && (options.unkeyable || !given->unkeyable));
+    assert(options.folders.count == given->folders.count ||
+           (options.folders.count < given->folders.count && dialect.ignores_quoted_folders));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct kiln_arena arena = {0};
-    const struct kiln_build_options given =
-        parse(kiln_arena_text(&arena, (const char *)data, size), &arena);
+    const char *text = kiln_arena_text(&arena, (const char *)data, size);
+    const struct kiln_build_options given = parse(text, &arena);
+    check_dialect(text, &given, (struct kiln_dialect){0}, &arena);
+    check_dialect(text, &given, (struct kiln_dialect){true, true, true}, &arena);
     const struct kiln_build_options normal = parse(given.normal, &arena);
     if (!given.unkeyable) {
         assert(!strcmp(normal.normal, given.normal) && !normal.unkeyable);

@@ -90,6 +90,19 @@ Test(options, folders_and_macros_are_listed)
     cr_expect_null(kiln_options_macro(&options, "TILE"));
 }
 
+Test(options, definitions_are_listed_in_order_with_their_certainty)
+{
+    const struct kiln_build_options options = parse("-DB=1 -U A -D \"C=x y\" -DF(x)=#x");
+    static const struct kiln_macro_option wanted[] = {
+        {"B=1", false, true}, {"A", true, true}, {"C=x y", false, false}, {"F(x)=#x", false, true}};
+    cr_assert_eq(options.macros.count, KILN_COUNT(wanted));
+    for (size_t i = 0; i < KILN_COUNT(wanted); i++) {
+        cr_expect_str_eq(options.macros.items[i].text, wanted[i].text);
+        cr_expect_eq(options.macros.items[i].undefines, wanted[i].undefines);
+        cr_expect_eq(options.macros.items[i].exact, wanted[i].exact);
+    }
+}
+
 Test(options, positions_choose_the_source_key)
 {
     cr_expect_eq(parse("-DA=1").positions, KILN_POSITIONS_NONE);
