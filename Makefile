@@ -33,7 +33,7 @@ RUNTIME_OBJECTS := $(CACHE_OBJECTS) $(call objects,runtime/*.c runtime/drivers/*
 TENSOR_OBJECTS := $(call objects,runtime/tensor/*.c runtime/tune/*.c)
 COMMAND_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c runtime/layer/journal.c \
     runtime/layer/distinct.c)
-MODULES := $(BUILD)/lib/libkiln-layer.so $(BUILD)/lib/libkiln-record.so
+MODULES := $(patsubst %,$(BUILD)/lib/libkiln-%.so,layer machine record)
 EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runtime/examples/*.c))
 
 # What programs inside this tree link with.
@@ -74,9 +74,11 @@ $(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_OBJECTS) $(CACHE_OBJECTS) \
 	    $(filter-out %.map,$^) $(RUNTIME_LIBS) -o $@
 
 # The modules get in front of a program's OpenCL loader, so they link with none.
-$(BUILD)/lib/libkiln-layer.so: $(call objects,runtime/layer/serve/*.c)
-$(BUILD)/lib/libkiln-record.so: $(call objects,runtime/layer/record/*.c)
-$(MODULES): $(call objects,runtime/layer/*.c) $(BUILD)/lib/libkiln.a runtime/layer/module.map
+$(BUILD)/lib/libkiln-layer.so: $(call objects,runtime/layer/serve/*.c runtime/layer/named.c)
+$(BUILD)/lib/libkiln-machine.so: $(call objects,runtime/layer/serve/*.c runtime/layer/machine/*.c)
+$(BUILD)/lib/libkiln-record.so: $(call objects,runtime/layer/record/*.c runtime/layer/named.c)
+$(MODULES): $(filter-out %/named.o,$(call objects,runtime/layer/*.c)) $(BUILD)/lib/libkiln.a \
+    runtime/layer/module.map
 	$(LINK) -shared -Wl,-z,nodelete -Wl,-Bsymbolic -Wl,--version-script=$(filter %.map,$^) \
 	    $(filter %.o,$^) $(filter %.a,$^) -ldl $(CACHE_LIBS) -o $@
 

@@ -8,6 +8,7 @@ WORK=$PWD
 VENDORS=${TEST_VENDORS:-/etc/OpenCL/vendors}
 unset "${!KILN_@}" "${!POCL_@}" "${!FAKE_@}" OPENCL_LAYERS RUSTICL_ENABLE LP_CL MAKEFLAGS MAKELEVEL
 export PATH=$BUILD/bin:$PATH TMPDIR=$WORK/.tmp XDG_CACHE_HOME=$WORK/.xdg LC_ALL=C.UTF-8
+export KILN_MACHINE=0 # whatever Kiln has set up on this machine stays out of the tests
 mkdir "$TMPDIR"
 
 fail() {

@@ -21,6 +21,7 @@ void isolate_drivers(const char *cache)
                                       "KILN_DISABLE"};
     for (size_t i = 0; i < KILN_COUNT(own); i++)
         unsetenv(own[i]);
+    must_succeed(!setenv("KILN_MACHINE", "0", 1));
     for (size_t i = 0; i < KILN_DRIVER_COUNT; i++) {
         for (const char *const *name = kiln_traits[i].cache_variables; name && *name; name++)
             must_succeed(!setenv(*name, cache, 1));

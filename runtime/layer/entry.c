@@ -3,14 +3,13 @@
 #include "runtime/fork.h"
 #include "runtime/layer/answer.h"
 #include "runtime/layer/lookup.h"
+#include "runtime/layer/presence.h"
 
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define LAYERS "OPENCL_LAYERS"
 
 /* Headers from before 2026 lack these two. */
 cl_int CL_API_CALL clInitLayerWithProperties(cl_uint num_entries,
@@ -48,8 +47,6 @@ static bool settled;          /* that loader stays loaded, so kiln_next is final
 
 static pthread_once_t route_once = PTHREAD_ONCE_INIT;
 static union table route;
-
-static char *whole_layer_list;
 
 KILN_AFTER_FORK(free_lock)
 {
@@ -101,7 +98,7 @@ static void start_module(void)
 {
     const union table next = {kiln_next};
     hooks = next;
-    kiln_module_start(&hooks.calls);
+    kiln_presence_start(&hooks.calls);
     for (size_t i = 0; i < ENTRIES; i++)
         if (hooks.entries[i] == next.entries[i])
             hooks.entries[i] = NULL;
@@ -162,25 +159,6 @@ const cl_icd_dispatch *kiln_route(void)
     return &route.calls;
 }
 
-/*
- * ocl-icd 2.3.1 splits the list inside the environment, so that child processes get only its first
- * layer. That is Kiln's under `kiln run`, which must not cost them the user's own.
- */
-__attribute__((constructor)) static void remember_layer_list(void)
-{
-    const char *list = secure_getenv(LAYERS);
-    if (list && strchr(list, ':'))
-        whole_layer_list = strdup(list);
-}
-
-static void restore_layer_list(void)
-{
-    const char *cut = secure_getenv(LAYERS);
-    if (cut && whole_layer_list && !strncmp(whole_layer_list, cut, strlen(cut)) &&
-        whole_layer_list[strlen(cut)] == ':')
-        setenv(LAYERS, whole_layer_list, 1);
-}
-
 cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
                                   void *param_value, size_t *param_value_size_ret)
 {
@@ -199,7 +177,7 @@ static cl_int start_layer(cl_uint count, const cl_icd_dispatch *next, cl_uint *c
     const size_t size = count * sizeof *hooks.entries;
     if (!next || !count_ret || !hooks_ret || size <= offsetof(cl_icd_dispatch, clGetKernelArgInfo))
         return CL_INVALID_VALUE;
-    restore_layer_list();
+    kiln_presence_restore_list();
     const struct library loader = library_at(caller);
     if (!attach(next, size, &loader)) {
         /* Any loader takes any handle, so the hooks go on through the first. Both now stay. */

@@ -1,0 +1,60 @@
+/* libkiln-machine.so is the serving layer, in every program. It decides here whether to act. */
+#include "runtime/layer/presence.h"
+
+#include "runtime/layer/entry.h"
+#include "runtime/layer/machine/vendor.h"
+#include "runtime/settings.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+static bool serving;
+
+bool kiln_machine_wide(void)
+{
+    return serving;
+}
+
+/* `kiln run` names a module by way of a link if its path is awkward. */
+static bool is_named_module(const char *path)
+{
+    char real[PATH_MAX];
+    const char *name = basename(strchr(path, '/') && realpath(path, real) ? real : path);
+    return !strcmp(name, "libkiln-layer.so") || !strcmp(name, "libkiln-record.so");
+}
+
+static bool names_module(const char *variable, const char *separators)
+{
+    for (const char *list = getenv(variable); list && *(list += strspn(list, separators));) {
+        const size_t length = strcspn(list, separators);
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s", (int)length, list);
+        if (is_named_module(path))
+            return true;
+        list += length;
+    }
+    return false;
+}
+
+/* A module that the user named, of whatever installation, sees the program as if it were alone. */
+static bool is_wanted(void)
+{
+    return !getauxval(AT_SECURE) && kiln_setting("KILN_MACHINE", true) &&
+           !names_module(KILN_LAYERS_VARIABLE, ":") && !names_module("LD_PRELOAD", ": ");
+}
+
+void kiln_presence_restore_list(void)
+{
+    kiln_vendor_withdraw();
+}
+
+void kiln_presence_start(cl_icd_dispatch *hooks)
+{
+    serving = is_wanted();
+    if (serving)
+        kiln_module_start(hooks);
+    kiln_vendor_hook(hooks);
+}

@@ -1,0 +1,129 @@
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+
+#include "runtime/layer/machine/vendor.h"
+
+#include "cache/arena.h"
+#include "runtime/layer/entry.h"
+#include "runtime/layer/presence.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ASSIGNMENT KILN_LAYERS_VARIABLE "="
+
+enum {
+    MOST_PLATFORMS = 64
+};
+
+/*
+ * Other threads may be in getenv(), and setenv() would free the array under them. So each change is
+ * one store of a pointer, and what it stored is never freed.
+ */
+static struct kiln_arena kept;
+static atomic_bool offering; /* guards the arena and `original` */
+static char *_Atomic offered;
+static char *original; /* or NULL */
+
+/* The variable's place in the environment, or that of the NULL at its end. */
+static size_t find_variable(void)
+{
+    size_t at = 0;
+    while (environ && environ[at] && strncmp(environ[at], ASSIGNMENT, strlen(ASSIGNMENT)))
+        at++;
+    return at;
+}
+
+static void append_variable(char *assignment, size_t count)
+{
+    char **grown = kiln_arena_array(&kept, count + 2, sizeof *grown);
+    if (!grown)
+        return;
+    for (size_t i = 0; i < count; i++)
+        grown[i] = environ[i];
+    grown[count] = assignment;
+    __atomic_store_n(&environ, grown, __ATOMIC_RELEASE);
+}
+
+/* First in the list is nearest the driver, as a layer of the machine is under newer loaders. */
+static void offer(void)
+{
+    Dl_info self;
+    if (!dladdr(&kept, &self) || atomic_exchange(&offering, true))
+        return;
+    const size_t at = find_variable();
+    original = environ ? environ[at] : NULL;
+    char *assignment = original ? kiln_arena_format(&kept, ASSIGNMENT "%s:%s", self.dli_fname,
+                                                    original + strlen(ASSIGNMENT))
+                                : kiln_arena_format(&kept, ASSIGNMENT "%s", self.dli_fname);
+    if (assignment && original)
+        __atomic_store_n(&environ[at], assignment, __ATOMIC_RELEASE);
+    else if (assignment)
+        append_variable(assignment, at);
+    offered = assignment;
+}
+
+void kiln_vendor_withdraw(void)
+{
+    const char *assignment = atomic_exchange(&offered, NULL);
+    if (!assignment)
+        return;
+    size_t at = find_variable();
+    const bool intact = environ && environ[at] == assignment;
+    if (intact && original)
+        environ[at] = original;
+    for (; intact && !original && environ[at]; at++)
+        environ[at] = environ[at + 1];
+    offering = false;
+}
+
+static cl_int CL_API_CALL list_no_platforms(cl_uint num_entries, cl_platform_id *platforms,
+                                            cl_uint *num_platforms)
+{
+    (void)num_entries, (void)platforms;
+    if (num_platforms)
+        *num_platforms = 0;
+    return CL_PLATFORM_NOT_FOUND_KHR;
+}
+
+/*
+ * Only ocl-icd asks a driver for clGetPlatformInfo, so under other loaders the environment is never
+ * touched. Unlike a constructor, this runs again for a loader that was closed and opened again.
+ */
+void *CL_API_CALL clGetExtensionFunctionAddress(const char *func_name)
+{
+    if (!strcmp(func_name, "clGetPlatformInfo"))
+        offer();
+    return strcmp(func_name, "clIcdGetPlatformIDsKHR") ? NULL : (void *)list_no_platforms;
+}
+
+static bool has_suffix_of(cl_platform_id platform, const char *name)
+{
+    char suffix[64] = "";
+    if (kiln_next.clGetPlatformInfo(platform, CL_PLATFORM_ICD_SUFFIX_KHR, sizeof suffix - 1, suffix,
+                                    NULL))
+        return false;
+    const size_t length = strlen(name);
+    return length >= strlen(suffix) && !strcmp(name + length - strlen(suffix), suffix);
+}
+
+/*
+ * When a driver has no platform, ocl-icd shrinks its array of drivers without moving the rest down.
+ * It then reads freed memory to find a vendor's function by its suffix, so that is done here.
+ */
+static void *CL_API_CALL find_function(const char *name)
+{
+    cl_platform_id platforms[MOST_PLATFORMS] = {0};
+    if (name)
+        kiln_next.clGetPlatformIDs(MOST_PLATFORMS, platforms, NULL);
+    for (size_t i = 0; i < MOST_PLATFORMS && platforms[i]; i++)
+        if (has_suffix_of(platforms[i], name))
+            return kiln_next.clGetExtensionFunctionAddressForPlatform(platforms[i], name);
+    return kiln_next.clGetExtensionFunctionAddress(name);
+}
+
+void kiln_vendor_hook(cl_icd_dispatch *hooks)
+{
+    hooks->clGetExtensionFunctionAddress = find_function;
+}

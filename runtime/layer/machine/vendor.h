@@ -1,0 +1,17 @@
+/*
+ * The way into ocl-icd 2.3.0 to 2.3.3, which read no folder of layers. They load the drivers first,
+ * and read OPENCL_LAYERS after. So this module is also listed as a driver, with no platform, and
+ * puts itself in that variable until the loader has started it as a layer.
+ */
+#ifndef KILN_RUNTIME_LAYER_MACHINE_VENDOR_H
+#define KILN_RUNTIME_LAYER_MACHINE_VENDOR_H
+
+#include <CL/cl_icd.h>
+
+/* Puts the variable back as it was. */
+void kiln_vendor_withdraw(void);
+
+/* Puts in the hook that makes a driver with no platform harmless. Even an idle layer needs it. */
+void kiln_vendor_hook(cl_icd_dispatch *hooks);
+
+#endif
