@@ -1,7 +1,8 @@
 #include "cache/fields.h"
 
 enum {
-    HEAD = 5 /* tag and length */
+    HEAD = 5,    /* tag and length */
+    DEEPEST = 32 /* records in records: some schemas refer to themselves */
 };
 
 /* The layout of every list member. Copied with memcpy(), as its real type differs. */
@@ -98,6 +99,9 @@ void kiln_fields_encode(struct kiln_buffer *out, const struct kiln_schema *schem
         encode_member(out, field, (const unsigned char *)record + field->offset);
 }
 
+static kiln_status decode(void *record, const struct kiln_schema *schema, struct kiln_bytes bytes,
+                          unsigned depth, struct kiln_arena *arena);
+
 static kiln_status decode_text(const char **out, struct kiln_bytes value, struct kiln_arena *arena)
 {
     if (memchr(value.data, 0, value.size))
@@ -107,7 +111,7 @@ static kiln_status decode_text(const char **out, struct kiln_bytes value, struct
 }
 
 static kiln_status decode_item(void *member, const struct kiln_field *field,
-                               struct kiln_bytes value, struct kiln_arena *arena)
+                               struct kiln_bytes value, unsigned depth, struct kiln_arena *arena)
 {
     const size_t size = field->schema ? field->schema->size : sizeof(const char *);
     struct list list;
@@ -117,12 +121,12 @@ static kiln_status decode_item(void *member, const struct kiln_field *field,
         return KILN_ERROR_MEMORY;
     void *item = list.items + list.count++ * size;
     memcpy(member, &list, sizeof list);
-    return field->schema ? kiln_fields_decode(item, field->schema, value, arena)
+    return field->schema ? decode(item, field->schema, value, depth + 1, arena)
                          : decode_text(item, value, arena);
 }
 
 static kiln_status decode_member(void *member, const struct kiln_field *field,
-                                 struct kiln_bytes value, struct kiln_arena *arena)
+                                 struct kiln_bytes value, unsigned depth, struct kiln_arena *arena)
 {
     const uint64_t number = value.size == 8 ? kiln_load64(value.data) : 0;
     bool valid = value.size == 8;
@@ -156,10 +160,10 @@ static kiln_status decode_member(void *member, const struct kiln_field *field,
     case KILN_FIELD_TEXT:
         return decode_text(member, value, arena);
     case KILN_FIELD_RECORD:
-        return kiln_fields_decode(member, field->schema, value, arena);
+        return decode(member, field->schema, value, depth + 1, arena);
     case KILN_FIELD_TEXTS:
     case KILN_FIELD_RECORDS:
-        return decode_item(member, field, value, arena);
+        return decode_item(member, field, value, depth, arena);
     case KILN_FIELD_END: /* an unknown tag */
         return KILN_OK;
     }
@@ -178,10 +182,12 @@ static void clear(unsigned char *record, const struct kiln_schema *schema)
     }
 }
 
-kiln_status kiln_fields_decode(void *record, const struct kiln_schema *schema,
-                               struct kiln_bytes bytes, struct kiln_arena *arena)
+static kiln_status decode(void *record, const struct kiln_schema *schema, struct kiln_bytes bytes,
+                          unsigned depth, struct kiln_arena *arena)
 {
     clear(record, schema);
+    if (depth > DEEPEST)
+        return KILN_ERROR_FORMAT;
     while (bytes.size) {
         if (bytes.size < HEAD || kiln_load32(bytes.data + 1) > bytes.size - HEAD)
             return KILN_ERROR_FORMAT;
@@ -190,12 +196,18 @@ kiln_status kiln_fields_decode(void *record, const struct kiln_schema *schema,
         while (field->type && field->tag != bytes.data[0])
             field++;
         const kiln_status status =
-            decode_member((unsigned char *)record + field->offset, field, value, arena);
+            decode_member((unsigned char *)record + field->offset, field, value, depth, arena);
         if (status != KILN_OK)
             return status;
         bytes = (struct kiln_bytes){value.data + value.size, bytes.size - HEAD - value.size};
     }
     return KILN_OK;
+}
+
+kiln_status kiln_fields_decode(void *record, const struct kiln_schema *schema,
+                               struct kiln_bytes bytes, struct kiln_arena *arena)
+{
+    return decode(record, schema, bytes, 0, arena);
 }
 
 bool kiln_fields_key(struct kiln_key *out, const struct kiln_schema *schema, const void *record)

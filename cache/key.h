@@ -20,6 +20,9 @@ struct kiln_key kiln_key_of_text(const char *text);
 /* What a key of two keys stands for. The value is the tag of its first field. */
 enum kiln_key_kind {
     KILN_KEY_VARIANT = 'V',  /* source key, key of the options' normal form */
+    KILN_KEY_OBJECT = 'O',   /* the same, for what is compiled and not linked */
+    KILN_KEY_MODULE = 'M',   /* a module's key so far, one of its constants */
+    KILN_KEY_LINK = 'K',     /* the key of a link's inputs so far, one more variant key */
     KILN_KEY_ENTRY = 'E',    /* variant key, target key */
     KILN_KEY_DECLARED = 'D', /* key of the program's name, variant key */
     KILN_KEY_LOCAL = 'L'     /* for keys that are never stored */

@@ -22,6 +22,12 @@ static KILN_SCHEMA(source_file_schema, T,              //
                    KILN_FIELD(2, KEY, T, contents, NULL));
 #undef T
 
+#define T struct kiln_constant
+KILN_SCHEMA(kiln_constant_schema, T,         //
+            KILN_FIELD(1, U32, T, id, NULL), //
+            KILN_FIELD(2, BYTES, T, value, NULL));
+#undef T
+
 #define T struct kiln_program
 KILN_SCHEMA(kiln_program_schema, T,             //
             KILN_FIELD(1, TEXT, T, name, NULL), //
@@ -32,7 +38,12 @@ KILN_SCHEMA(kiln_program_schema, T,             //
             KILN_FIELD(6, TEXTS, T, matrix, NULL),  //
             KILN_FIELD(7, TEXTS, T, kernels, NULL), //
             KILN_FIELD(8, TEXTS, T, folders, NULL),
-            KILN_FIELD(9, RECORDS, T, files, &source_file_schema));
+            KILN_FIELD(9, RECORDS, T, files, &source_file_schema),
+            KILN_FIELD(10, U32, T, form, NULL), //
+            KILN_FIELD(11, BOOL, T, object, NULL),
+            KILN_FIELD(12, RECORDS, T, constants, &kiln_constant_schema),
+            KILN_FIELD(13, TEXT, T, link_options, NULL),
+            KILN_FIELD(14, RECORDS, T, inputs, &kiln_program_schema));
 #undef T
 
 #define T struct kiln_kernel_name
@@ -65,7 +76,8 @@ KILN_SCHEMA(kiln_variant_schema, T,                //
             KILN_FIELD(3, TEXT, T, options, NULL),
             KILN_FIELD(4, TEXTS, T, required_extensions, NULL),
             KILN_FIELD(5, BOOL, T, optional, NULL),
-            KILN_FIELD(6, RECORDS, T, launches, &kiln_launch_schema));
+            KILN_FIELD(6, RECORDS, T, launches, &kiln_launch_schema),
+            KILN_FIELD(7, BOOL, T, may_fail, NULL));
 #undef T
 
 #define T struct kiln_parameter
@@ -95,7 +107,8 @@ KILN_SCHEMA(kiln_entry_schema, T,                 //
             KILN_FIELD(5, TEXT, T, log, NULL),
             KILN_FIELD(6, RECORDS, T, kernels, &kiln_kernel_schema),
             KILN_FIELD(7, RECORDS, T, baked, &kiln_launch_schema),
-            KILN_FIELD(8, KEY, T, recipe, NULL));
+            KILN_FIELD(8, KEY, T, recipe, NULL), //
+            KILN_FIELD(9, U32, T, failure, NULL));
 #undef T
 
 #define T struct kiln_tuning

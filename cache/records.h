@@ -48,6 +48,29 @@ struct kiln_source_files {
     size_t count;
 };
 
+/* What a program is made from. */
+enum kiln_form {
+    KILN_FORM_SOURCE,
+    KILN_FORM_IL,
+    KILN_FORM_LINK
+};
+
+/* A specialisation constant of an IL module. */
+struct kiln_constant {
+    uint32_t id;
+    struct kiln_bytes value;
+};
+
+struct kiln_constants {
+    struct kiln_constant *items;
+    size_t count;
+};
+
+struct kiln_programs {
+    struct kiln_program *items;
+    size_t count;
+};
+
 struct kiln_program {
     const char *name;
     const char *options; /* the manifest's and the program's, for every variant */
@@ -56,7 +79,19 @@ struct kiln_program {
     struct kiln_texts kernels;      /* as the manifest declares them */
     struct kiln_texts folders;      /* include folders, by their names in the library */
     struct kiln_source_files files; /* the program's own first; empty if it includes nothing */
+
+    enum kiln_form form;
+    bool object;                     /* it is compiled, and not linked */
+    struct kiln_constants constants; /* of a module, sorted by id */
+    const char *link_options;        /* of a link */
+    struct kiln_programs inputs;     /* of a link; a variant's options are added to each one's */
 };
+
+/* Whether it is source that is built in one step. Any other needs KILN_FORMS in its bundle. */
+static inline bool kiln_program_is_plain(const struct kiln_program *program)
+{
+    return program->form == KILN_FORM_SOURCE && !program->object;
+}
 
 /* The programs that have a kernel of this name, sorted. */
 struct kiln_kernel_name {
@@ -103,6 +138,7 @@ struct kiln_variant {
     struct kiln_texts required_extensions;
     bool optional;
     struct kiln_launches launches; /* the program's and its own */
+    bool may_fail; /* the application expects that, so a compile error is stored and served */
 };
 
 /* ---- Entries: one variant on one target ------------------------------------------------------*/
@@ -152,6 +188,7 @@ struct kiln_entry {
     struct kiln_kernels kernels; /* in the driver's order */
     struct kiln_launches baked;  /* launches with code of their own; `local` is always given */
     struct kiln_key recipe;      /* covers all else that decided the binary */
+    uint32_t failure; /* if failed: the OpenCL code, negated, that every such build gives; or 0 */
 };
 
 static inline bool kiln_entry_has_binary(const struct kiln_entry *entry)
@@ -175,7 +212,7 @@ struct kiln_tuning {
 bool kiln_tuning_key(struct kiln_key *out, const struct kiln_tuning *tuning);
 
 extern const struct kiln_schema kiln_target_schema, kiln_program_schema, kiln_kernel_name_schema,
-    kiln_launch_schema, kiln_variant_schema, kiln_kernel_schema, kiln_entry_schema,
-    kiln_tuning_schema;
+    kiln_constant_schema, kiln_launch_schema, kiln_variant_schema, kiln_kernel_schema,
+    kiln_entry_schema, kiln_tuning_schema;
 
 #endif

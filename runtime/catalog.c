@@ -136,7 +136,7 @@ static bool add_folder_options(struct kiln_wanted *wanted, struct kiln_places fo
         if (options)
             options = kiln_arena_format(arena, "%s -I%s%s%s", options, quote, folder->path, quote);
     }
-    wanted->original = wanted->flattened;
+    wanted->original = (const char *)wanted->unit.contents.data;
     wanted->original_options = options;
     return options != NULL;
 }
@@ -159,18 +159,22 @@ static kiln_status flatten_from_path(struct kiln_wanted *wanted, const struct ki
         return status;
     wanted->program.source = flat.keys;
     wanted->program.files.count = 0;
-    wanted->flattened = flat.text;
+    wanted->unit.contents = kiln_text_bytes(flat.text);
     wanted->unkeyable = flat.unkeyable;
     if (flat.unkeyable && !add_folder_options(wanted, input.folders, catalog->arena))
         return KILN_FAIL_MEMORY(error);
     return KILN_OK;
 }
 
+/* For source: the contents stay, if they are known. */
 static void set_key(struct kiln_wanted *wanted)
 {
     if (!wanted->unkeyable)
         wanted->unkeyable = wanted->options.unkeyable;
-    wanted->key = kiln_variant_key(&wanted->program.source, &wanted->options);
+    wanted->unit.options = wanted->options.normal;
+    wanted->unit.positions = wanted->options.positions;
+    wanted->unit.source = wanted->program.source;
+    wanted->key = kiln_unit_key(&wanted->unit);
 }
 
 kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_catalog *catalog,
@@ -271,7 +275,8 @@ kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const
     if (status == KILN_ERROR_MEMORY || (status != KILN_OK && !out->unkeyable))
         return KILN_FAIL_MEMORY(error);
     out->program.source = flat.keys;
-    out->flattened = flat.text;
+    if (flat.text)
+        out->unit.contents = kiln_text_bytes(flat.text);
     /* A binary must not change what a header's __FILE__ says: the driver would give its path. */
     if (!out->unkeyable && flat.files.count &&
         (flat.positions == KILN_POSITIONS_FILES || out->options.positions == KILN_POSITIONS_FILES))
@@ -280,16 +285,22 @@ kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const
     return KILN_OK;
 }
 
+struct bundled_contents {
+    struct kiln_contents base;
+    const struct kiln_catalog *catalog;
+    const char *program;
+};
+
+static kiln_status read_contents(struct kiln_bytes *out, const struct kiln_contents *self,
+                                 struct kiln_key key, kiln_error **error)
+{
+    const struct bundled_contents *contents = (const struct bundled_contents *)self;
+    return read_text(out, contents->catalog, key, contents->program, error);
+}
+
 kiln_status kiln_catalog_source(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,
                                 kiln_error **error)
 {
-    if (wanted->flattened)
-        return KILN_OK;
-    struct kiln_bytes text;
-    const kiln_status status =
-        read_text(&text, catalog, wanted->program.source.at[KILN_POSITIONS_FILES],
-                  wanted->program.name, error);
-    if (status == KILN_OK)
-        wanted->flattened = (const char *)text.data;
-    return status;
+    const struct bundled_contents contents = {{read_contents}, catalog, wanted->program.name};
+    return kiln_unit_read(&wanted->unit, &contents.base, error);
 }

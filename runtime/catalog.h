@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_CATALOG_H
 #define KILN_RUNTIME_CATALOG_H
 
-#include "cache/options.h"
+#include "cache/unit.h"
 #include "runtime/resolver.h"
 
 /* What one request may look in. Results live in `arena`. */
@@ -17,9 +17,9 @@ struct kiln_wanted {
     struct kiln_program program; /* all empty but the source keys, for source text */
     const char *own_options;     /* as the caller gave them */
     struct kiln_build_options options;
+    struct kiln_unit unit; /* its contents may be only in a bundle */
     struct kiln_key key;
     const char *unkeyable; /* why `key` must not be used, or NULL */
-    const char *flattened; /* NULL while it is only in a bundle */
     const char *original;  /* if set, a source build takes this, and `original_options` */
     const char *original_options;
 };
@@ -43,7 +43,7 @@ kiln_status kiln_catalog_variant(struct kiln_wanted *out, const struct kiln_cata
 kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const char *options,
                               struct kiln_arena *arena, kiln_error **error);
 
-/* Sets `wanted->flattened`, reading it from a bundle if need be. */
+/* Completes `wanted->unit`, reading its contents from a bundle if need be. */
 kiln_status kiln_catalog_source(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,
                                 kiln_error **error);
 

@@ -27,7 +27,7 @@ static kiln_status acquire_kernel(struct kiln_acquisition *request, kiln_runtime
             return KILN_OK;
         const bool from_source = slot->report.origin == KILN_ORIGIN_SOURCE;
         if (from_source ? code == CL_INVALID_KERNEL_NAME
-                        : kiln_hit_lacks_kernel(&slot->hit, slot->key, request->kernel_name, code))
+                        : kiln_hit_lacks_kernel(&slot->hit, request->kernel_name, code))
             return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s [%s] has no kernel \"%s\"",
                              request->wanted->program.name, slot->report.options,
                              request->kernel_name);

@@ -1,7 +1,5 @@
 #include "runtime/opencl.h"
 
-#include "cache/fail.h"
-
 #include <stdlib.h>
 
 const char *kiln_build_log(const cl_icd_dispatch *cl, cl_program program, cl_device_id device,
@@ -11,34 +9,6 @@ const char *kiln_build_log(const cl_icd_dispatch *cl, cl_program program, cl_dev
     kiln_info_text(&log, cl, (struct kiln_subject){.program = program, .device = device},
                    CL_PROGRAM_BUILD_LOG, arena);
     return log ? log : "";
-}
-
-kiln_status kiln_build_source(cl_program *out, const cl_icd_dispatch *cl, cl_context context,
-                              cl_device_id device, const char *source, const char *options,
-                              const char *subject, kiln_error **error)
-{
-    cl_int code;
-    *out = cl->clCreateProgramWithSource(context, 1, &source, NULL, &code);
-    if (!*out)
-        return KILN_FAIL_OPENCL(error, code, "clCreateProgramWithSource");
-    code = cl->clBuildProgram(*out, 1, &device, options, NULL, NULL);
-    if (code == CL_SUCCESS)
-        return KILN_OK;
-
-    struct kiln_arena arena = {0};
-    const char *log = kiln_build_log(cl, *out, device, &arena);
-    kiln_status status = KILN_ERROR_BUILD;
-    if (code == CL_BUILD_PROGRAM_FAILURE)
-        kiln_error_set(error, status, code, log, "%s does not compile", subject);
-    else if (code == CL_INVALID_BUILD_OPTIONS)
-        kiln_error_set(error, status, code, log, "%s: the driver refuses the options", subject);
-    else
-        kiln_error_set(error, status = KILN_ERROR_OPENCL, code, log,
-                       "%s: clBuildProgram failed with OpenCL error %d", subject, (int)code);
-    kiln_arena_release(&arena);
-    cl->clReleaseProgram(*out);
-    *out = NULL;
-    return status;
 }
 
 cl_program kiln_build_binaries(const cl_icd_dispatch *cl, cl_context context, cl_uint count,

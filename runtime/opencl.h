@@ -4,19 +4,11 @@
 
 #include "runtime/info.h"
 
-#include <kiln/error.h>
-
 /* The build log, or "" if it cannot be had. */
 const char *kiln_build_log(const cl_icd_dispatch *cl, cl_program program, cl_device_id device,
                            struct kiln_arena *arena);
 
-/* Creates and builds a program. `subject` names it in the message of a KILN_ERROR_BUILD. */
-kiln_status kiln_build_source(cl_program *out, const cl_icd_dispatch *cl, cl_context context,
-                              cl_device_id device, const char *source, const char *options,
-                              const char *subject, kiln_error **error);
-
-/* The same from binaries, one for each device. Returns NULL with `*code` set if they are refused.
- */
+/* Builds binaries, one for each device. Returns NULL with `*code` set if they are refused. */
 cl_program kiln_build_binaries(const cl_icd_dispatch *cl, cl_context context, cl_uint count,
                                const cl_device_id *devices, const size_t *sizes,
                                const unsigned char **binaries, const char *options, cl_int *code);

@@ -66,7 +66,7 @@ kiln_status kiln_get_program_source(char **out, kiln_runtime *runtime, const cha
     if (status == KILN_OK)
         status = kiln_catalog_source(&wanted, &catalog, error);
     if (status == KILN_OK)
-        status = hand_out(out, wanted.flattened, error);
+        status = hand_out(out, (const char *)wanted.unit.contents.data, error);
     kiln_arena_release(&arena);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Turns a variant key into a built program, from binaries alone. libkiln and the layer share it. */
+/* The places that resolving searches, and the settings that it follows. */
 #ifndef KILN_RUNTIME_RESOLVER_H
 #define KILN_RUNTIME_RESOLVER_H
 
@@ -27,43 +27,6 @@ kiln_status kiln_resolver_add(struct kiln_resolver *resolver, struct kiln_bundle
 
 /* Adds the bundles in KILN_BUNDLE. Fails if it names some and none opens. */
 kiln_status kiln_resolver_add_listed(struct kiln_resolver *resolver, kiln_error **error);
-
-/* Where one device's binary came from. Starts zeroed; a second load goes on to the next binary. */
-struct kiln_hit {
-    const struct kiln_device *device;
-    const struct kiln_bundle *bundle;
-    struct kiln_bytes binary;         /* in the arena of the load that found it */
-    const struct kiln_bundle *cached; /* the local cache's entry, once it has been read */
-    size_t tried;                     /* how many places have been looked in */
-};
-
-struct kiln_load {
-    /* The question */
-    cl_context context;
-    struct kiln_hit *hits; /* one for each device to build for, with `device` set */
-    cl_uint hit_count;
-    struct kiln_key variant;
-    const char *program_name; /* or "" */
-    const char *options;      /* for the driver */
-    const char *kernel_name;  /* the kernel that proves the binary, or NULL for all of them */
-    struct kiln_arena
-        *keep; /* where a hit's bundle lives if it is cached; NULL: the call's arena */
-
-    /* The answer: a program and its origin, or else a reason and its detail */
-    cl_program program;
-    cl_kernel kernel; /* of `kernel_name`, if the program has it; the caller's to release */
-    kiln_origin origin;
-    kiln_reason reason;
-    const char *detail;
-};
-
-/* Fails only with KILN_ERROR_MEMORY, and sets no error. */
-kiln_status kiln_resolver_load(struct kiln_load *load, const struct kiln_resolver *resolver,
-                               struct kiln_arena *arena);
-
-/* Whether `code` from clCreateKernel() only means that the source has no such kernel either. */
-bool kiln_hit_lacks_kernel(const struct kiln_hit *hit, struct kiln_key variant,
-                           const char *kernel_name, cl_int code);
 
 /* Writes the line for one hit or miss, if logging is on. `status` is how the build ended. */
 void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *report,

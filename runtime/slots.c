@@ -1,6 +1,7 @@
 #include "runtime/slots.h"
 
 #include "cache/fail.h"
+#include "runtime/build.h"
 #include "runtime/clock.h"
 #include "runtime/store.h"
 
@@ -31,43 +32,41 @@ static struct kiln_slot *find_slot(kiln_runtime *runtime, const struct kiln_want
     return slot;
 }
 
-static kiln_status load_binary(struct kiln_load *load, struct kiln_acquisition *request,
-                               const kiln_runtime *runtime, struct kiln_hit *hit)
+static kiln_status resolve(struct kiln_verdict *verdict, struct kiln_acquisition *request,
+                           const kiln_runtime *runtime, struct kiln_hit *hit)
 {
     const struct kiln_wanted *wanted = request->wanted;
-    *load = (struct kiln_load){.context = runtime->context,
-                               .hits = hit,
-                               .hit_count = 1,
-                               .variant = wanted->key,
-                               .program_name = wanted->program.name,
-                               .options = wanted->options.normal,
-                               .kernel_name = request->kernel_name,
-                               .keep = &request->slot->arena};
-    if (wanted->unkeyable) {
-        load->reason = KILN_REASON_UNKEYABLE;
-        load->detail = wanted->unkeyable;
-        return KILN_OK;
-    }
-    if (request->slot->refusal) {
-        load->reason = KILN_REASON_REJECTED;
-        load->detail = kiln_arena_format(request->catalog->arena,
-                                         "the driver refused a kernel with OpenCL error %d",
-                                         request->slot->refusal);
-    }
-    return kiln_resolver_load(load, &runtime->resolver, request->catalog->arena);
+    struct kiln_slot *slot = request->slot;
+    struct kiln_arena *arena = request->catalog->arena;
+    struct kiln_load load = {KILN_LOAD_TRIAL, &kiln_loader, runtime->context, wanted->unit.options,
+                             .kernel_name = request->kernel_name};
+    struct kiln_question question = {.variant = wanted->key,
+                                     .unkeyable = wanted->unkeyable,
+                                     .program_name = wanted->program.name,
+                                     .hits = {hit, 1},
+                                     .trial = &load.trial,
+                                     .keep = &slot->arena};
+    if (slot->refusal &&
+        !(question.refusal = kiln_arena_format(
+              arena, "the driver refused a kernel with OpenCL error %d", slot->refusal)))
+        return KILN_ERROR_MEMORY;
+    const kiln_status status = kiln_resolve(verdict, &runtime->resolver, &question, arena);
+    slot->program = load.program;
+    request->kernel = load.kernel;
+    return status;
 }
 
 static bool make_report(struct kiln_slot *slot, const struct kiln_wanted *wanted,
-                        const struct kiln_load *load)
+                        const struct kiln_verdict *verdict)
 {
     const struct kiln_key_text key = kiln_key_to_text(wanted->key);
-    const char *texts[] = {load->detail, wanted->program.name, wanted->options.normal,
+    const char *texts[] = {verdict->detail, wanted->program.name, wanted->options.normal,
                            wanted->unkeyable ? "" : key.text};
     for (size_t i = 0; i < KILN_COUNT(texts); i++)
         if (!(texts[i] = kiln_arena_text(&slot->arena, texts[i], strlen(texts[i]))))
             return false;
-    slot->report = (kiln_report){.origin = load->program ? load->origin : KILN_ORIGIN_SOURCE,
-                                 .reason = load->reason,
+    slot->report = (kiln_report){.origin = verdict->origin,
+                                 .reason = verdict->reason,
                                  .detail = texts[0],
                                  .program = texts[1],
                                  .options = texts[2],
@@ -75,29 +74,43 @@ static bool make_report(struct kiln_slot *slot, const struct kiln_wanted *wanted
     return true;
 }
 
-static kiln_status build_source(struct kiln_acquisition *request, const kiln_runtime *runtime)
+/* Fails as the build is known to. */
+static kiln_status repeat_failure(struct kiln_slot *slot, const struct kiln_hit *hit, cl_int code,
+                                  const char *subject, struct kiln_arena *arena)
+{
+    struct kiln_entry entry;
+    if (kiln_hit_entry(&entry, hit, arena) != KILN_OK)
+        return KILN_ERROR_MEMORY;
+    return kiln_build_fail(&slot->failure, code, "the build", entry.log, subject);
+}
+
+/* For a variant that no binary serves. */
+static kiln_status build(struct kiln_acquisition *request, const kiln_runtime *runtime,
+                         const struct kiln_verdict *verdict, const struct kiln_hit *hit)
 {
     struct kiln_slot *slot = request->slot;
     struct kiln_wanted *wanted = request->wanted;
+    struct kiln_arena *arena = request->catalog->arena;
     const kiln_report *report = &slot->report;
-    const char *subject =
-        kiln_arena_format(request->catalog->arena, "%s [%s]",
-                          *report->program ? report->program : "the source", report->options);
+    const char *subject = kiln_arena_format(
+        arena, "%s [%s]", *report->program ? report->program : "the source", report->options);
     if (!subject)
         return KILN_ERROR_MEMORY;
-    if (runtime->resolver.flags & KILN_FLAG_STRICT)
+    if (verdict->failure)
+        return repeat_failure(slot, hit, verdict->failure, subject, arena);
+    if (verdict->forbidden)
         return KILN_FAIL(&slot->failure, KILN_ERROR_MISS,
                          "%s has no usable binary, and strict mode forbids building it: %s (%s)",
                          subject, kiln_reason_text(report->reason), report->detail);
-    if (wanted->original)
-        return kiln_build_source(&slot->program, &kiln_loader, runtime->context, runtime->device.id,
-                                 wanted->original, wanted->original_options, subject,
-                                 &slot->failure);
-    const kiln_status status = kiln_catalog_source(wanted, request->catalog, &slot->failure);
+    const kiln_status status =
+        wanted->original ? KILN_OK : kiln_catalog_source(wanted, request->catalog, &slot->failure);
     if (status != KILN_OK)
         return status;
-    return kiln_build_source(&slot->program, &kiln_loader, runtime->context, runtime->device.id,
-                             wanted->flattened, wanted->options.normal, subject, &slot->failure);
+    const struct kiln_builder builder = {&kiln_loader, runtime->context, &runtime->device.id, 1};
+    const struct kiln_unit unit =
+        wanted->original ? kiln_unit_of_text(wanted->original, wanted->original_options)
+                         : wanted->unit;
+    return kiln_build_unit(&slot->program, &builder, &unit, subject, &slot->failure);
 }
 
 /* Without the lock. On failure, `slot->failure` says why, unless it is lack of memory. */
@@ -106,25 +119,24 @@ static kiln_status fill(struct kiln_acquisition *request, const kiln_runtime *ru
     struct kiln_slot *slot = request->slot;
     const uint64_t start = kiln_nanoseconds();
     struct kiln_hit hit = slot->hit;
-    struct kiln_load load;
-    kiln_status status = load_binary(&load, request, runtime, &hit);
-    slot->program = load.program;
-    request->kernel = load.kernel;
-    if (status == KILN_OK && !load.program && request->binary_only)
+    struct kiln_verdict verdict;
+    kiln_status status = resolve(&verdict, request, runtime, &hit);
+    const bool loaded = slot->program != NULL;
+    if (status == KILN_OK && !loaded && request->binary_only)
         return KILN_ERROR_MISS;
-    if (status != KILN_OK || !make_report(slot, request->wanted, &load))
+    if (status != KILN_OK || !make_report(slot, request->wanted, &verdict))
         return KILN_ERROR_MEMORY;
 
-    if (load.program)
+    if (loaded)
         slot->hit = hit;
     else
-        status = build_source(request, runtime);
-    slot->proven = !load.program || !request->kernel_name;
+        status = build(request, runtime, &verdict, &hit);
+    slot->proven = !loaded || !request->kernel_name;
     slot->report.nanoseconds = kiln_nanoseconds() - start;
     kiln_resolver_log(&runtime->resolver, &slot->report, status);
-    if (status == KILN_OK && !load.program)
+    if (status == KILN_OK && !loaded)
         kiln_store_program(&runtime->resolver, &runtime->device, request->wanted, slot->program,
-                           load.reason);
+                           verdict.reason);
     return status;
 }
 
@@ -158,8 +170,10 @@ static cl_program settle(kiln_runtime *runtime, struct kiln_slot *slot, kiln_sta
         (slot->failure && (*status == KILN_ERROR_BUILD || *status == KILN_ERROR_MISS))) {
         slot->state = *status == KILN_OK ? KILN_SLOT_READY : KILN_SLOT_FAILED;
         ++*counter_of(&runtime->stats, slot);
-        *(slot->report.reason ? &runtime->stats.source_nanoseconds
-                              : &runtime->stats.load_nanoseconds) += slot->report.nanoseconds;
+        if (slot->report.reason || !slot->program)
+            runtime->stats.source_nanoseconds += slot->report.nanoseconds;
+        else
+            runtime->stats.load_nanoseconds += slot->report.nanoseconds;
         return NULL;
     }
     cl_program unkept = slot->program;

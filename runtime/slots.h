@@ -2,6 +2,7 @@
 #ifndef KILN_RUNTIME_SLOTS_H
 #define KILN_RUNTIME_SLOTS_H
 
+#include "runtime/load.h"
 #include "runtime/runtime.h"
 
 #include <stdatomic.h>

@@ -1,5 +1,6 @@
 #include "runtime/store.h"
 
+#include "cache/cached.h"
 #include "runtime/clock.h"
 #include "runtime/drivers/traits.h"
 #include "runtime/export.h"
@@ -15,16 +16,6 @@ enum {
     EXPORT_NANOSECONDS = 2000000000 /* an export that takes longer is taken to be hung */
 };
 
-enum row {
-    ROW_TARGET,
-    ROW_PROGRAM,
-    ROW_VARIANT,
-    ROW_SOURCE,
-    ROW_ENTRY, /* from here on, only after an export */
-    ROW_BINARY,
-    ROW_COUNT
-};
-
 /* Owns all that it needs, so that it can outlive its runtime. */
 struct job {
     struct job *next;
@@ -32,10 +23,9 @@ struct job {
     const cl_icd_dispatch *cl;
     cl_program program; /* retained, or NULL if there is nothing to export; guarded by the lock */
     cl_device_id device;
-    struct kiln_key variant;
     bool replace; /* an entry that is there may be the one that failed */
     bool log;
-    struct kiln_local_row rows[ROW_COUNT];
+    struct kiln_cached cached;
 };
 
 /* The library's one global: an exit handler has no other way to find the pending work. */
@@ -49,34 +39,20 @@ static struct {
     uint64_t last_call; /* the deadline of an export that exit found under way */
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
-static void set_row(struct job *job, enum row row, enum kiln_section section, struct kiln_key key,
-                    const struct kiln_schema *schema, const void *record)
+static bool export_entry(struct job *job, cl_program program, struct kiln_arena *arena)
 {
-    job->rows[row].section = section;
-    job->rows[row].key = key;
-    if (schema)
-        kiln_fields_encode(&job->rows[row].contents, schema, record);
-}
-
-static bool export_rows(struct job *job, cl_program program, struct kiln_key key,
-                        struct kiln_arena *arena)
-{
-    struct kiln_entry entry = {
-        .variant = job->variant, .target = job->rows[ROW_TARGET].key, .state = KILN_ENTRY_PLAIN};
+    struct kiln_entry entry = {.state = KILN_ENTRY_PLAIN};
     struct kiln_bytes binary;
     if (kiln_export_kernels(&entry.kernels, job->cl, program, job->device, arena) ||
         kiln_export_binary(&binary, job->cl, program, job->device, arena))
         return false;
     entry.log = kiln_build_log(job->cl, program, job->device, arena);
-    set_row(job, ROW_ENTRY, KILN_ENTRIES, key, &kiln_entry_schema, &entry);
-    set_row(job, ROW_BINARY, KILN_BINARIES, key, NULL, NULL);
-    kiln_buffer_add(&job->rows[ROW_BINARY].contents, binary.data, binary.size);
+    kiln_cached_add_entry(&job->cached, entry, binary, (struct kiln_bytes){0});
     return true;
 }
 
 /* Takes the job's program, unless it was withdrawn, and releases it. */
-static bool export_program(struct job *job, bool wanted, struct kiln_key key,
-                           struct kiln_arena *arena)
+static bool export_program(struct job *job, bool wanted, struct kiln_arena *arena)
 {
     pthread_mutex_lock(&queue.lock);
     cl_program program = queue.exporting = job->program;
@@ -84,7 +60,7 @@ static bool export_program(struct job *job, bool wanted, struct kiln_key key,
     pthread_mutex_unlock(&queue.lock);
     if (!program)
         return false;
-    const bool exported = wanted && export_rows(job, program, key, arena);
+    const bool exported = wanted && export_entry(job, program, arena);
     job->cl->clReleaseProgram(program);
     pthread_mutex_lock(&queue.lock);
     queue.exporting = NULL;
@@ -97,16 +73,16 @@ static bool export_program(struct job *job, bool wanted, struct kiln_key key,
 static void run(struct job *job)
 {
     struct kiln_arena arena = {0};
-    const struct kiln_key key = kiln_entry_key(job->variant, job->rows[ROW_TARGET].key);
+    const struct kiln_key key = kiln_entry_key(job->cached.variant, job->cached.target);
     const struct kiln_bundle *old = NULL;
     kiln_error *error = NULL;
     kiln_status status = KILN_OK;
     if (job->replace || kiln_local_read(&old, &job->local, key, false, &arena, NULL) != KILN_OK)
-        status = kiln_local_write(&job->local, key, job->rows, ROW_ENTRY, &error);
+        status = kiln_cached_write(&job->cached, &job->local, &error);
     /* Another process has stored a binary by now, or `kiln cache finish` found that none works. */
     const bool settled = old && kiln_bundle_count(old, KILN_ENTRIES);
-    if (export_program(job, status == KILN_OK && !settled, key, &arena))
-        status = kiln_local_write(&job->local, key, job->rows, ROW_COUNT, &error);
+    if (export_program(job, status == KILN_OK && !settled, &arena))
+        status = kiln_cached_write(&job->cached, &job->local, &error);
     kiln_local_trim(&job->local, NULL);
     if (status != KILN_OK && job->log)
         fprintf(stderr, "kiln: not stored in the local cache: %s\n", kiln_error_message(error));
@@ -118,8 +94,7 @@ static void free_job(struct job *job)
 {
     if (job->program)
         job->cl->clReleaseProgram(job->program);
-    for (size_t i = 0; i < ROW_COUNT; i++)
-        kiln_buffer_release(&job->rows[i].contents);
+    kiln_cached_release(&job->cached);
     free(job->local.folder);
     free(job);
 }
@@ -223,27 +198,19 @@ static bool enqueue(struct job *job)
     return queued;
 }
 
-/* The entry is a library of one variant, which `kiln build` and `kiln merge` take like any other.
- */
-static void describe(struct job *job, const struct kiln_device *device,
+static void describe(struct kiln_cached *cached, const struct kiln_device *device,
                      const struct kiln_wanted *wanted)
 {
-    const struct kiln_key text = wanted->program.source.at[KILN_POSITIONS_FILES];
-    char name[sizeof(struct kiln_key_text) + sizeof ".cl"];
-    snprintf(name, sizeof name, "%s.cl", kiln_key_to_text(text).text);
     struct kiln_program program = wanted->program;
-    struct kiln_variant variant = {.key = wanted->key, .optional = true};
-    variant.options = *program.name ? wanted->own_options : wanted->options.normal;
-    variant.program = program.name = *program.name ? program.name : name;
-    program.files.count = 0;
-
-    set_row(job, ROW_TARGET, KILN_TARGETS, device->key, &kiln_target_schema, &device->target);
-    set_row(job, ROW_PROGRAM, KILN_PROGRAMS, kiln_key_of_text(program.name), &kiln_program_schema,
-            &program);
-    set_row(job, ROW_VARIANT, KILN_VARIANTS, kiln_declared_key(program.name, variant.key),
-            &kiln_variant_schema, &variant);
-    set_row(job, ROW_SOURCE, KILN_SOURCES, text, NULL, NULL);
-    kiln_buffer_add_text(&job->rows[ROW_SOURCE].contents, wanted->flattened);
+    struct kiln_variant variant = {
+        .key = wanted->key, .options = wanted->own_options, .optional = true};
+    if (!*program.name &&
+        !kiln_unit_to_program(&program, &variant.options, &wanted->unit, &cached->arena)) {
+        cached->failed = true;
+        return;
+    }
+    variant.program = program.name;
+    kiln_cached_describe(cached, &device->target, &program, &variant, &wanted->unit);
 }
 
 /* The driver read the headers for itself, and one may have changed since they were keyed. */
@@ -272,10 +239,9 @@ void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_
     job->local = (struct kiln_local){strdup(resolver->local.folder), resolver->local.limit};
     job->cl = resolver->cl;
     job->device = device->id;
-    job->variant = wanted->key;
     job->replace = reason == KILN_REASON_DAMAGED || reason == KILN_REASON_REJECTED;
     job->log = resolver->flags & KILN_FLAG_LOG;
-    describe(job, device, wanted);
+    describe(&job->cached, device, wanted);
     if (program && !kiln_traits_of(&device->target)->exports_only_alone &&
         !job->cl->clRetainProgram(program))
         job->program = program;

@@ -1,5 +1,6 @@
 #include "compiler/cache/finish.h"
 
+#include "cache/cached.h"
 #include "cache/fail.h"
 #include "compiler/cache/cached.h"
 #include "compiler/inspect/entry.h"
@@ -60,43 +61,19 @@ static kiln_status add_to_library(struct library *library, const struct cached *
     return library_add_variant(library, program, variant, error);
 }
 
-static void add_record(struct kiln_local_row *row, enum kiln_section section, struct kiln_key key,
-                       const struct kiln_schema *schema, const void *record)
-{
-    *row = (struct kiln_local_row){section, key, {0}};
-    kiln_fields_encode(&row->contents, schema, record);
-}
-
-static void add_bytes(struct kiln_local_row *row, enum kiln_section section, struct kiln_key key,
-                      struct kiln_bytes bytes)
-{
-    *row = (struct kiln_local_row){section, key, {0}};
-    kiln_buffer_add(&row->contents, bytes.data, bytes.size);
-}
-
 static kiln_status store(const struct kiln_local *local, struct pending *pending,
                          const struct device *device, const struct request *built,
                          kiln_error **error)
 {
     const struct cached *cached = &pending->cached;
-    const struct kiln_program *program = &cached->program;
     const struct kiln_key key = kiln_entry_key(cached->variant.key, device->key);
-    struct kiln_local_row rows[7], *row = rows;
-    add_record(row++, KILN_TARGETS, device->key, &kiln_target_schema, &device->target);
-    add_record(row++, KILN_PROGRAMS, kiln_key_of_text(program->name), &kiln_program_schema,
-               program);
-    add_record(row++, KILN_VARIANTS, kiln_declared_key(program->name, cached->variant.key),
-               &kiln_variant_schema, &cached->variant);
-    add_bytes(row++, KILN_SOURCES, kiln_key_of_text(cached->source),
-              kiln_text_bytes(cached->source));
-    add_record(row++, KILN_ENTRIES, key, &kiln_entry_schema, &built->entry);
-    if (built->binary.size)
-        add_bytes(row++, KILN_BINARIES, key, built->binary);
-    if (built->spare.size)
-        add_bytes(row++, KILN_SPARES, key, built->spare);
-    const kiln_status status = kiln_local_write(local, key, rows, (size_t)(row - rows), error);
-    while (row > rows)
-        kiln_buffer_release(&(--row)->contents);
+    struct kiln_unit unit = kiln_unit_of_text(cached->source, "");
+    unit.source = cached->program.source;
+    struct kiln_cached finished = {0};
+    kiln_cached_describe(&finished, &device->target, &cached->program, &cached->variant, &unit);
+    kiln_cached_add_entry(&finished, built->entry, built->binary, built->spare);
+    const kiln_status status = kiln_cached_write(&finished, local, error);
+    kiln_cached_release(&finished);
 
     /* Finishing is no use, so the order of eviction stays. */
     utimensat(AT_FDCWD, must(kiln_local_path(local, key, &pending->arena)),

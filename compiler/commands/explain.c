@@ -1,9 +1,10 @@
 #include "compiler/commands/commands.h"
-#include "compiler/inspect/entry.h"
 #include "compiler/library/library.h"
+#include "compiler/print.h"
 #include "compiler/worker/devices.h"
 #include "runtime/catalog.h"
 #include "runtime/miss.h"
+#include "runtime/resolve.h"
 
 struct question {
     struct kiln_arena *arena;
@@ -19,90 +20,125 @@ struct answer {
     const char *detail;
 };
 
-static struct answer explain_miss(const struct question *question, const struct device *device,
-                                  struct kiln_key variant, const char *program)
+/* Tries a binary in a worker, since the command itself never loads a driver. */
+struct worker_trial {
+    struct kiln_trial base;
+    struct pool *pool;
+    const char *options;
+};
+
+static bool try_in_worker(const char **refusal, struct kiln_trial *self, struct kiln_hits hits,
+                          struct kiln_arena *arena)
 {
-    const struct kiln_device here = {.target = device->target, .key = device->key};
-    struct answer answer;
-    answer.reason = kiln_explain_miss(&answer.detail, &question->resolver, &here, variant, program,
-                                      question->arena);
-    must_succeed(answer.detail != NULL);
-    return answer;
+    const struct worker_trial *trial = (const struct worker_trial *)self;
+    struct task task = {.request = {.kind = REQUEST_CHECK,
+                                    .target = hits.items->device->key,
+                                    .options = trial->options,
+                                    .binary = hits.items->binary}};
+    if (kiln_hit_entry(&task.request.entry, hits.items, arena) != KILN_OK)
+        return false;
+    pool_run(trial->pool, &task);
+    if (*task.reply.problem)
+        *refusal = FORMAT(arena, "%s", task.reply.problem);
+    kiln_arena_release(&task.arena);
+    return true;
 }
 
-/* Leaves in `task` a request to load the binary, if there is one. */
-static struct answer find_binary(const struct question *question, const struct device *device,
-                                 struct kiln_key variant, const char *program, struct task *task)
+/* Resolves as a program on this device would. Sets `entry` on a hit. */
+static struct kiln_verdict resolve(struct kiln_entry *entry, const struct question *question,
+                                   const struct device *device, struct kiln_question asked,
+                                   struct kiln_arena *arena)
 {
-    kiln_error *error = NULL;
-    const kiln_status status = entry_read(&task->request, question->resolver.bundles[0], variant,
-                                          device->key, &task->arena, &error);
-    struct answer answer = {KILN_REASON_NONE, entry_state_name(task->request.entry.state)};
-    if (status != KILN_OK && status != KILN_ERROR_NOT_FOUND)
-        answer = (struct answer){KILN_REASON_DAMAGED,
-                                 FORMAT(question->arena, "%s", kiln_error_message(error))};
-    else if (!task->request.binary.size)
-        answer = explain_miss(question, device, variant, program);
-    kiln_error_free(error);
-    return answer;
+    const struct kiln_device here = {.target = device->target, .key = device->key};
+    struct kiln_hit hit = {.device = &here};
+    struct kiln_verdict verdict;
+    asked.hits = (struct kiln_hits){&hit, 1};
+    asked.peek = true;
+    must_succeed(kiln_resolve(&verdict, &question->resolver, &asked, arena) == KILN_OK &&
+                 (verdict.reason || kiln_hit_entry(entry, &hit, arena) == KILN_OK));
+    return verdict;
 }
 
 static struct answer ask_kernel(const struct question *question, const struct device *device)
 {
     const struct kiln_wanted *wanted = &question->wanted;
-    if (wanted->unkeyable)
-        return (struct answer){KILN_REASON_UNKEYABLE, wanted->unkeyable};
-    struct task task = {0};
-    struct answer answer = find_binary(question, device, wanted->key, wanted->program.name, &task);
-    bool has_kernel = false;
-    KILN_EACH (const struct kiln_kernel, kernel, task.request.entry.kernels)
-        has_kernel |= !strcmp(kernel->name, question->kernel);
-    if (!answer.reason && !has_kernel)
-        answer = (struct answer){
-            KILN_REASON_NOT_BUILT,
-            FORMAT(question->arena, "this variant has no kernel \"%s\"", question->kernel)};
-    if (!answer.reason) {
-        task.request.options = wanted->options.normal;
-        pool_run(question->pool, &task);
-        answer = *task.reply.problem
-                     ? (struct answer){KILN_REASON_REJECTED,
-                                       FORMAT(question->arena, "%s", task.reply.problem)}
-                     : (struct answer){KILN_REASON_NONE,
-                                       FORMAT(question->arena, "%s has a %s binary, which loads",
-                                              wanted->program.name, answer.detail)};
-    }
-    kiln_arena_release(&task.arena);
-    return answer;
+    struct worker_trial trial = {{try_in_worker}, question->pool, wanted->unit.options};
+    const struct kiln_question asked = {wanted->key, wanted->unkeyable, wanted->program.name,
+                                        .trial = &trial.base};
+    struct kiln_entry entry;
+    const struct kiln_verdict verdict = resolve(&entry, question, device, asked, question->arena);
+    if (verdict.reason)
+        return (struct answer){verdict.reason, verdict.detail};
+    const char *place = verdict.origin == KILN_ORIGIN_CACHE ? " in the local cache" : "";
+    if (verdict.failure)
+        return (struct answer){KILN_REASON_NONE,
+                               FORMAT(question->arena, "%s fails to build, and that is stored%s",
+                                      wanted->program.name, place)};
+    KILN_EACH (const struct kiln_kernel, kernel, entry.kernels)
+        if (!strcmp(kernel->name, question->kernel))
+            return (struct answer){KILN_REASON_NONE,
+                                   FORMAT(question->arena, "%s has a %s binary%s, which loads",
+                                          wanted->program.name, entry_state_name(entry.state),
+                                          place)};
+    return (struct answer){
+        KILN_REASON_NOT_BUILT,
+        FORMAT(question->arena, "this variant has no kernel \"%s\"", question->kernel)};
+}
+
+static bool is_skipped(const struct question *question, const struct device *device,
+                       const struct kiln_variant *variant, struct kiln_arena *arena)
+{
+    struct kiln_entry entry;
+    return kiln_bundle_get_entry(&entry, question->resolver.bundles[0],
+                                 kiln_entry_key(variant->key, device->key), arena,
+                                 NULL) == KILN_OK &&
+           entry.state == KILN_ENTRY_SKIPPED;
+}
+
+struct tally {
+    size_t hits, skips, misses;
+    struct answer first; /* of the misses */
+};
+
+static void count_variant(struct tally *tally, const struct question *question,
+                          const struct device *device, const struct kiln_variant *variant)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_entry entry;
+    const struct kiln_question asked = {variant->key, .program_name = variant->program};
+    const struct kiln_verdict verdict = resolve(&entry, question, device, asked, &arena);
+    /* These two are not about one variant. */
+    const bool general =
+        verdict.reason == KILN_REASON_OTHER_TARGET || verdict.reason == KILN_REASON_DISABLED;
+    if (!verdict.reason)
+        tally->hits++;
+    else if (!general && is_skipped(question, device, variant, &arena))
+        tally->skips++;
+    else if (!tally->misses++)
+        tally->first =
+            (struct answer){verdict.reason, FORMAT(question->arena, "%s%s%s",
+                                                   general ? "" : variant_label(variant, &arena),
+                                                   general ? "" : ": ", verdict.detail)};
+    kiln_arena_release(&arena);
 }
 
 /* A variant that the device skips, for lack of an extension, is no miss, unless all are. */
 static struct answer ask_library(const struct question *question, const struct device *device)
 {
-    struct answer first = {0};
-    size_t hits = 0, skips = 0, misses = 0;
-    KILN_EACH (struct program *, program, question->library.programs) {
-        KILN_EACH (const struct kiln_variant, variant, (*program)->variants) {
-            struct task task = {0};
-            const struct answer answer =
-                find_binary(question, device, variant->key, variant->program, &task);
-            const bool skipped = task.request.entry.state == KILN_ENTRY_SKIPPED;
-            kiln_arena_release(&task.arena);
-            if (answer.reason == KILN_REASON_OTHER_TARGET)
-                return answer;
-            if (answer.reason && !skipped && !misses)
-                first = (struct answer){
-                    answer.reason, FORMAT(question->arena, "; %s: %s",
-                                          variant_label(variant, question->arena), answer.detail)};
-            ++*(skipped ? &skips : answer.reason ? &misses : &hits);
-        }
-    }
-    if (!hits && !misses)
-        first.reason = KILN_REASON_NOT_BUILT;
+    struct tally tally = {0};
+    KILN_EACH (struct program *, program, question->library.programs)
+        KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
+            count_variant(&tally, question, device, variant);
+    const kiln_reason reason =
+        tally.hits || tally.misses ? tally.first.reason : KILN_REASON_NOT_BUILT;
+    if (!tally.hits && (reason == KILN_REASON_OTHER_TARGET || reason == KILN_REASON_DISABLED))
+        return tally.first;
+    struct kiln_arena *arena = question->arena;
     return (struct answer){
-        first.reason, FORMAT(question->arena, "%zu of %zu variants have a binary%s%s", hits,
-                             hits + skips + misses,
-                             skips ? FORMAT(question->arena, ", and %zu are skipped", skips) : "",
-                             misses ? first.detail : "")};
+        reason, FORMAT(arena, "%zu of %zu variants have a binary%s%s", tally.hits,
+                       tally.hits + tally.skips + tally.misses,
+                       tally.skips ? FORMAT(arena, ", and %zu are skipped", tally.skips) : "",
+                       tally.misses ? FORMAT(arena, "; %s", tally.first.detail) : "")};
 }
 
 static json_t *differences_json(const struct question *question, const struct device *device)
@@ -131,10 +167,7 @@ static bool report(const struct question *question, struct devices devices, bool
     json_t *list = as_json ? json_array() : NULL;
     KILN_EACH (const struct device, device, devices) {
         const struct answer answer =
-            question->resolver.flags & KILN_FLAG_DISABLE
-                ? (struct answer){KILN_REASON_DISABLED, "KILN_DISABLE is set"}
-            : question->kernel ? ask_kernel(question, device)
-                               : ask_library(question, device);
+            question->kernel ? ask_kernel(question, device) : ask_library(question, device);
         all &= !answer.reason;
         if (list)
             json_array_append_new(list, json_pack("{so sb ss so so}", "target",
@@ -198,8 +231,8 @@ const struct command command_explain = {
     .description =
         "Says, for each device here, whether the bundle has binaries for it: for all its\n"
         "variants, or for one kernel with its variant's options, which is then loaded.\n"
-        "A miss gives its reason, such as the target field that differs. Exits with 1\n"
-        "unless every device hits.\n",
+        "A miss gives its reason, such as the target field that differs. The local cache\n"
+        "counts as it would for a program. Exits with 1 unless every device hits.\n",
     .options = (const struct cli_option[]){OPTION_DEVICE, OPTION_TIMEOUT, OPTION_JSON, {0}},
     .least_operands = 1,
     .most_operands = 2,

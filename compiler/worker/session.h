@@ -4,6 +4,7 @@
 
 #include "compiler/memory.h"
 #include "compiler/worker/messages.h"
+#include "runtime/build.h"
 #include "runtime/target.h"
 
 /* Starts zeroed, and lasts as long as the process. */

@@ -3,6 +3,7 @@
 #include "cache/flatten.h"
 #include "cache/output.h"
 #include "cache/writer.h"
+#include "runtime/build.h"
 #include "runtime/export.h"
 #include "runtime/target.h"
 

@@ -36,10 +36,11 @@ static bool fails_later(cl_program program, struct kiln_device_ids devices)
 
 static void journal_variant(const struct kiln_wanted *wanted, const char *kernels)
 {
-    const struct kiln_key source = kiln_key_of_text(wanted->flattened);
-    kiln_record_once(source, &(struct kiln_event){.kind = KILN_EVENT_SOURCE,
-                                                  .source = source,
-                                                  .text = wanted->flattened});
+    const struct kiln_key source = kiln_unit_contents_key(&wanted->unit);
+    kiln_record_once(source,
+                     &(struct kiln_event){.kind = KILN_EVENT_SOURCE,
+                                          .source = source,
+                                          .text = (const char *)wanted->unit.contents.data});
     kiln_record_once(wanted->key, &(struct kiln_event){.kind = KILN_EVENT_VARIANT,
                                                        .source = source,
                                                        .variant = wanted->key,

@@ -3,6 +3,7 @@
 #include "runtime/layer/devices.h"
 #include "runtime/layer/keying.h"
 #include "runtime/layer/serve/serve.h"
+#include "runtime/load.h"
 #include "runtime/store.h"
 
 /* A call to clBuildProgram(), or with `separate` to clCompileProgram(). */
@@ -28,7 +29,7 @@ struct build {
     struct kiln_outcome *previous; /* or NULL */
     struct kiln_outcome *next;
     struct kiln_wanted wanted;
-    kiln_report report;
+    struct kiln_verdict verdict;
 };
 
 /* Threads may build one program for different devices, so they take turns to plan and publish. */
@@ -121,65 +122,60 @@ static bool plan_outcome(struct build *build)
     return true;
 }
 
-static void miss(struct build *build, kiln_reason reason, const char *detail)
+/* Why the build cannot be asked about, or NULL. Sets a hit for each of its devices. */
+static const char *describe_devices(struct kiln_hits *hits, struct build *build)
 {
-    build->report.origin = KILN_ORIGIN_SOURCE;
-    build->report.reason = reason;
-    build->report.detail = detail;
+    struct kiln_outcome *outcome = build->next;
+    hits->items = kiln_arena_array(&build->arena, outcome->built.count, sizeof *hits->items);
+    KILN_EACH (struct kiln_built, built, outcome->built) {
+        if (!kiln_key_equal(built->variant, build->wanted.key))
+            return "the program's devices have different options";
+        struct kiln_device device;
+        if (!hits->items || kiln_device_describe(&device, &kiln_next, built->device.id,
+                                                 &outcome->arena, NULL) != KILN_OK)
+            return "a device cannot be described";
+        built->device = device;
+        hits->items[hits->count++].device = &built->device;
+    }
+    return NULL;
 }
 
-/* Binaries lose some of what the source build knew, so one is no use without its entry. */
-static bool read_entries(struct kiln_outcome *outcome, const struct kiln_load *load)
+/* Binaries lose some of what the source build knew. False when memory runs out. */
+static bool read_entries(struct kiln_outcome *outcome, struct kiln_hits hits)
 {
-    for (size_t i = 0; i < outcome->built.count; i++) {
+    for (size_t i = 0; i < hits.count; i++) {
         struct kiln_built *built = &outcome->built.items[i];
-        built->binary = load->hits[i].binary;
-        built->spare_in = load->hits[i].bundle;
-        if (kiln_bundle_get_entry(&built->entry, load->hits[i].bundle,
-                                  kiln_entry_key(load->variant, built->device.key), &outcome->arena,
-                                  NULL) != KILN_OK)
+        built->binary = hits.items[i].binary;
+        built->spare_in = hits.items[i].bundle;
+        if (kiln_hit_entry(&built->entry, &hits.items[i], &outcome->arena) != KILN_OK)
             return false;
     }
     return true;
 }
 
-/* Makes one twin for all devices, or else notes why not. */
+/* Sets the verdict. On a hit, one twin stands for the program on all its devices. */
 static void load_twin(struct build *build)
 {
     struct kiln_outcome *outcome = build->next;
-    struct kiln_load load = {
-        .context = build->object->context,
-        .hits = kiln_arena_array(&outcome->arena, outcome->built.count, sizeof *load.hits),
-        .variant = build->wanted.key,
-        .program_name = "",
-        /* As given: the driver then checks them, and reports them, as it does for source. */
-        .options = build->call->options,
-    };
-    KILN_EACH (struct kiln_built, built, outcome->built) {
-        if (!kiln_key_equal(built->variant, load.variant)) {
-            miss(build, KILN_REASON_UNKEYABLE, "the program's devices have different options");
-            return;
-        }
-        struct kiln_device device;
-        if (!load.hits || kiln_device_describe(&device, kiln_serving.cl, built->device.id,
-                                               &outcome->arena, NULL) != KILN_OK)
-            break;
-        built->device = device;
-        load.hits[load.hit_count++].device = &built->device;
+    /* The options as given: the driver then checks them, and reports them, as for source. */
+    struct kiln_load load = {KILN_LOAD_TRIAL, &kiln_next, build->object->context,
+                             .options = build->call->options};
+    struct kiln_question question = {.variant = build->wanted.key,
+                                     .unkeyable = build->wanted.unkeyable,
+                                     .program_name = "",
+                                     .trial = &load.trial};
+    if (!question.unkeyable)
+        question.unkeyable = describe_devices(&question.hits, build);
+    if (kiln_resolve(&build->verdict, &kiln_serving, &question, &outcome->arena) == KILN_OK &&
+        (build->verdict.reason || read_entries(outcome, question.hits))) {
+        if (load.program)
+            kiln_outcome_serve(outcome, load.context, build->call->program, load.program);
+        return;
     }
-    if (load.hit_count < outcome->built.count) {
-        miss(build, KILN_REASON_UNKEYABLE, "a device cannot be described");
-    } else if (kiln_resolver_load(&load, &kiln_serving, &outcome->arena) != KILN_OK) {
-        miss(build, KILN_REASON_UNKEYABLE, "out of memory");
-    } else if (!load.program) {
-        miss(build, load.reason, load.detail);
-    } else if (!read_entries(outcome, &load)) {
+    if (load.program)
         kiln_next.clReleaseProgram(load.program);
-        miss(build, KILN_REASON_DAMAGED, "the binary's entry cannot be read");
-    } else {
-        kiln_outcome_serve(outcome, load.context, build->call->program, load.program);
-        build->report.origin = load.origin;
-    }
+    question.unkeyable = "out of memory";
+    kiln_resolve(&build->verdict, &kiln_serving, &question, &outcome->arena);
 }
 
 static void refuse(struct build *build, const char *why)
@@ -187,7 +183,7 @@ static void refuse(struct build *build, const char *why)
     struct kiln_outcome *outcome = build->next;
     const char *log =
         kiln_arena_format(&outcome->arena, "kiln: no usable binary, and %s: %s (%s)\n", why,
-                          kiln_reason_text(build->report.reason), build->report.detail);
+                          kiln_reason_text(build->verdict.reason), build->verdict.detail);
     if (kiln_outcome_is(build->previous, KILN_OUTCOME_SERVED) &&
         outcome->built.count == build->devices.count + build->previous->built.count)
         outcome->kept = (struct kiln_outcome *)kiln_shared_hold(&build->previous->shared);
@@ -236,7 +232,7 @@ static cl_int build_from_source(struct build *build)
     for (size_t i = 0; code == CL_SUCCESS && i < build->devices.count; i++)
         if (build->next->built.items[i].device.target.device_name)
             kiln_store_program(&kiln_serving, &build->next->built.items[i].device, &build->wanted,
-                               built, build->report.reason);
+                               built, build->verdict.reason);
     return code;
 }
 
@@ -244,7 +240,8 @@ static void report(struct build *build, uint64_t start, kiln_status status)
 {
     const struct kiln_built *built = &build->next->built.items[0];
     const struct kiln_key_text key = kiln_key_to_text(build->wanted.key);
-    kiln_report whole = build->report;
+    kiln_report whole = {build->verdict.origin, build->verdict.reason,
+                         .detail = build->verdict.detail};
     whole.program = built->entry.kernels.count ? built->entry.kernels.items[0].name : "";
     whole.options = built->options ? built->options : "";
     whole.key = build->wanted.unkeyable ? "" : key.text;
@@ -262,13 +259,10 @@ static cl_int resolve(struct build *build)
         kiln_key_build(&build->wanted, build->object, call->options, &build->arena);
     if (!plan_outcome(build))
         return CL_OUT_OF_HOST_MEMORY;
-    if (build->wanted.unkeyable)
-        miss(build, KILN_REASON_UNKEYABLE, build->wanted.unkeyable);
-    else
-        load_twin(build);
+    load_twin(build);
 
-    const bool missed = build->report.reason != KILN_REASON_NONE;
-    const bool strict = kiln_serving.flags & KILN_FLAG_STRICT;
+    const bool missed = build->verdict.reason != KILN_REASON_NONE;
+    const bool strict = build->verdict.forbidden;
     if (missed && !strict && catch_up(build)) {
         const cl_int code = build_from_source(build);
         report(build, start, code == CL_SUCCESS ? KILN_OK : KILN_ERROR_BUILD);

@@ -1,0 +1,201 @@
+#include "runtime/resolve.h"
+
+#include "cache/fail.h"
+#include "runtime/miss.h"
+
+/* Each bundle has two places for a binary. */
+static const enum kiln_section sections[] = {KILN_BINARIES, KILN_SPARES};
+
+struct search {
+    struct kiln_verdict *verdict;
+    const struct kiln_resolver *resolver;
+    const struct kiln_question *question;
+    struct kiln_arena *arena;
+};
+
+static size_t bundle_count(const struct kiln_resolver *resolver)
+{
+    return resolver->bundle_count + (resolver->local.folder != NULL);
+}
+
+/* The bundles in the order of search. NULL if there is none at this position, or not yet. */
+static const struct kiln_bundle *bundle_at(const struct kiln_resolver *resolver,
+                                           const struct kiln_hit *hit, size_t position)
+{
+    return position < resolver->bundle_count ? resolver->bundles[position] : hit->cached;
+}
+
+/* A binary is no use without its entry, which has what the binary lost. */
+static kiln_status check_entry(const struct search *search, const struct kiln_bundle *bundle,
+                               struct kiln_key key, kiln_error **error)
+{
+    struct kiln_blob row;
+    struct kiln_bytes stored;
+    const kiln_status status = kiln_bundle_find(&row, bundle, KILN_ENTRIES, key, error);
+    if (status == KILN_ERROR_NOT_FOUND)
+        return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: a binary lacks its entry",
+                         bundle->path);
+    return status == KILN_OK ? kiln_bundle_read_stored(&stored, bundle, &row, search->arena, error)
+                             : status;
+}
+
+/* Changes the hit's binary only if the next place has a sound one. */
+static kiln_status read_next_place(const struct search *search, struct kiln_hit *hit,
+                                   kiln_error **error)
+{
+    const struct kiln_question *question = search->question;
+    const size_t position = hit->tried / KILN_COUNT(sections);
+    const enum kiln_section section = sections[hit->tried++ % KILN_COUNT(sections)];
+    kiln_status status = KILN_OK;
+    if (position == search->resolver->bundle_count && section == sections[0])
+        status =
+            kiln_local_read(&hit->cached, &search->resolver->local, hit->entry_key, !question->peek,
+                            question->keep ? question->keep : search->arena, error);
+    const struct kiln_bundle *bundle = bundle_at(search->resolver, hit, position);
+    if (status != KILN_OK || !bundle)
+        return status == KILN_OK ? KILN_ERROR_NOT_FOUND : status;
+
+    struct kiln_bytes binary;
+    status = kiln_bundle_get(&binary, bundle, section, hit->entry_key, search->arena, error);
+    if (status == KILN_OK)
+        status =
+            binary.size ? check_entry(search, bundle, hit->entry_key, error) : KILN_ERROR_NOT_FOUND;
+    if (status == KILN_OK) {
+        hit->bundle = bundle;
+        hit->binary = binary;
+    }
+    return status;
+}
+
+static void set_miss(struct kiln_verdict *verdict, kiln_reason reason, const char *detail)
+{
+    verdict->reason = reason;
+    verdict->detail = detail;
+}
+
+/* Moves one device on to its next sound binary. KILN_ERROR_NOT_FOUND when there are no more. */
+static kiln_status next_binary(const struct search *search, struct kiln_hit *hit)
+{
+    while (hit->tried < KILN_COUNT(sections) * bundle_count(search->resolver)) {
+        kiln_error *error = NULL;
+        const kiln_status status = read_next_place(search, hit, &error);
+        if (status != KILN_OK && status != KILN_ERROR_NOT_FOUND && !search->verdict->reason)
+            set_miss(search->verdict, KILN_REASON_DAMAGED,
+                     kiln_arena_format(search->arena, "%s", kiln_error_message(error)));
+        kiln_error_free(error);
+        if (status == KILN_OK || status == KILN_ERROR_MEMORY)
+            return status;
+    }
+    return KILN_ERROR_NOT_FOUND;
+}
+
+/* Tries binaries until the driver takes a set. KILN_ERROR_NOT_FOUND if it takes none. */
+static kiln_status find_binaries(const struct search *search)
+{
+    const struct kiln_question *question = search->question;
+    for (;;) {
+        bool moved = false, complete = true;
+        KILN_EACH (struct kiln_hit, hit, question->hits) {
+            const kiln_status status = next_binary(search, hit);
+            if (status == KILN_ERROR_MEMORY)
+                return status;
+            moved |= status == KILN_OK;
+            complete &= hit->binary.size != 0;
+        }
+        if (!moved || !complete)
+            return KILN_ERROR_NOT_FOUND;
+        const char *refusal = NULL;
+        if (question->trial &&
+            !question->trial->run(&refusal, question->trial, question->hits, search->arena))
+            return KILN_ERROR_MEMORY;
+        if (!refusal)
+            return KILN_OK;
+        set_miss(search->verdict, KILN_REASON_REJECTED, refusal);
+    }
+}
+
+/* The code that the build is known to fail with on one device, or CL_SUCCESS. */
+static cl_int stored_failure(const struct search *search, struct kiln_hit *hit)
+{
+    for (size_t i = 0; !hit->binary.size && i < bundle_count(search->resolver); i++) {
+        struct kiln_entry entry;
+        hit->bundle = bundle_at(search->resolver, hit, i);
+        if (hit->bundle && kiln_hit_entry(&entry, hit, search->arena) == KILN_OK && entry.failure)
+            return -(cl_int)(entry.failure & INT32_MAX);
+    }
+    return CL_SUCCESS;
+}
+
+/* What a driver does when only some devices fail is its own affair. */
+static cl_int common_failure(const struct search *search)
+{
+    const struct kiln_hits hits = search->question->hits;
+    const cl_int code = stored_failure(search, &hits.items[0]);
+    for (size_t i = 1; code && i < hits.count; i++)
+        if (stored_failure(search, &hits.items[i]) != code)
+            return CL_SUCCESS;
+    return code;
+}
+
+static void explain_absence(const struct search *search)
+{
+    const struct kiln_question *question = search->question;
+    struct kiln_verdict *verdict = search->verdict;
+    const struct kiln_hit *hit = question->hits.items;
+    while (hit->binary.size)
+        hit++;
+    verdict->reason = kiln_explain_miss(&verdict->detail, search->resolver, hit->device,
+                                        question->variant, question->program_name, search->arena);
+    if (hit->cached && verdict->detail)
+        verdict->detail = kiln_arena_format(
+            search->arena, "%s; the local cache has its source only: run `kiln cache finish`",
+            verdict->detail);
+}
+
+static kiln_status search_places(const struct search *search)
+{
+    const struct kiln_question *question = search->question;
+    struct kiln_verdict *verdict = search->verdict;
+    KILN_EACH (struct kiln_hit, hit, question->hits) {
+        hit->entry_key = kiln_entry_key(question->variant, hit->device->key);
+        hit->binary = (struct kiln_bytes){0};
+    }
+    if (question->refusal)
+        set_miss(verdict, KILN_REASON_REJECTED, question->refusal);
+    const kiln_status status = find_binaries(search);
+    if (status != KILN_ERROR_NOT_FOUND || verdict->reason)
+        return status;
+    if ((verdict->failure = common_failure(search)))
+        return KILN_OK;
+    explain_absence(search);
+    return status;
+}
+
+kiln_status kiln_resolve(struct kiln_verdict *out, const struct kiln_resolver *resolver,
+                         const struct kiln_question *question, struct kiln_arena *arena)
+{
+    *out = (struct kiln_verdict){.origin = KILN_ORIGIN_SOURCE};
+    kiln_status status = KILN_ERROR_NOT_FOUND;
+    if (question->unkeyable)
+        set_miss(out, KILN_REASON_UNKEYABLE, question->unkeyable);
+    else if (resolver->flags & KILN_FLAG_DISABLE)
+        set_miss(out, KILN_REASON_DISABLED, "binaries are turned off");
+    else
+        status = search_places(&(struct search){out, resolver, question, arena});
+
+    if (status != KILN_OK) {
+        out->forbidden = resolver->flags & KILN_FLAG_STRICT;
+        return status == KILN_ERROR_MEMORY || !out->detail ? KILN_ERROR_MEMORY : KILN_OK;
+    }
+    *out = (struct kiln_verdict){KILN_ORIGIN_BUNDLE, .detail = "", .failure = out->failure};
+    KILN_EACH (const struct kiln_hit, hit, question->hits)
+        if (hit->bundle == hit->cached)
+            out->origin = KILN_ORIGIN_CACHE;
+    return KILN_OK;
+}
+
+kiln_status kiln_hit_entry(struct kiln_entry *out, const struct kiln_hit *hit,
+                           struct kiln_arena *arena)
+{
+    return kiln_bundle_get_entry(out, hit->bundle, hit->entry_key, arena, NULL);
+}
