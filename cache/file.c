@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-static kiln_status read_open_file(struct kiln_bytes *out, int fd, const char *path,
+static kiln_status read_open_file(struct kiln_bytes *out, int fd, const char *path, size_t limit,
                                   struct kiln_arena *arena, kiln_error **error)
 {
     struct kiln_file_info info;
@@ -16,9 +16,9 @@ static kiln_status read_open_file(struct kiln_bytes *out, int fd, const char *pa
         return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "cannot read %s: it is a folder", path);
     if (info.type != KILN_FILE_REGULAR)
         return KILN_FAIL(error, KILN_ERROR_IO, "cannot read %s: it is not a regular file", path);
-    if (info.size > KILN_MAX_FILE_BYTES)
-        return KILN_FAIL(error, KILN_ERROR_LIMIT, "%s is larger than the limit of %d MiB", path,
-                         KILN_MAX_FILE_BYTES >> 20);
+    if (info.size > limit)
+        return KILN_FAIL(error, KILN_ERROR_LIMIT, "%s is larger than the limit of %zu MiB", path,
+                         limit >> 20);
 
     const size_t size = (size_t)info.size;
     uint8_t *bytes = kiln_arena_array(arena, size + 1, 1);
@@ -33,12 +33,18 @@ static kiln_status read_open_file(struct kiln_bytes *out, int fd, const char *pa
 kiln_status kiln_file_read(struct kiln_bytes *out, const char *path, struct kiln_arena *arena,
                            kiln_error **error)
 {
+    return kiln_file_read_up_to(out, path, KILN_MAX_FILE_BYTES, arena, error);
+}
+
+kiln_status kiln_file_read_up_to(struct kiln_bytes *out, const char *path, size_t limit,
+                                 struct kiln_arena *arena, kiln_error **error)
+{
     const int fd = kiln_system_open(path);
     if (fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG))
         return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "cannot read %s: no such file", path);
     if (fd < 0)
         return KILN_FAIL_ERRNO(error, "read", path);
-    const kiln_status status = read_open_file(out, fd, path, arena, error);
+    const kiln_status status = read_open_file(out, fd, path, limit, arena, error);
     kiln_system_close(fd);
     return status;
 }

@@ -18,6 +18,15 @@ struct kiln_bytes keep_buffer(struct kiln_buffer *buffer, struct kiln_arena *are
     return kept;
 }
 
+bool set_add(struct kiln_map *set, struct kiln_key key)
+{
+    static char member;
+    if (kiln_map_get(set, key))
+        return false;
+    must_succeed(kiln_map_put(set, key, &member));
+    return true;
+}
+
 bool texts_contain(const struct kiln_texts *texts, const char *text)
 {
     KILN_EACH (const char *, item, *texts)

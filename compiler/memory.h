@@ -32,6 +32,10 @@ static inline void must_succeed(bool allocated)
 /* Moves a buffer's contents into the arena, with a NUL after them. */
 struct kiln_bytes keep_buffer(struct kiln_buffer *buffer, struct kiln_arena *arena);
 
+/* Uses a map as a set. Returns whether the key is new to it. */
+bool set_add(struct kiln_map *set, struct kiln_key key);
+
+/* These two search the list, so they suit only short ones. */
 bool texts_contain(const struct kiln_texts *texts, const char *text);
 
 /* Pushes a copy, unless the list has that text. */

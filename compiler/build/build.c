@@ -24,7 +24,7 @@ static struct jobs settle_jobs(struct ledger *ledger, struct jobs jobs,
                 .note = FORMAT(&arena, "the device lacks %s", job->missing)};
             ledger_add(ledger, job, entry, (struct kiln_bytes){0}, (struct kiln_bytes){0});
             PUSH(&ledger->result->arena, ledger->result->skips,
-                 (struct build_skip){job->users->items[0].variant, job->device, job->missing});
+                 (struct build_skip){job->declarers->items[0].variant, job->device, job->missing});
         } else if (settings->force || !(reuse_entry(ledger, job, recipe, ledger->library->bundle) ||
                                         reuse_entry(ledger, job, recipe, previous))) {
             PUSH(&ledger->result->arena, rest, *job);

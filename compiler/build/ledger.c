@@ -30,23 +30,36 @@ static void remark(struct ledger *ledger, struct build_remark remark)
                   shown ? "" : remark.log);
 }
 
-static void check_kernels(struct ledger *ledger, const struct job *job, const struct user *user,
-                          const struct kiln_entry *entry)
+/* Returns whether the name is new for this program. */
+static bool note_kernel(struct ledger *ledger, const struct program *program, const char *kernel)
+{
+    return set_add(&ledger->kernels,
+                   kiln_key_of_pair(KILN_KEY_LOCAL, kiln_key_of_text(program->record.name),
+                                    kiln_key_of_text(kernel)));
+}
+
+static void check_kernels(struct ledger *ledger, const struct job *job,
+                          const struct declarer *declarer, const struct kiln_entry *entry)
 {
     struct kiln_arena arena = {0};
     struct kiln_texts names = {0};
-    struct program *program = user->program;
+    struct kiln_map present = {0};
+    struct program *program = declarer->program;
     KILN_EACH (const struct kiln_kernel, kernel, entry->kernels) {
         PUSH(&arena, names, kernel->name);
-        texts_add(&program->found, kernel->name, &ledger->library->arena);
+        set_add(&present, kiln_key_of_text(kernel->name));
+        if (note_kernel(ledger, program, kernel->name))
+            PUSH(&ledger->library->arena, program->found,
+                 FORMAT(&ledger->library->arena, "%s", kernel->name));
     }
     KILN_EACH (const char *, wanted, program->record.kernels)
-        if (!texts_contain(&names, *wanted))
+        if (!kiln_map_get(&present, kiln_key_of_text(*wanted)))
             remark(ledger, (struct build_remark){
-                               user->variant, job->device,
+                               declarer->variant, job->device,
                                FORMAT(&arena, "it has no kernel \"%s\", which `kernels` lists%s",
                                       *wanted, suggestion(*wanted, names.items, names.count).text),
-                               "", !user->variant->optional});
+                               "", !declarer->variant->optional});
+    kiln_map_release(&present);
     kiln_arena_release(&arena);
 
     const struct kiln_key key = kiln_key_of_text(program->record.name);
@@ -62,25 +75,30 @@ static void account(struct ledger *ledger, const struct job *job, const struct k
     struct build_result *result = ledger->result;
     const bool skipped = entry->state == KILN_ENTRY_SKIPPED;
     const bool left_out = !skipped && !kiln_entry_has_binary(entry);
-    ++*(skipped ? &result->skipped : left_out ? &result->left_out : usable);
+    if (skipped)
+        result->skipped++;
+    else if (left_out)
+        result->left_out++;
+    else
+        ++*usable;
     result->finished +=
         entry->state == KILN_ENTRY_FINISHED || entry->state == KILN_ENTRY_SPECIALISED;
     if (job->missing)
         return;
     if (entry->note && *entry->note)
-        remark(ledger, (struct build_remark){job->users->items[0].variant, job->device,
+        remark(ledger, (struct build_remark){job->declarers->items[0].variant, job->device,
                                              FORMAT(&result->arena, "%s%s",
                                                     left_out ? "left out: " : "", entry->note),
                                              left_out && entry->log ? entry->log : "", false});
     if (entry->kernels.count || skipped)
-        KILN_EACH (const struct user, user, *job->users)
-            check_kernels(ledger, job, user, entry);
+        KILN_EACH (const struct declarer, declarer, *job->declarers)
+            check_kernels(ledger, job, declarer, entry);
 }
 
 static void write_entry(struct ledger *ledger, const struct job *job, struct kiln_entry *entry,
                         struct kiln_bytes binary, struct kiln_bytes spare)
 {
-    entry->variant = job->users->items[0].variant->key;
+    entry->variant = job->declarers->items[0].variant->key;
     entry->target = job->device->key;
     if (ledger->status == KILN_OK)
         ledger->status = kiln_writer_add_entry(ledger->writer, entry, binary, spare, ledger->error);
@@ -109,22 +127,21 @@ void ledger_fail(struct ledger *ledger, const struct job *job, const struct repl
         return;
     }
     write_entry(ledger, job, &entry, none, none);
-    remark(ledger, (struct build_remark){job->users->items[0].variant, job->device, reply->problem,
-                                         reply->log, true});
+    remark(ledger, (struct build_remark){job->declarers->items[0].variant, job->device,
+                                         reply->problem, reply->log, true});
 }
 
 /* While some variants were not compiled here, the kernel may be theirs: then it is only a warning.
  */
 static void check_launches(struct ledger *ledger, const struct program *program, bool all_compiled,
-                           const struct kiln_variant *variant, struct kiln_texts *reported)
+                           const struct kiln_variant *variant)
 {
     struct kiln_arena *arena = &ledger->result->arena;
     const struct kiln_texts *found = &program->found;
     KILN_EACH (const struct kiln_launch, launch, variant->launches) {
         const char *name = launch->kernel;
-        if (texts_contain(found, name) || texts_contain(reported, name))
+        if (!note_kernel(ledger, program, name))
             continue;
-        PUSH(arena, *reported, name);
         const char *message =
             FORMAT(arena, "%s: a launch names the kernel \"%s\", which no variant%s has%s",
                    program->origin, name, all_compiled ? "" : " built here",
@@ -140,15 +157,17 @@ void ledger_check_launches(struct ledger *ledger, size_t device_count)
         const struct program *program = *item;
         const size_t *compiled =
             kiln_map_get(&ledger->compiled, kiln_key_of_text(program->record.name));
-        struct kiln_texts reported = {0};
+        KILN_EACH (const char *, kernel, program->found)
+            note_kernel(ledger, program, *kernel);
         for (size_t i = 0; compiled && i < program->variants.count; i++)
             check_launches(ledger, program, *compiled == program->variants.count * device_count,
-                           &program->variants.items[i], &reported);
+                           &program->variants.items[i]);
     }
 }
 
 void ledger_release(struct ledger *ledger)
 {
+    kiln_map_release(&ledger->kernels);
     kiln_map_release(&ledger->printed);
     kiln_map_release(&ledger->compiled);
 }

@@ -10,6 +10,7 @@ struct ledger {
     struct library *library;
     struct kiln_writer *writer;
     struct progress progress;
+    struct kiln_map kernels; /* the set of program and kernel names that were found or missed */
     struct kiln_map printed; /* logs that have been shown */
     struct kiln_map
         compiled;       /* by program name: how many of its entries have their kernels known */

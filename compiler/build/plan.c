@@ -18,14 +18,15 @@ static const char *missing_extension(const struct kiln_variant *variant,
     return NULL;
 }
 
-static struct job make_job(const struct users *users, const struct device *device)
+static struct job make_job(const struct declarers *declarers, const struct device *device)
 {
-    struct job job = {users, device, missing_extension(users->items[0].variant, device), true};
-    KILN_EACH (const struct user, user, *users) {
-        if (missing_extension(user->variant, device))
+    struct job job = {declarers, device, missing_extension(declarers->items[0].variant, device),
+                      true};
+    KILN_EACH (const struct declarer, declarer, *declarers) {
+        if (missing_extension(declarer->variant, device))
             continue;
         job.missing = NULL;
-        job.optional &= user->variant->optional;
+        job.optional &= declarer->variant->optional;
     }
     return job;
 }
@@ -35,18 +36,18 @@ struct jobs plan_jobs(const struct library *library, struct devices devices,
 {
     struct kiln_map by_key = {0};
     struct {
-        struct users **items;
+        struct declarers **items;
         size_t count;
     } distinct = {0};
     KILN_EACH (struct program *, program, library->programs) {
         KILN_EACH (const struct kiln_variant, variant, (*program)->variants) {
-            struct users *users = kiln_map_get(&by_key, variant->key);
-            if (!users) {
-                users = NEW(arena, struct users, 1);
-                must_succeed(kiln_map_put(&by_key, variant->key, users));
-                PUSH(arena, distinct, users);
+            struct declarers *declarers = kiln_map_get(&by_key, variant->key);
+            if (!declarers) {
+                declarers = NEW(arena, struct declarers, 1);
+                must_succeed(kiln_map_put(&by_key, variant->key, declarers));
+                PUSH(arena, distinct, declarers);
             }
-            PUSH(arena, *users, (struct user){*program, variant});
+            PUSH(arena, *declarers, (struct declarer){*program, variant});
         }
     }
     kiln_map_release(&by_key);
@@ -78,34 +79,6 @@ struct kiln_map plan_tunings(const struct library *library, struct kiln_arena *a
     return by_variant;
 }
 
-/* Trailing dimensions of 1 do not count. */
-static bool same_grid(const struct kiln_range *a, const struct kiln_range *b)
-{
-    for (uint32_t i = 0; i < 3; i++)
-        if ((i < a->dimensions ? a->values[i] : 1) != (i < b->dimensions ? b->values[i] : 1))
-            return false;
-    return true;
-}
-
-/* A tuned launch is a declared one with another local size, so it has that one's offset. */
-static void add_tuned(struct kiln_launches *launches, size_t declared,
-                      const struct kiln_tuning *tuning, struct kiln_arena *arena)
-{
-    struct kiln_launch tuned = {
-        .kernel = tuning->kernel, .global = tuning->global, .local = tuning->local};
-    bool matched = false;
-    for (size_t i = 0; i < declared; i++) {
-        if (strcmp(launches->items[i].kernel, tuned.kernel) ||
-            !same_grid(&launches->items[i].global, &tuned.global))
-            continue;
-        tuned.offset = launches->items[i].offset;
-        launches_add(launches, &tuned, arena);
-        matched = true;
-    }
-    if (!matched)
-        launches_add(launches, &tuned, arena);
-}
-
 static int compare_ranges(const struct kiln_range *a, const struct kiln_range *b)
 {
     for (size_t i = 0; i < 3; i++)
@@ -123,6 +96,73 @@ static int compare_launches(const void *left, const void *right)
     return order ? order : compare_ranges(&a->offset, &b->offset);
 }
 
+/* Drops repeats too. */
+static void sort_launches(struct kiln_launches *launches)
+{
+    if (!launches->count)
+        return;
+    qsort(launches->items, launches->count, sizeof *launches->items, compare_launches);
+    size_t kept = 1;
+    for (size_t i = 1; i < launches->count; i++)
+        if (compare_launches(&launches->items[kept - 1], &launches->items[i]))
+            launches->items[kept++] = launches->items[i];
+    launches->count = kept;
+}
+
+/* Trailing dimensions of 1 do not count. */
+static struct kiln_key grid_key(const char *kernel, const struct kiln_range *global)
+{
+    uint64_t sizes[] = {1, 1, 1};
+    memcpy(sizes, global->values, global->dimensions * sizeof *sizes);
+    return kiln_key_of_pair(
+        KILN_KEY_LOCAL, kiln_key_of_text(kernel),
+        kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)sizes, sizeof sizes}));
+}
+
+struct offsets {
+    struct kiln_range *items;
+    size_t count;
+};
+
+static struct kiln_map offsets_by_grid(struct kiln_launches launches, struct kiln_arena *arena)
+{
+    struct kiln_map by_grid = {0};
+    KILN_EACH (const struct kiln_launch, launch, launches) {
+        const struct kiln_key key = grid_key(launch->kernel, &launch->global);
+        struct offsets *offsets = kiln_map_get(&by_grid, key);
+        if (!offsets) {
+            offsets = NEW(arena, struct offsets, 1);
+            must_succeed(kiln_map_put(&by_grid, key, offsets));
+        }
+        PUSH(arena, *offsets, launch->offset);
+    }
+    return by_grid;
+}
+
+/* A tuned launch is a declared one with another local size, so it has that one's offset. */
+static void add_tuned(struct kiln_launches *launches, const struct tunings *tunings,
+                      const struct kiln_target *target, struct kiln_arena *arena)
+{
+    struct kiln_map by_grid = offsets_by_grid(*launches, arena);
+    const struct offsets none = {&(struct kiln_range){0}, 1};
+    for (size_t i = 0; i < tunings->count; i++) {
+        const struct kiln_tuning *tuning = tunings->items[i];
+        if (strcmp(tuning->platform_name, target->platform_name) ||
+            strcmp(tuning->device_name, target->device_name))
+            continue;
+        const struct offsets *declared =
+            kiln_map_get(&by_grid, grid_key(tuning->kernel, &tuning->global));
+        const struct offsets offsets = declared ? *declared : none;
+        KILN_EACH (const struct kiln_range, offset, offsets)
+            PUSH(arena, *launches,
+                 (struct kiln_launch){.kernel = tuning->kernel,
+                                      .global = tuning->global,
+                                      .local = tuning->local,
+                                      .offset = *offset});
+    }
+    kiln_map_release(&by_grid);
+}
+
 struct kiln_launches plan_launches(const struct job *job, const struct kiln_map *tunings,
                                    struct kiln_arena *arena)
 {
@@ -130,21 +170,17 @@ struct kiln_launches plan_launches(const struct job *job, const struct kiln_map 
     const struct kiln_target *target = &job->device->target;
     if (!driver_of(target)->bakes_launches)
         return launches;
-    KILN_EACH (const struct user, user, *job->users) {
-        KILN_EACH (const struct kiln_launch, declared, user->variant->launches) {
+    KILN_EACH (const struct declarer, declarer, *job->declarers) {
+        KILN_EACH (const struct kiln_launch, declared, declarer->variant->launches) {
             struct kiln_launch launch = *declared;
             launch.arguments = (struct kiln_arguments){0};
-            launches_add(&launches, &launch, arena);
+            PUSH(arena, launches, launch);
         }
     }
-    const size_t declared = launches.count;
-    const struct tunings *tuned = kiln_map_get(tunings, job->users->items[0].variant->key);
-    for (size_t i = 0; tuned && i < tuned->count; i++)
-        if (!strcmp(tuned->items[i]->platform_name, target->platform_name) &&
-            !strcmp(tuned->items[i]->device_name, target->device_name))
-            add_tuned(&launches, declared, tuned->items[i], arena);
-    if (launches.count)
-        qsort(launches.items, launches.count, sizeof *launches.items, compare_launches);
+    const struct tunings *tuned = kiln_map_get(tunings, job->declarers->items[0].variant->key);
+    if (tuned)
+        add_tuned(&launches, tuned, target, arena);
+    sort_launches(&launches);
     return launches;
 }
 

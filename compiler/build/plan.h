@@ -4,19 +4,20 @@
 
 #include "compiler/build/build.h"
 
-/* Programs with equal sources and options share a key, and so a job. */
-struct user {
+/* A program that declares a variant. Programs with equal sources and options share a key, and so a
+ * job. */
+struct declarer {
     struct program *program;
     const struct kiln_variant *variant;
 };
 
-struct users {
-    struct user *items;
+struct declarers {
+    struct declarer *items;
     size_t count;
 };
 
 struct job {
-    const struct users *users; /* the first names the job */
+    const struct declarers *declarers; /* the first names the job */
     const struct device *device;
     const char *missing; /* an extension for lack of which the job is skipped, or NULL */
     bool optional;

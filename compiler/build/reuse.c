@@ -30,7 +30,8 @@ bool reuse_entry(struct ledger *ledger, const struct job *job, struct kiln_key r
 {
     struct kiln_arena arena = {0};
     struct kiln_entry entry;
-    const struct kiln_key key = kiln_entry_key(job->users->items[0].variant->key, job->device->key);
+    const struct kiln_key key =
+        kiln_entry_key(job->declarers->items[0].variant->key, job->device->key);
     const bool reused = bundle &&
                         kiln_bundle_get_entry(&entry, bundle, key, &arena, NULL) == KILN_OK &&
                         kiln_key_equal(entry.recipe, recipe) &&

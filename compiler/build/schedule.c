@@ -15,14 +15,14 @@ enum {
     FIRST_WORKERS = 4
 };
 
-/* A job under way. The task comes first, so that a task leads back to its flight. */
-struct flight {
+/* A job under way. The task comes first, so that a task leads back to its build. */
+struct pending_build {
     struct task task;
-    struct flight *next;
+    struct pending_build *next;
     const struct job *job;
     struct kiln_key recipe;
     struct reply compiled;
-    const char *setback; /* why the finished binary was given up, or NULL */
+    const char *finish_problem; /* why the finished binary was given up, or NULL */
     double seconds;
     bool waiting; /* for a checker */
 };
@@ -32,122 +32,124 @@ struct schedule {
     const struct kiln_map *tunings;
     struct pool *pool;
     const struct build_settings *settings;
-    struct flight *flights; /* oldest first */
+    struct pending_build *pending; /* oldest first */
     unsigned workers, compiling, checking, waiting;
     double seconds, timed; /* the sum and the count of compile times */
 };
 
-static void compile(struct schedule *schedule, struct flight *flight, enum finishing finishing)
+static void compile(struct schedule *schedule, struct pending_build *build,
+                    enum finishing finishing)
 {
-    const struct job *job = flight->job;
-    const struct user *user = &job->users->items[0];
-    struct kiln_arena *arena = &flight->task.arena;
-    flight->task.request = (struct request){
+    const struct job *job = build->job;
+    const struct declarer *declarer = &job->declarers->items[0];
+    struct kiln_arena *arena = &build->task.arena;
+    build->task.request = (struct request){
         .kind = REQUEST_COMPILE,
         .target = job->device->key,
-        .options = variant_options(user->program, user->variant, arena),
-        .source = user->program->text,
+        .options = variant_options(declarer->program, declarer->variant, arena),
+        .source = declarer->program->text,
         .launches = plan_launches(job, schedule->tunings, arena),
         .finishing = finishing,
     };
-    flight->recipe = plan_recipe(job, flight->task.request.launches, finishing);
+    build->recipe = plan_recipe(job, build->task.request.launches, finishing);
     schedule->compiling++;
-    pool_start(schedule->pool, &flight->task);
+    pool_start(schedule->pool, &build->task);
 }
 
-static void check(struct schedule *schedule, struct flight *flight)
+static void check(struct schedule *schedule, struct pending_build *build)
 {
-    struct request *request = &flight->task.request;
+    struct request *request = &build->task.request;
     *request = (struct request){.kind = REQUEST_CHECK,
                                 .target = request->target,
                                 .options = request->options,
-                                .entry = flight->compiled.entry,
-                                .binary = flight->compiled.binary,
-                                .spare = flight->compiled.spare};
-    flight->waiting = false;
+                                .entry = build->compiled.entry,
+                                .binary = build->compiled.binary,
+                                .spare = build->compiled.spare};
+    build->waiting = false;
     schedule->waiting--;
     schedule->checking++;
-    pool_start(schedule->pool, &flight->task);
+    pool_start(schedule->pool, &build->task);
 }
 
-static void drop(struct schedule *schedule, struct flight *flight)
+static void drop(struct schedule *schedule, struct pending_build *build)
 {
-    struct flight **link = &schedule->flights;
-    while (*link && *link != flight)
+    struct pending_build **link = &schedule->pending;
+    while (*link && *link != build)
         link = &(*link)->next;
-    *link = flight->next;
-    kiln_arena_release(&flight->task.arena);
-    free(flight);
+    *link = build->next;
+    kiln_arena_release(&build->task.arena);
+    free(build);
 }
 
-static void land(struct schedule *schedule, struct flight *flight)
+static void conclude(struct schedule *schedule, struct pending_build *build)
 {
-    struct reply *compiled = &flight->compiled;
+    struct reply *compiled = &build->compiled;
     if (*compiled->problem)
-        ledger_fail(schedule->ledger, flight->job, compiled,
-                    compiled->compile_error ? flight->recipe : (struct kiln_key){{0}});
+        ledger_fail(schedule->ledger, build->job, compiled,
+                    compiled->compile_error ? build->recipe : (struct kiln_key){{0}});
     else
-        ledger_add(schedule->ledger, flight->job, compiled->entry, compiled->binary,
+        ledger_add(schedule->ledger, build->job, compiled->entry, compiled->binary,
                    compiled->spare);
 
-    struct kiln_arena *arena = &flight->task.arena;
+    struct kiln_arena *arena = &build->task.arena;
     progress_step(
         &schedule->ledger->progress,
         FORMAT(arena, "%s on %s: %s, %s",
-               variant_label(flight->job->users->items[0].variant, arena),
-               flight->job->device->target.device_name,
+               variant_label(build->job->declarers->items[0].variant, arena),
+               build->job->device->target.device_name,
                entry_state_name(*compiled->problem ? KILN_ENTRY_FAILED : compiled->entry.state),
-               format_time(flight->seconds).text));
-    drop(schedule, flight);
+               format_time(build->seconds).text));
+    drop(schedule, build);
 }
 
-static void after_compiling(struct schedule *schedule, struct flight *flight)
+static void after_compiling(struct schedule *schedule, struct pending_build *build)
 {
     schedule->compiling--;
-    if (!flight->task.first) {
-        schedule->seconds += flight->task.seconds;
+    if (!build->task.first) {
+        schedule->seconds += build->task.seconds;
         schedule->timed++;
     }
-    flight->compiled = flight->task.reply;
-    struct kiln_entry *entry = &flight->compiled.entry;
+    build->compiled = build->task.reply;
+    struct kiln_entry *entry = &build->compiled.entry;
     if (entry->state != KILN_ENTRY_FAILED)
-        entry->recipe = flight->recipe;
-    if (*flight->compiled.problem || !kiln_entry_has_binary(entry)) {
-        land(schedule, flight);
+        entry->recipe = build->recipe;
+    if (*build->compiled.problem || !kiln_entry_has_binary(entry)) {
+        conclude(schedule, build);
         return;
     }
-    if (flight->setback)
-        entry->note = FORMAT(&flight->task.arena, "not finished, since then %s", flight->setback);
-    flight->waiting = true;
+    if (build->finish_problem)
+        entry->note =
+            FORMAT(&build->task.arena, "not finished, since then %s", build->finish_problem);
+    build->waiting = true;
     schedule->waiting++;
 }
 
 /* A finished binary that fails gives way to the plain one; a plain one that fails, to the source.
  */
-static void after_checking(struct schedule *schedule, struct flight *flight)
+static void after_checking(struct schedule *schedule, struct pending_build *build)
 {
     schedule->checking--;
-    const struct reply *verdict = &flight->task.reply;
-    struct kiln_entry *entry = &flight->compiled.entry;
+    const struct reply *verdict = &build->task.reply;
+    struct kiln_entry *entry = &build->compiled.entry;
     if (*verdict->problem && entry->state != KILN_ENTRY_PLAIN) {
-        flight->setback = verdict->problem;
-        compile(schedule, flight, FINISH_NOTHING);
+        build->finish_problem = verdict->problem;
+        compile(schedule, build, FINISH_NOTHING);
         return;
     }
     if (*verdict->problem) {
         *entry = (struct kiln_entry){
             .state = KILN_ENTRY_FAILED,
-            .note = FORMAT(&flight->task.arena, "on loading its binary, %s", verdict->problem),
+            .note = FORMAT(&build->task.arena, "on loading its binary, %s", verdict->problem),
             .log = verdict->log,
             .kernels = entry->kernels};
-        flight->compiled.binary = flight->compiled.spare = (struct kiln_bytes){0};
+        build->compiled.binary = build->compiled.spare = (struct kiln_bytes){0};
     }
-    land(schedule, flight);
+    conclude(schedule, build);
 }
 
-static void take_off(struct schedule *schedule, const struct job *job)
+static void start_job(struct schedule *schedule, const struct job *job)
 {
-    struct flight **link = &schedule->flights;
+    struct pending_build **link = &schedule->pending;
     while (*link)
         link = &(*link)->next;
     *link = must(calloc(1, sizeof **link));
@@ -174,29 +176,29 @@ void schedule_run(struct ledger *ledger, struct jobs jobs, const struct kiln_map
         .ledger = ledger, .tunings = tunings, .pool = pool, .settings = settings};
     ledger->progress = progress_start(jobs.count, settings->quiet);
     for (size_t next = 0; ledger->status == KILN_OK;) {
-        for (struct flight *flight = schedule.flights; flight; flight = flight->next)
-            if (flight->waiting && schedule.checking < settings->jobs &&
+        for (struct pending_build *build = schedule.pending; build; build = build->next)
+            if (build->waiting && schedule.checking < settings->jobs &&
                 schedule.checking <= schedule.waiting / BACKLOG)
-                check(&schedule, flight);
+                check(&schedule, build);
         for (; next < jobs.count && schedule.waiting < BACKLOG * settings->jobs; next++) {
             /* Workers that have their context stay in use. */
             const unsigned useful = useful_workers(&schedule, &jobs.items[next], jobs.count - next);
             schedule.workers = useful > schedule.workers ? useful : schedule.workers;
             if (schedule.compiling >= schedule.workers)
                 break;
-            take_off(&schedule, &jobs.items[next]);
+            start_job(&schedule, &jobs.items[next]);
         }
 
-        struct flight *flight = (struct flight *)pool_wait(pool);
-        if (!flight)
+        struct pending_build *build = (struct pending_build *)pool_wait(pool);
+        if (!build)
             break;
-        flight->seconds += flight->task.seconds;
-        if (flight->task.request.kind == REQUEST_COMPILE)
-            after_compiling(&schedule, flight);
+        build->seconds += build->task.seconds;
+        if (build->task.request.kind == REQUEST_COMPILE)
+            after_compiling(&schedule, build);
         else
-            after_checking(&schedule, flight);
+            after_checking(&schedule, build);
     }
     progress_clear(&ledger->progress);
-    while (schedule.flights)
-        drop(&schedule, schedule.flights);
+    while (schedule.pending)
+        drop(&schedule, schedule.pending);
 }

@@ -1,6 +1,8 @@
 #include "compiler/library/declaration.h"
 
 #include "cache/fail.h"
+#include "cache/file.h"
+#include "cache/limits.h"
 
 #include <stdlib.h>
 
@@ -8,6 +10,11 @@ const char *base_of(const char *path, struct kiln_arena *arena)
 {
     const char *slash = strrchr(path, '/');
     return FORMAT(arena, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
+}
+
+const char *path_from(const char *base, const char *written, struct kiln_arena *arena)
+{
+    return FORMAT(arena, "%s%s", *written == '/' ? "" : base, written);
 }
 
 /* An absolute path is named by its last part, so that no bundle holds one. */
@@ -76,7 +83,15 @@ static kiln_status read_source(struct library *library, struct program *program,
 
     struct kiln_flat_source flat;
     kiln_error *cause = NULL;
-    kiln_status status = kiln_flatten(&flat, &input, &arena, &cause);
+    kiln_status status = KILN_OK;
+    if (declaration->flattened) {
+        PUSH(&library->arena, library->inputs, input.file.path);
+        status = kiln_file_read_up_to(&input.text, input.file.path, KILN_MAX_FLATTENED_BYTES,
+                                      &arena, &cause);
+        input.file.path = NULL;
+    }
+    if (status == KILN_OK)
+        status = kiln_flatten(&flat, &input, &arena, &cause);
     if (status != KILN_OK)
         kiln_error_set(error, status, 0, NULL, "%s%s%s", declaration->origin ? program->origin : "",
                        declaration->origin ? ": " : "", kiln_error_message(cause));
@@ -93,18 +108,46 @@ static kiln_status read_source(struct library *library, struct program *program,
     return status;
 }
 
+static kiln_status add_variants(struct library *library, struct program *program,
+                                const struct declaration *declaration, kiln_error **error)
+{
+    if (!declaration->variants.count)
+        return library_add_variant(library, program, (struct kiln_variant){.options = ""}, error);
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; status == KILN_OK && i < declaration->variants.count; i++)
+        status = library_add_variant(library, program, declaration->variants.items[i], error);
+    return status;
+}
+
+/* Whether a declaration says nothing new of a program but its variants. */
+static bool continues(struct library *library, const struct program *program,
+                      const struct declaration *declaration,
+                      const struct library_additions *additions)
+{
+    struct program again = {0};
+    struct kiln_places folders = {0};
+    return declaration->in_part &&
+           read_options(&folders, library, &again, declaration, additions, NULL) == KILN_OK &&
+           !strcmp(again.record.options, program->record.options) &&
+           !strcmp(texts_join(&again.record.folders, "\n", &library->arena),
+                   texts_join(&program->record.folders, "\n", &library->arena));
+}
+
 kiln_status library_declare(struct library *library, const struct declaration *declaration,
                             const struct library_additions *additions, kiln_error **error)
 {
     struct kiln_flatten_input input = {
         .file = place_of(declaration->base, declaration->source, &library->arena)};
-    const struct program *twin = library_find(library, input.file.name);
+    struct program *twin = library_find(library, input.file.name);
+    if (twin && continues(library, twin, declaration, additions))
+        return add_variants(library, twin, declaration, error);
     if (twin)
         return KILN_FAIL(error, KILN_ERROR_FORMAT,
                          "%s: %s is listed already, at %s: put all its variants there",
                          declaration->origin, input.file.name, twin->origin);
     struct program *program = library_add_program(library, input.file.name);
     program->origin = declaration->origin ? declaration->origin : input.file.path;
+    program->flattened = declaration->flattened;
     program->record.matrix = declaration->matrix;
     program->record.kernels = declaration->kernels;
 
@@ -112,9 +155,5 @@ kiln_status library_declare(struct library *library, const struct declaration *d
         read_options(&input.folders, library, program, declaration, additions, error);
     if (status == KILN_OK)
         status = read_source(library, program, declaration, input, error);
-    if (status == KILN_OK && !declaration->variants.count)
-        return library_add_variant(library, program, (struct kiln_variant){.options = ""}, error);
-    for (size_t i = 0; status == KILN_OK && i < declaration->variants.count; i++)
-        status = library_add_variant(library, program, declaration->variants.items[i], error);
-    return status;
+    return status == KILN_OK ? add_variants(library, program, declaration, error) : status;
 }

@@ -10,6 +10,8 @@ struct declaration {
     const char *base;          /* what relative paths start from: "", or a path with a last slash */
     const char *source;        /* as written */
     const char *options;       /* for every variant; may hold -I */
+    bool flattened;            /* the file holds a whole program, and has the limit of one */
+    bool in_part;              /* it may add variants to a program of an earlier part */
     struct kiln_texts folders; /* as written */
     struct kiln_texts matrix;
     struct kiln_texts kernels;
@@ -25,5 +27,8 @@ kiln_status library_declare(struct library *library, const struct declaration *d
 
 /* A path's folder part, as a `base`. */
 const char *base_of(const char *path, struct kiln_arena *arena);
+
+/* The path of a file that a manifest in `base` names. */
+const char *path_from(const char *base, const char *written, struct kiln_arena *arena);
 
 #endif

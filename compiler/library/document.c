@@ -7,7 +7,9 @@
 #include <stdarg.h>
 
 enum {
-    MOST_ANCHORS = 10000 /* libyaml searches them one by one */
+    /* For each alias, libyaml searches the anchors one by one. */
+    MOST_ANCHORS = 10000,
+    MOST_ANCHOR_SEARCHES = 500000000
 };
 
 static void fail_at(struct document *document, kiln_status status, yaml_mark_t mark,
@@ -78,7 +80,7 @@ static void check_limits(struct document *document, struct kiln_bytes bytes)
 {
     yaml_parser_t parser;
     start_parser(&parser, bytes);
-    int depth = 0, anchors = 0, documents = 0;
+    int depth = 0, anchors = 0, searches = 0, documents = 0;
     for (bool ended = false; !ended && document->status == KILN_OK;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
@@ -90,6 +92,7 @@ static void check_limits(struct document *document, struct kiln_bytes bytes)
         const bool scalar = event.type == YAML_SCALAR_EVENT;
         anchors += (list && event.data.sequence_start.anchor) ||
                    (map && event.data.mapping_start.anchor) || (scalar && event.data.scalar.anchor);
+        searches += event.type == YAML_ALIAS_EVENT ? anchors : 0;
         depth += list || map;
         depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
         documents += event.type == YAML_DOCUMENT_START_EVENT;
@@ -97,6 +100,9 @@ static void check_limits(struct document *document, struct kiln_bytes bytes)
             fail_limit(document, event.start_mark, KILN_MAX_YAML_DEPTH, "levels of nesting");
         if (anchors > MOST_ANCHORS)
             fail_limit(document, event.start_mark, MOST_ANCHORS, "anchors");
+        if (searches > MOST_ANCHOR_SEARCHES)
+            fail_limit(document, event.start_mark, MOST_ANCHOR_SEARCHES,
+                       "for aliases times anchors");
         if (documents > 1 && (list || map || (scalar && event.data.scalar.length)))
             fail_at(document, KILN_ERROR_FORMAT, event.start_mark,
                     "a second YAML document starts here: remove the `---` before it");

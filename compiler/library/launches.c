@@ -2,6 +2,8 @@
 
 #include "compiler/launch/types.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 
 #define WORD "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
@@ -50,11 +52,35 @@ static const char *read_text(struct reader *reader, const yaml_node_t *node, con
     return (const char *)keep_buffer(&out, document->arena).data;
 }
 
+/* A number that a macro gives is read as the compiler reads it: 010 is eight, and 16u sixteen. */
+static const char *read_constant(struct reader *reader, const yaml_node_t *node, const char *what)
+{
+    const char *text = read_text(reader, node, what);
+    if (!node || reader->document->status != KILN_OK ||
+        !strchr((const char *)node->data.scalar.value, '$'))
+        return text;
+    const bool negative = *text == '-';
+    const char *digits = text + negative;
+    const bool binary = !strncasecmp(digits, "0b", 2) && isdigit((unsigned char)digits[2]);
+    char *end;
+    errno = 0;
+    const uint64_t value = binary ? strtoull(digits + 2, &end, 2) : strtoull(digits, &end, 0);
+    if (!isdigit((unsigned char)*digits) || errno)
+        return text;
+    if (!end[strspn(end, "uUlL")])
+        return FORMAT(reader->document->arena, "%s%" PRIu64, negative && value ? "-" : "", value);
+    if (!end[strspn(end, "0123456789")])
+        document_fail(reader->document, node,
+                      "%s is \"%s\", which the compiler takes for no number: drop its leading 0",
+                      what, text);
+    return text;
+}
+
 static uint64_t read_number(struct reader *reader, const yaml_node_t *node, const char *what,
                             uint64_t least)
 {
     uint8_t bytes[8];
-    const char *text = read_text(reader, node, what);
+    const char *text = read_constant(reader, node, what);
     if (scalar_parse(bytes, scalar_type_named("long"), text) && *text != '-' &&
         kiln_load64(bytes) >= least)
         return kiln_load64(bytes);
@@ -183,7 +209,7 @@ static void read_bytes(struct reader *reader, const yaml_node_t *node)
 static void read_scalar(struct reader *reader, const struct scalar_type *type,
                         const yaml_node_t *node)
 {
-    const char *text = read_text(reader, node, "a value");
+    const char *text = read_constant(reader, node, "a value");
     uint8_t *bytes = NEW(reader->document->arena, uint8_t, type->size);
     if (!scalar_parse(bytes, type, text))
         document_fail(reader->document, node, "\"%s\" is not a value of type %s%s", text,

@@ -8,6 +8,7 @@ void library_release(struct library *library)
     kiln_bundle_close(library->bundle);
     kiln_map_release(&library->by_name);
     kiln_map_release(&library->declared);
+    kiln_map_release(&library->details);
     kiln_arena_release(&library->arena);
     *library = (struct library){0};
 }
@@ -44,25 +45,6 @@ void library_set_source(struct library *library, struct program *program,
     }
 }
 
-static bool same_launch(const struct kiln_launch *a, const struct kiln_launch *b)
-{
-    if (strcmp(a->kernel, b->kernel) || !kiln_range_equal(&a->global, &b->global))
-        return false;
-    struct kiln_key keys[2];
-    must_succeed(kiln_fields_key(&keys[0], &kiln_launch_schema, a) &&
-                 kiln_fields_key(&keys[1], &kiln_launch_schema, b));
-    return kiln_key_equal(keys[0], keys[1]);
-}
-
-void launches_add(struct kiln_launches *launches, const struct kiln_launch *launch,
-                  struct kiln_arena *arena)
-{
-    KILN_EACH (const struct kiln_launch, known, *launches)
-        if (same_launch(known, launch))
-            return;
-    PUSH(arena, *launches, *launch);
-}
-
 static kiln_status set_key(struct kiln_variant *variant, const struct program *program,
                            kiln_error **error)
 {
@@ -77,6 +59,24 @@ static kiln_status set_key(struct kiln_variant *variant, const struct program *p
         variant->key = kiln_variant_key(&program->record.source, &options);
     kiln_arena_release(&arena);
     return status;
+}
+
+/* Gives `kept` the requirements and launches of `other` that it lacks. */
+static void add_details(struct library *library, struct kiln_variant *kept,
+                        const struct kiln_variant *other)
+{
+    const struct kiln_key owner = kiln_declared_key(kept->program, kept->key);
+    KILN_EACH (const char *, extension, other->required_extensions)
+        if (set_add(&library->details,
+                    kiln_key_of_pair(KILN_KEY_LOCAL, kiln_key_of_text(*extension), owner)))
+            PUSH(&library->arena, kept->required_extensions,
+                 FORMAT(&library->arena, "%s", *extension));
+    KILN_EACH (const struct kiln_launch, launch, other->launches) {
+        struct kiln_key key;
+        must_succeed(kiln_fields_key(&key, &kiln_launch_schema, launch));
+        if (set_add(&library->details, kiln_key_of_pair(KILN_KEY_LOCAL, owner, key)))
+            PUSH(&library->arena, kept->launches, *launch);
+    }
 }
 
 kiln_status library_add_variant(struct library *library, struct program *program,
@@ -104,10 +104,7 @@ kiln_status library_add_variant(struct library *library, struct program *program
     }
     struct kiln_variant *kept = &program->variants.items[*position];
     kept->optional |= variant.optional;
-    KILN_EACH (const char *, extension, variant.required_extensions)
-        texts_add(&kept->required_extensions, *extension, arena);
-    KILN_EACH (const struct kiln_launch, launch, variant.launches)
-        launches_add(&kept->launches, launch, arena);
+    add_details(library, kept, &variant);
     return KILN_OK;
 }
 

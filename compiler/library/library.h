@@ -12,6 +12,7 @@ struct program {
     const char **file_texts; /* one for each of `record.files` */
     const char *origin;      /* where it is declared, for messages */
     bool in_place;           /* its files are in the folder that it will be saved to */
+    bool flattened;          /* its manifest says so */
     struct kiln_texts found; /* kernels that some variant is known to have */
     struct {
         struct kiln_variant *items;
@@ -30,10 +31,15 @@ struct library {
         struct kiln_tuning *items; /* of two for one launch, the later counts */
         size_t count;
     } tunings;
-    struct kiln_texts inputs;   /* the files and folders that it was read from */
+    struct kiln_texts inputs; /* the files and folders that it was read from */
+    struct kiln_texts parts;  /* the files that continue its manifest, as that names them */
+    struct kiln_texts
+        tuning_files;           /* as its manifest names them; reading them is the caller's job */
+    const char *base;           /* what those names start from */
     struct kiln_bundle *bundle; /* the bundle that it was read from, or NULL */
     struct kiln_map by_name;    /* programs */
     struct kiln_map declared;   /* a variant's position in its program, by kiln_declared_key() */
+    struct kiln_map details;    /* the set of the variants' launches and requirements */
 };
 
 void library_release(struct library *library);
@@ -46,7 +52,7 @@ struct library_additions {
     struct kiln_texts folders;
 };
 
-/* Reads a folder, manifest, .cl file or bundle. `additions` may be NULL. */
+/* Reads a folder, manifest, source file or bundle. `additions` may be NULL. */
 kiln_status library_load(struct library *library, const char *input,
                          const struct library_additions *additions, kiln_error **error);
 
@@ -60,9 +66,13 @@ kiln_status library_pack(const struct library *library, struct kiln_writer *writ
 
 /*
  * Writes the flattened sources, then kiln.yaml, each atomically. Loading the folder gives the same
- * keys. A name that would lead out of the folder is changed so that it does not.
+ * keys. A name that would lead out of the folder is changed so that it does not. A manifest
+ * that would be past the limit for a file is written in parts.
  */
 kiln_status library_save(const struct library *library, const char *folder, kiln_error **error);
+
+/* A part is named for its contents, so that replacing kiln.yaml changes all parts at once. */
+const char *library_part_name(struct kiln_bytes contents, struct kiln_arena *arena);
 
 /* Whether library_save() would write just this kiln.yaml. */
 bool library_saves_as(const struct library *library, struct kiln_bytes manifest);
@@ -85,10 +95,6 @@ void library_set_source(struct library *library, struct program *program,
  */
 kiln_status library_add_variant(struct library *library, struct program *program,
                                 struct kiln_variant variant, kiln_error **error);
-
-/* Adds a launch to a list that only this function has grown, unless it has an equal one. */
-void launches_add(struct kiln_launches *launches, const struct kiln_launch *launch,
-                  struct kiln_arena *arena);
 
 /* A variant's complete options, in normal form. */
 const char *variant_options(const struct program *program, const struct kiln_variant *variant,

@@ -1,26 +1,37 @@
 /* Telling the kinds of input apart, and reading a folder that has no manifest. */
 #include "cache/fail.h"
 #include "cache/file.h"
+#include "cache/system.h"
 #include "compiler/library/manifest.h"
+#include "compiler/library/names.h"
 
 #include <errno.h>
 #include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool ends_with(const char *text, const char *suffix)
-{
-    const size_t length = strlen(text);
-    return length >= strlen(suffix) && !strcasecmp(text + length - strlen(suffix), suffix);
-}
-
-static kiln_status load_manifest(struct library *library, const char *path,
-                                 const struct library_additions *additions, kiln_error **error)
+static kiln_status load_yaml(struct library *library, const char *path,
+                             const struct library_additions *additions, kiln_error **error)
 {
     struct kiln_bytes bytes;
     const kiln_status status = kiln_file_read(&bytes, path, &library->arena, error);
     PUSH(&library->arena, library->inputs, path);
     return status == KILN_OK ? manifest_read(library, path, bytes, additions, error) : status;
+}
+
+static kiln_status load_manifest(struct library *library, const char *path,
+                                 const struct library_additions *additions, kiln_error **error)
+{
+    kiln_status status = load_yaml(library, path, additions, error);
+    for (size_t i = 0; status == KILN_OK && i < library->parts.count; i++) {
+        const char *part = library->parts.items[i];
+        if (strchr(part, '/'))
+            return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s: the part %s must be a file beside it",
+                             path, part);
+        status =
+            load_yaml(library, path_from(library->base, part, &library->arena), additions, error);
+    }
+    return status;
 }
 
 /* Hidden files and folders are left out: editors, git and macOS keep their own there. */
@@ -40,7 +51,7 @@ static kiln_status find_sources(struct kiln_texts *out, struct library *library,
             status = KILN_FAIL_ERRNO(error, "read", file->fts_path);
         } else if (file->fts_info == FTS_D) {
             PUSH(arena, library->inputs, FORMAT(arena, "%s", file->fts_path));
-        } else if (file->fts_info != FTS_DP && ends_with(file->fts_name, ".cl")) {
+        } else if (file->fts_info != FTS_DP && name_is_source(file->fts_name)) {
             const char *name = file->fts_path + strlen(base);
             PUSH(arena, *out, FORMAT(arena, "%s", name + strspn(name, "/")));
         }
@@ -50,10 +61,48 @@ static kiln_status find_sources(struct kiln_texts *out, struct library *library,
     return status;
 }
 
+static bool identify(struct kiln_key *out, const char *path)
+{
+    struct kiln_file_info info;
+    if (!kiln_system_stat(&info, path))
+        return false;
+    *out = kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)&info.id, sizeof info.id});
+    return true;
+}
+
+/* A .cl file is always a program. A source with another suffix is one unless a .cl file includes
+ * it. */
+static kiln_status declare_sources(struct library *library, const char *base,
+                                   struct kiln_texts sources,
+                                   const struct library_additions *additions, kiln_error **error)
+{
+    kiln_status status = KILN_OK;
+    struct kiln_texts others = {0};
+    KILN_EACH (const char *, source, sources)
+        if (!name_ends_with(*source, ".cl"))
+            PUSH(&library->arena, others, *source);
+        else if (status == KILN_OK)
+            status = library_declare(
+                library, &(struct declaration){.base = base, .source = *source}, additions, error);
+
+    struct kiln_map included = {0};
+    struct kiln_key file;
+    for (size_t i = 0; others.count && i < library->inputs.count; i++)
+        if (identify(&file, library->inputs.items[i]))
+            set_add(&included, file);
+    KILN_EACH (const char *, source, others)
+        if (status == KILN_OK && !(identify(&file, path_from(base, *source, &library->arena)) &&
+                                   kiln_map_get(&included, file)))
+            status = library_declare(
+                library, &(struct declaration){.base = base, .source = *source}, additions, error);
+    kiln_map_release(&included);
+    return status;
+}
+
 static kiln_status load_folder(struct library *library, const char *folder,
                                const struct library_additions *additions, kiln_error **error)
 {
-    char *base = FORMAT(&library->arena, "%s%s", folder, ends_with(folder, "/") ? "" : "/");
+    char *base = FORMAT(&library->arena, "%s%s", folder, name_ends_with(folder, "/") ? "" : "/");
     const char *yaml = FORMAT(&library->arena, "%skiln.yaml", base);
     const char *yml = FORMAT(&library->arena, "%skiln.yml", base);
     const bool has_yaml = !access(yaml, F_OK), has_yml = !access(yml, F_OK);
@@ -64,15 +113,11 @@ static kiln_status load_folder(struct library *library, const char *folder,
         return load_manifest(library, has_yaml ? yaml : yml, additions, error);
 
     struct kiln_texts sources = {0};
-    kiln_status status = find_sources(&sources, library, base, error);
+    const kiln_status status = find_sources(&sources, library, base, error);
     if (status == KILN_OK && !sources.count)
-        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s has no kiln.yaml and no .cl file",
-                         folder);
-    for (size_t i = 0; status == KILN_OK && i < sources.count; i++)
-        status = library_declare(library,
-                                 &(struct declaration){.base = base, .source = sources.items[i]},
-                                 additions, error);
-    return status;
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
+                         "%s has no kiln.yaml and no .cl file (nor .ocl, .clc or .opencl)", folder);
+    return status == KILN_OK ? declare_sources(library, base, sources, additions, error) : status;
 }
 
 static kiln_status load_bundle(struct library *library, const char *path,
@@ -82,9 +127,9 @@ static kiln_status load_bundle(struct library *library, const char *path,
     kiln_status status = kiln_bundle_open(&library->bundle, path, &cause);
     if (status != KILN_OK)
         kiln_error_set(error, status, 0, NULL, "%s%s", kiln_error_message(cause),
-                       status != KILN_ERROR_FORMAT || ends_with(path, ".kiln")
+                       status != KILN_ERROR_FORMAT || name_ends_with(path, ".kiln")
                            ? ""
-                           : "; give a folder, a .yaml manifest, a .cl file or a bundle");
+                           : "; give a folder, a .yaml manifest, a source file or a bundle");
     else if ((additions->options && *additions->options) || additions->folders.count)
         status =
             KILN_FAIL(error, KILN_ERROR_ARGUMENT,
@@ -92,6 +137,18 @@ static kiln_status load_bundle(struct library *library, const char *path,
     kiln_error_free(cause);
     PUSH(&library->arena, library->inputs, path);
     return status == KILN_OK ? library_unpack(library, library->bundle, error) : status;
+}
+
+/* Every bundle, even a damaged one, has a NUL among its first bytes. */
+static bool starts_as_text(const char *path)
+{
+    uint8_t head[KILN_HEADER_BYTES];
+    const int fd = kiln_system_open(path);
+    if (fd < 0)
+        return false;
+    const ssize_t size = kiln_system_read_at(fd, head, sizeof head, 0);
+    kiln_system_close(fd);
+    return size > 0 && head[0] != (uint8_t)KILN_MAGIC[0] && !memchr(head, 0, (size_t)size);
 }
 
 kiln_status library_load(struct library *library, const char *input,
@@ -105,9 +162,9 @@ kiln_status library_load(struct library *library, const char *input,
         return KILN_FAIL_ERRNO(error, "read", input);
     if (S_ISDIR(info.st_mode))
         return load_folder(library, input, additions, error);
-    if (ends_with(input, ".yaml") || ends_with(input, ".yml"))
+    if (name_is_manifest(input))
         return load_manifest(library, input, additions, error);
-    if (!ends_with(input, ".cl"))
+    if (!name_is_source(input) && (name_ends_with(input, ".kiln") || !starts_as_text(input)))
         return load_bundle(library, input, additions, error);
     const char *base = base_of(input, &library->arena);
     return library_declare(library,

@@ -135,10 +135,11 @@ static void read_program(struct reader *reader, const struct declaration *common
         MATRIX,
         VARIANTS,
         LAUNCHES,
+        FLATTENED,
         COUNT
     };
-    static const char *const keys[] = {"source", "options",  "kernels",
-                                       "matrix", "variants", "launches"};
+    static const char *const keys[] = {"source",   "options",  "kernels",  "matrix",
+                                       "variants", "launches", "flattened"};
     const yaml_node_t *values[COUNT] = {node};
     if (node->type == YAML_MAPPING_NODE)
         node_fields(values, document, node, "a program", keys, COUNT);
@@ -154,6 +155,7 @@ static void read_program(struct reader *reader, const struct declaration *common
     program->options =
         FORMAT(document->arena, "%s %s", common->options, read_options(document, values[OPTIONS]));
     program->kernels = node_texts(document, values[KERNELS], "a kernel's name");
+    program->flattened = node_bool(document, values[FLATTENED], "`flattened`");
     reader->launches = values[LAUNCHES];
 
     read_matrix(reader, values[MATRIX]);
@@ -172,7 +174,7 @@ static struct kiln_texts read_folders(struct document *document, const yaml_node
 {
     const struct kiln_texts folders = node_texts(document, node, "an include folder");
     KILN_EACH (const char *, folder, folders) {
-        const char *path = FORMAT(document->arena, "%s%s", **folder == '/' ? "" : base, *folder);
+        const char *path = path_from(base, *folder, document->arena);
         struct stat info;
         if (stat(path, &info) || !S_ISDIR(info.st_mode))
             document_fail(document, node, "the include folder %s does not exist", path);
@@ -193,16 +195,25 @@ kiln_status manifest_read(struct library *library, const char *path, struct kiln
         INCLUDE,
         OPTIONS,
         PROGRAMS,
+        TUNING,
+        PARTS,
         COUNT
     };
-    static const char *const keys[] = {"include", "options", "programs"};
-    const yaml_node_t *values[COUNT];
+    static const char *const keys[] = {"include", "options", "programs", "tuning", "parts"};
+    const yaml_node_t *values[COUNT] = {NULL};
+    const bool in_part = library->parts.count > 0;
     const yaml_node_t *root = document_open(document, bytes);
-    node_fields(values, document, root, "a manifest", keys, COUNT);
-    if (!values[PROGRAMS])
+    node_fields(values, document, root, in_part ? "a part" : "a manifest", keys,
+                in_part ? TUNING : COUNT);
+    if (!values[PROGRAMS] && !values[PARTS])
         document_fail(document, root, "the manifest has no `programs`");
 
-    struct declaration common = {.base = base_of(path, &library->arena)};
+    struct declaration common = {.base = base_of(path, &library->arena), .in_part = in_part};
+    if (!in_part) {
+        library->base = common.base;
+        library->tuning_files = node_texts(document, values[TUNING], "a tuning file");
+        library->parts = node_texts(document, values[PARTS], "a part");
+    }
     common.folders = read_folders(document, values[INCLUDE], common.base);
     common.options = read_options(document, values[OPTIONS]);
     const struct nodes programs = node_items(document, values[PROGRAMS]);

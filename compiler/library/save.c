@@ -1,16 +1,32 @@
 /* Writing a library as a folder with a kiln.yaml. */
 #include "cache/fail.h"
+#include "cache/limits.h"
 #include "cache/output.h"
 #include "compiler/folder.h"
 #include "compiler/launch/types.h"
 #include "compiler/library/library.h"
+#include "compiler/library/names.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <yaml.h>
+
+enum {
+    LAYOUT_BYTES = 8,     /* the most indent and punctuation that a scalar brings */
+    ESCAPE_BYTES = 4,     /* the most that one byte becomes */
+    PART_BYTES = 12 << 20 /* leaves room for the launch or the options that cross it */
+};
+
+/* The next launch to write. A part may end after any launch, variant or program. */
+struct cursor {
+    size_t program, variant, launch;
+};
 
 struct emitter {
     struct kiln_arena arena;
     yaml_document_t tree;
+    size_t bytes; /* that the tree will take, at most */
+    struct cursor next;
     const char *unwritable; /* the first text that YAML cannot hold, or NULL */
 };
 
@@ -21,6 +37,9 @@ static int text(struct emitter *emitter, const char *value)
     const int node = yaml_document_add_scalar(
         &emitter->tree, NULL, (const yaml_char_t *)value, (int)strlen(value),
         nullish ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
+    emitter->bytes += LAYOUT_BYTES;
+    for (const char *at = value; *at; at++)
+        emitter->bytes += isprint((unsigned char)*at) && !strchr("'\"\\ ", *at) ? 1 : ESCAPE_BYTES;
     if (!node && !emitter->unwritable)
         emitter->unwritable = value;
     return node ? node : text(emitter, "?");
@@ -77,6 +96,7 @@ static void put_range(struct emitter *emitter, int map, const char *key, struct 
 
 static int argument_node(struct emitter *emitter, const struct kiln_argument *argument)
 {
+    emitter->bytes += LAYOUT_BYTES;
     if (argument->kind == KILN_ARGUMENT_NULL)
         return made(yaml_document_add_scalar(&emitter->tree, NULL, (const yaml_char_t *)"null", 4,
                                              YAML_PLAIN_SCALAR_STYLE));
@@ -122,6 +142,11 @@ static int launch_node(struct emitter *emitter, const struct kiln_launch *launch
     return node;
 }
 
+static bool is_full(const struct emitter *emitter)
+{
+    return emitter->bytes >= PART_BYTES;
+}
+
 static int variant_node(struct emitter *emitter, const struct kiln_variant *variant)
 {
     if (!variant->required_extensions.count && !variant->optional && !variant->launches.count)
@@ -133,8 +158,12 @@ static int variant_node(struct emitter *emitter, const struct kiln_variant *vari
         put(emitter, node, "optional", text(emitter, "true"));
     const int launches =
         variant->launches.count ? put(emitter, node, "launches", list(emitter, false)) : 0;
-    KILN_EACH (const struct kiln_launch, launch, variant->launches)
-        append(emitter, launches, launch_node(emitter, launch));
+    while (emitter->next.launch < variant->launches.count) {
+        append(emitter, launches,
+               launch_node(emitter, &variant->launches.items[emitter->next.launch++]));
+        if (is_full(emitter))
+            break;
+    }
     return node;
 }
 
@@ -169,6 +198,8 @@ static int program_node(struct emitter *emitter, const struct program *program, 
 {
     const int node = map(emitter, false);
     put(emitter, node, "source", text(emitter, name));
+    if (program->in_place ? program->flattened : strlen(program->text) > KILN_MAX_FILE_BYTES)
+        put(emitter, node, "flattened", text(emitter, "true"));
     const char *options = program->record.options;
     for (size_t i = program->record.folders.count; program->in_place && i-- > 0;)
         options = FORMAT(&emitter->arena, "-I\"./%s\"%s%s", program->record.folders.items[i],
@@ -178,8 +209,15 @@ static int program_node(struct emitter *emitter, const struct program *program, 
     put_texts(emitter, node, "kernels", program->record.kernels);
     put_matrix(emitter, node, program);
     const int variants = put(emitter, node, "variants", list(emitter, false));
-    KILN_EACH (const struct kiln_variant, variant, program->variants)
+    struct cursor *next = &emitter->next;
+    while (next->variant < program->variants.count) {
+        const struct kiln_variant *variant = &program->variants.items[next->variant];
         append(emitter, variants, variant_node(emitter, variant));
+        if (next->launch == variant->launches.count)
+            *next = (struct cursor){next->program, next->variant + 1, 0};
+        if (is_full(emitter))
+            break;
+    }
     return node;
 }
 
@@ -212,7 +250,7 @@ static const char *file_name(const char *program, struct kiln_map *taken, struct
          part += 2 + (part[2] != 0))
         memset(part, '_', 2);
     if (!*name || !strcmp(basename(name), "__") || !strcmp(name, "kiln.yaml") ||
-        !strcmp(name, "kiln.yml"))
+        !strcmp(name, "kiln.yml") || !strcmp(name, LIBRARY_TUNING_FILE))
         name = FORMAT(arena, "%s_.cl", name);
     char *free_name = name;
     for (unsigned copy = 2; kiln_map_get(taken, kiln_key_of_text(free_name)); copy++)
@@ -229,51 +267,120 @@ static kiln_status save_file(const char *folder, const char *name, struct kiln_b
     return status == KILN_OK ? kiln_output_save(path, contents, error) : status;
 }
 
-/* Sets `names` to each program's file. */
-static struct kiln_bytes make_manifest(const char **names, struct emitter *emitter,
-                                       const struct library *library)
+/* The files of a library's folder, but for the sources' text. */
+struct layout {
+    const char **sources; /* each program's file */
+    struct kiln_texts part_names;
+    struct {
+        struct kiln_bytes *items;
+        size_t count;
+    } parts;
+    struct kiln_bytes manifest;
+};
+
+/* Returns the root. */
+static int start_tree(struct emitter *emitter)
 {
     must_succeed(yaml_document_initialize(&emitter->tree, NULL, NULL, NULL, 1, 1));
-    const int root = map(emitter, false);
+    emitter->bytes = 0;
+    return map(emitter, false);
+}
+
+/* Puts in as much as one file holds. Returns whether that was all the rest. */
+static bool put_programs(struct emitter *emitter, int root, const struct library *library,
+                         const char *const *sources)
+{
     const int programs = put(emitter, root, "programs", list(emitter, false));
+    struct cursor *next = &emitter->next;
+    while (next->program < library->programs.count && !is_full(emitter)) {
+        const struct program *program = library->programs.items[next->program];
+        append(emitter, programs, program_node(emitter, program, sources[next->program]));
+        if (next->variant == program->variants.count)
+            *next = (struct cursor){next->program + 1, 0, 0};
+    }
+    return next->program == library->programs.count;
+}
+
+static const char **name_sources(const struct library *library, struct kiln_arena *arena)
+{
+    const char **names = NEW(arena, const char *, library->programs.count);
     struct kiln_map taken = {0};
     for (size_t i = 0; i < library->programs.count; i++) {
         const struct program *program = library->programs.items[i];
         names[i] = program->in_place ? program->record.name
-                                     : file_name(program->record.name, &taken, &emitter->arena);
-        append(emitter, programs, program_node(emitter, program, names[i]));
+                                     : file_name(program->record.name, &taken, arena);
     }
     kiln_map_release(&taken);
-    return emit(emitter);
+    return names;
+}
+
+const char *library_part_name(struct kiln_bytes contents, struct kiln_arena *arena)
+{
+    return FORMAT(arena, "kiln-%.16s.yaml", kiln_key_to_text(kiln_key_of_bytes(contents)).text);
+}
+
+static struct layout lay_out(struct emitter *emitter, const struct library *library)
+{
+    struct kiln_arena *arena = &emitter->arena;
+    struct layout layout = {.sources = name_sources(library, arena)};
+    int root = start_tree(emitter);
+    bool done = put_programs(emitter, root, library, layout.sources);
+    for (bool pending = !done; pending;) {
+        const struct kiln_bytes part = emit(emitter);
+        PUSH(arena, layout.parts, part);
+        PUSH(arena, layout.part_names, library_part_name(part, arena));
+        root = start_tree(emitter);
+        pending = !done;
+        if (pending)
+            done = put_programs(emitter, root, library, layout.sources);
+    }
+    put_texts(emitter, root, "parts", layout.part_names);
+    put_texts(emitter, root, "tuning", library->tuning_files);
+    layout.manifest = emit(emitter);
+    return layout;
 }
 
 bool library_saves_as(const struct library *library, struct kiln_bytes manifest)
 {
     struct emitter emitter = {.unwritable = NULL};
-    const struct kiln_bytes own = make_manifest(
-        NEW(&emitter.arena, const char *, library->programs.count), &emitter, library);
+    const struct kiln_bytes own = lay_out(&emitter, library).manifest;
     const bool same = own.size == manifest.size && !memcmp(own.data, manifest.data, own.size);
     kiln_arena_release(&emitter.arena);
     return same;
 }
 
+static kiln_status check_readable(const struct emitter *emitter, const struct layout *layout,
+                                  const char *folder, kiln_error **error)
+{
+    if (emitter->unwritable)
+        return KILN_FAIL(error, KILN_ERROR_FORMAT,
+                         "cannot write %s/kiln.yaml: \"%s\" is not UTF-8 text", folder,
+                         emitter->unwritable);
+    bool fits = layout->manifest.size <= KILN_MAX_FILE_BYTES;
+    KILN_EACH (const struct kiln_bytes, part, layout->parts)
+        fits &= part->size <= KILN_MAX_FILE_BYTES;
+    return fits ? KILN_OK
+                : KILN_FAIL(error, KILN_ERROR_LIMIT,
+                            "cannot write %s/kiln.yaml: one of its items takes it past the limit "
+                            "of %d MiB",
+                            folder, KILN_MAX_FILE_BYTES >> 20);
+}
+
 kiln_status library_save(const struct library *library, const char *folder, kiln_error **error)
 {
     struct emitter emitter = {.unwritable = NULL};
-    const char **names = NEW(&emitter.arena, const char *, library->programs.count);
-    const struct kiln_bytes manifest = make_manifest(names, &emitter, library);
-
-    kiln_status status = KILN_OK;
-    if (emitter.unwritable)
-        status = KILN_FAIL(error, KILN_ERROR_FORMAT,
-                           "cannot write %s/kiln.yaml: \"%s\" is not UTF-8 text", folder,
-                           emitter.unwritable);
+    const struct layout layout = lay_out(&emitter, library);
+    kiln_status status = check_readable(&emitter, &layout, folder, error);
     for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
         if (!library->programs.items[i]->in_place)
-            status = save_file(folder, names[i], kiln_text_bytes(library->programs.items[i]->text),
-                               &emitter.arena, error);
+            status =
+                save_file(folder, layout.sources[i],
+                          kiln_text_bytes(library->programs.items[i]->text), &emitter.arena, error);
+    for (size_t i = 0; status == KILN_OK && i < layout.parts.count; i++)
+        status = save_file(folder, layout.part_names.items[i], layout.parts.items[i],
+                           &emitter.arena, error);
     if (status == KILN_OK)
-        status = save_file(folder, "kiln.yaml", manifest, &emitter.arena, error);
+        status = save_file(folder, "kiln.yaml", layout.manifest, &emitter.arena, error);
     kiln_arena_release(&emitter.arena);
     return status;
 }

@@ -90,11 +90,29 @@ static kiln_status keep_edited(struct destination *destination, kiln_error **err
     return kiln_output_save(copy, destination->edited, error);
 }
 
+/* Removes the parts that the manifest no longer names, unless someone has edited them. */
+static void remove_old_parts(struct destination *destination)
+{
+    struct kiln_arena *arena = &destination->library.arena;
+    struct kiln_bytes manifest, part;
+    if (destination->edited.size ||
+        kiln_file_read(&manifest, path_of(destination, "kiln.yaml"), arena, NULL) != KILN_OK)
+        return;
+    KILN_EACH (const char *, name, destination->library.parts)
+        if (!strstr((const char *)manifest.data, *name) &&
+            kiln_file_read(&part, path_of(destination, *name), arena, NULL) == KILN_OK &&
+            !strcmp(library_part_name(part, arena), *name))
+            unlink(path_of(destination, *name));
+}
+
 kiln_status destination_save(struct destination *destination, kiln_error **error)
 {
-    const kiln_status status = keep_edited(destination, error);
-    return status == KILN_OK ? library_save(&destination->library, destination->folder, error)
-                             : status;
+    kiln_status status = keep_edited(destination, error);
+    if (status == KILN_OK)
+        status = library_save(&destination->library, destination->folder, error);
+    if (status == KILN_OK)
+        remove_old_parts(destination);
+    return status;
 }
 
 void destination_close(struct destination *destination)

@@ -35,6 +35,7 @@ struct merger {
     struct kiln_map programs; /* those with no options of their own, by source key */
     struct kiln_map places;   /* by variant key */
     struct kiln_map names;    /* in lower case, for file systems that ignore it */
+    struct kiln_map copies;   /* the last number that each stem took, in lower case too */
     struct kiln_distinct launches;
 };
 
@@ -92,6 +93,31 @@ static void gather_sources(struct merger *merger, const struct events *events)
     }
 }
 
+static bool is_taken(struct merger *merger, const char *name)
+{
+    struct stat info;
+    return kiln_map_get(&merger->names, name_key(name, &merger->arena)) ||
+           !lstat(FORMAT(&merger->arena, "%s/%s", merger->folder, name), &info);
+}
+
+/* STEM.cl, STEM.2.cl and so on. Each search goes on where the last one ended. */
+static const char *free_name(struct merger *merger, const char *stem)
+{
+    const struct kiln_key key = name_key(stem, &merger->arena);
+    unsigned *copy = kiln_map_get(&merger->copies, key);
+    if (!copy) {
+        copy = NEW(&merger->arena, unsigned, 1);
+        put(&merger->copies, key, copy);
+    }
+    const char *name;
+    do {
+        ++*copy;
+        name = *copy == 1 ? FORMAT(&merger->arena, "%s.cl", stem)
+                          : FORMAT(&merger->arena, "%s.%u.cl", stem, *copy);
+    } while (is_taken(merger, name));
+    return name;
+}
+
 /* The kernels that ran say more about a source than those that it happens to hold. */
 static const char *new_name(struct merger *merger, struct source *source)
 {
@@ -106,14 +132,7 @@ static const char *new_name(struct merger *merger, struct source *source)
     for (char *at = stem; *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '-')
             *at = '_';
-
-    const char *name = FORMAT(&merger->arena, "%s.cl", stem);
-    struct stat info;
-    for (unsigned copy = 2; kiln_map_get(&merger->names, name_key(name, &merger->arena)) ||
-                            !lstat(FORMAT(&merger->arena, "%s/%s", merger->folder, name), &info);
-         copy++)
-        name = FORMAT(&merger->arena, "%s.%u.cl", stem, copy);
-    return name;
+    return free_name(merger, stem);
 }
 
 static struct program *program_of(struct merger *merger, struct source *source)
@@ -142,8 +161,8 @@ static const char *obstacle(struct merger *merger, struct source *source,
     struct kiln_build_options options;
     if (!source)
         return "its source was lost";
-    if (strlen(source->text) > KILN_MAX_FILE_BYTES)
-        return "with its includes the source is past the limit for a file";
+    if (library_variant_count(merger->library) >= KILN_MAX_VARIANTS)
+        return "the library is at its limit of variants: record into another folder";
     if (!is_utf8(event->text))
         return "the options are not UTF-8";
     if (kiln_options_parse(&options, event->text, &merger->arena, NULL) != KILN_OK ||
@@ -177,18 +196,33 @@ static kiln_status add_variant(struct merger *merger, struct kiln_event *event, 
     return status;
 }
 
+/* A driver may accept what a manifest's reader does not. */
+static bool fits_manifest(const struct kiln_launch *launch)
+{
+    bool fits = *launch->kernel && is_utf8(launch->kernel);
+    for (size_t i = 0; i < KILN_COUNT(launch->global.values); i++)
+        fits &= (launch->global.values[i] | launch->local.values[i] | launch->offset.values[i]) <=
+                INT64_MAX;
+    KILN_EACH (const struct kiln_argument, argument, launch->arguments) {
+        const uint64_t size =
+            argument->kind == KILN_ARGUMENT_VALUE ? argument->value.size : argument->size;
+        fits &= argument->kind == KILN_ARGUMENT_NULL || (size && size <= INT64_MAX);
+    }
+    return fits;
+}
+
 static void add_launch(struct merger *merger, const struct kiln_event *event)
 {
     const struct place *place = kiln_map_get(&merger->places, event->variant);
-    if (!place || !is_utf8(event->launch.kernel))
+    if (!place || !fits_manifest(&event->launch))
         return;
     const enum kiln_novelty novelty =
         kiln_distinct_add(&merger->launches, event->variant, &event->launch);
     merger->gains->excess |= novelty == KILN_LAUNCH_EXCESS;
     if (novelty != KILN_LAUNCH_NEW)
         return;
-    launches_add(&place->program->variants.items[place->position].launches, &event->launch,
-                 &merger->library->arena);
+    struct kiln_variant *variant = &place->program->variants.items[place->position];
+    PUSH(&merger->library->arena, variant->launches, event->launch);
     merger->gains->launches++;
 }
 
@@ -210,6 +244,7 @@ kiln_status recording_add(struct gains *gains, struct library *library, const ch
             add_launch(&merger, event);
 
     kiln_distinct_release(&merger.launches);
+    kiln_map_release(&merger.copies);
     kiln_map_release(&merger.names);
     kiln_map_release(&merger.places);
     kiln_map_release(&merger.programs);

@@ -13,9 +13,10 @@
 static void build_one(const struct job *job, struct session *session)
 {
     struct kiln_arena arena = {0};
-    const struct user *user = job->users->items;
-    struct request request = {.options = variant_options(user->program, user->variant, &arena),
-                              .source = user->program->text,
+    const struct declarer *declarer = job->declarers->items;
+    struct request request = {.options =
+                                  variant_options(declarer->program, declarer->variant, &arena),
+                              .source = declarer->program->text,
                               .launches = plan_launches(job, &(struct kiln_map){0}, &arena)};
     struct reply reply = {0};
     serve_compile(&reply, session, &request, &arena);
