@@ -293,13 +293,81 @@ kiln_status kiln_bundle_read(struct kiln_bytes *out, const struct kiln_bundle *b
     return KILN_OK;
 }
 
+/* Appends the piece that the outline at `offset` names by `key`. */
+static kiln_status add_piece(struct kiln_buffer *text, const struct kiln_bundle *bundle,
+                             struct kiln_key key, uint64_t offset, kiln_error **error)
+{
+    struct kiln_blob blob;
+    kiln_status status = kiln_bundle_find(&blob, bundle, KILN_SOURCES, key, error);
+    if (status == KILN_ERROR_NOT_FOUND || (status == KILN_OK && blob.size < KILN_SMALLEST_PIECE))
+        return damaged(bundle, "a source lacks one of its pieces", offset, error);
+    if (status == KILN_OK && text->size + blob.size > KILN_MAX_BLOB_BYTES)
+        return damaged(bundle, "a source has impossibly many pieces", offset, error);
+    struct kiln_arena arena = {0};
+    struct kiln_bytes piece;
+    if (status == KILN_OK)
+        status = kiln_bundle_read(&piece, bundle, &blob, &arena, error);
+    if (status == KILN_OK)
+        kiln_buffer_add(text, piece.data, piece.size);
+    kiln_arena_release(&arena);
+    return status;
+}
+
+static kiln_status fill_outline(struct kiln_buffer *text, const struct kiln_bundle *bundle,
+                                const struct kiln_blob *blob, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_bytes outline = {0};
+    kiln_status status = kiln_bundle_read(&outline, bundle, blob, &arena, error);
+    for (size_t at = 0; status == KILN_OK && !text->failed && at < outline.size;) {
+        const size_t length = strlen((const char *)outline.data + at);
+        kiln_buffer_add(text, outline.data + at, length);
+        at += length + 1;
+        struct kiln_key key;
+        if (!fits(at, sizeof key.bytes, outline.size))
+            break;
+        memcpy(key.bytes, outline.data + at, sizeof key.bytes);
+        at += sizeof key.bytes;
+        status = add_piece(text, bundle, key, blob->offset, error);
+    }
+    kiln_arena_release(&arena);
+    return status;
+}
+
+static kiln_status read_outlined(struct kiln_bytes *out, const struct kiln_bundle *bundle,
+                                 const struct kiln_blob *blob, struct kiln_arena *arena,
+                                 kiln_error **error)
+{
+    struct kiln_buffer text = {0};
+    kiln_status status = fill_outline(&text, bundle, blob, error);
+    if (status == KILN_OK) {
+        const char *whole =
+            text.failed ? NULL : kiln_arena_text(arena, kiln_buffer_text(&text), text.size);
+        *out = (struct kiln_bytes){(const uint8_t *)whole, text.size};
+        if (!whole)
+            status = KILN_FAIL_MEMORY(error);
+        else if (!kiln_key_equal(kiln_key_of_bytes(*out), blob->key))
+            status = damaged(bundle, "a source's pieces do not fit", blob->offset, error);
+    }
+    kiln_buffer_release(&text);
+    return status;
+}
+
 kiln_status kiln_bundle_get(struct kiln_bytes *out, const struct kiln_bundle *bundle,
                             enum kiln_section section, struct kiln_key key,
                             struct kiln_arena *arena, kiln_error **error)
 {
     struct kiln_blob blob;
-    const kiln_status status = kiln_bundle_find(&blob, bundle, section, key, error);
-    return status == KILN_OK ? kiln_bundle_read(out, bundle, &blob, arena, error) : status;
+    /* Damage in either index must not hide a source that the other has. */
+    if (section == KILN_SOURCES && !kiln_bundle_find(&blob, bundle, KILN_OUTLINES, key, NULL))
+        return read_outlined(out, bundle, &blob, arena, error);
+    kiln_status status = kiln_bundle_find(&blob, bundle, section, key, error);
+    if (status == KILN_OK)
+        return kiln_bundle_read(out, bundle, &blob, arena, error);
+    if (status != KILN_ERROR_NOT_FOUND || section != KILN_SOURCES)
+        return status;
+    status = kiln_bundle_find(&blob, bundle, KILN_OUTLINES, key, error);
+    return status == KILN_OK ? read_outlined(out, bundle, &blob, arena, error) : status;
 }
 
 kiln_status kiln_bundle_record(void *record, const struct kiln_schema *schema,

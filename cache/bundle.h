@@ -55,7 +55,7 @@ kiln_status kiln_bundle_read(struct kiln_bytes *out, const struct kiln_bundle *b
                              const struct kiln_blob *blob, struct kiln_arena *arena,
                              kiln_error **error);
 
-/* Find, then read. */
+/* Find, then read. A source that is stored as an outline is put together. */
 kiln_status kiln_bundle_get(struct kiln_bytes *out, const struct kiln_bundle *bundle,
                             enum kiln_section section, struct kiln_key key,
                             struct kiln_arena *arena, kiln_error **error);

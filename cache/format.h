@@ -30,7 +30,8 @@ enum {
     KILN_ROW_CHECKSUM = 40,
     KILN_ROW_BYTES = 48,
 
-    KILN_CHECKSUM_BYTES = 8
+    KILN_CHECKSUM_BYTES = 8,
+    KILN_SMALLEST_PIECE = 256 /* that an outline may refer to */
 };
 
 #define KILN_TAG(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (d) << 24)
@@ -43,6 +44,7 @@ enum kiln_section {
     KILN_VARIANTS = KILN_TAG('V', 'R', 'N', 'T'), /* KILN_KEY_DECLARED: struct kiln_variant */
     KILN_TUNINGS = KILN_TAG('T', 'U', 'N', 'E'),  /* kiln_tuning_key(): struct kiln_tuning */
     KILN_SOURCES = KILN_TAG('S', 'R', 'C', 'E'),  /* key of the text: the text */
+    KILN_OUTLINES = KILN_TAG('O', 'U', 'T', 'L'), /* key of a text: its outline (sharing.h) */
     KILN_ENTRIES = KILN_TAG('E', 'N', 'T', 'R'),  /* KILN_KEY_ENTRY: struct kiln_entry */
     KILN_BINARIES = KILN_TAG('C', 'O', 'D', 'E'), /* KILN_KEY_ENTRY: the binary to load first */
     KILN_SPARES = KILN_TAG('S', 'P', 'A', 'R')    /* KILN_KEY_ENTRY: the one to try next (PTX) */

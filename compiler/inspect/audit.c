@@ -19,6 +19,11 @@ static bool has(const struct item *item, enum kiln_section section, struct kiln_
     return kiln_bundle_find(&blob, item->bundle, section, key, NULL) != KILN_ERROR_NOT_FOUND;
 }
 
+static bool has_source(const struct item *item, struct kiln_key key)
+{
+    return has(item, KILN_SOURCES, key) || has(item, KILN_OUTLINES, key);
+}
+
 #define DECODES(item, kind, record) \
     (kiln_fields_decode(record, &kiln_##kind##_schema, (item)->bytes, &(item)->arena) == KILN_OK)
 
@@ -27,9 +32,9 @@ static bool sound_program(struct item *item)
     struct kiln_program program;
     bool sound = DECODES(item, program, &program) &&
                  kiln_key_equal(item->row.key, kiln_key_of_text(program.name)) &&
-                 has(item, KILN_SOURCES, program.source.at[KILN_POSITIONS_FILES]);
+                 has_source(item, program.source.at[KILN_POSITIONS_FILES]);
     for (size_t i = 0; sound && i < program.files.count; i++)
-        sound = has(item, KILN_SOURCES, program.files.items[i].contents);
+        sound = has_source(item, program.files.items[i].contents);
     return sound;
 }
 
@@ -57,6 +62,9 @@ static bool sound_item(struct item *item, enum kiln_section section)
                kiln_key_equal(key, kiln_key_of_bytes(item->bytes));
     case KILN_SOURCES:
         return kiln_key_equal(key, kiln_key_of_bytes(item->bytes));
+    case KILN_OUTLINES:
+        return kiln_bundle_get(&item->bytes, item->bundle, KILN_SOURCES, key, &item->arena, NULL) ==
+               KILN_OK;
     case KILN_PROGRAMS:
         return sound_program(item);
     case KILN_KERNELS:

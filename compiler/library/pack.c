@@ -1,4 +1,5 @@
 /* Writing a library into a bundle. */
+#include "cache/sharing.h"
 #include "compiler/library/library.h"
 
 struct kernel_index {
@@ -39,10 +40,6 @@ static kiln_status pack_program(const struct program *program, struct kernel_ind
                                 struct kiln_writer *writer, kiln_error **error)
 {
     kiln_status status = kiln_writer_add_program(writer, &program->record, error);
-    if (status == KILN_OK)
-        status = kiln_writer_add_source(writer, program->text, error);
-    for (size_t i = 0; status == KILN_OK && i < program->record.files.count; i++)
-        status = kiln_writer_add_source(writer, program->file_texts[i], error);
     for (size_t i = 0; status == KILN_OK && i < program->variants.count; i++)
         status = kiln_writer_add_variant(writer, &program->variants.items[i], error);
 
@@ -53,11 +50,23 @@ static kiln_status pack_program(const struct program *program, struct kernel_ind
     return status;
 }
 
+static kiln_status pack_sources(const struct library *library, struct kiln_writer *writer,
+                                struct kiln_arena *arena, kiln_error **error)
+{
+    struct kiln_texts sources = {0};
+    KILN_EACH (struct program *, program, library->programs) {
+        PUSH(arena, sources, (*program)->text);
+        for (size_t i = 0; i < (*program)->record.files.count; i++)
+            PUSH(arena, sources, (*program)->file_texts[i]);
+    }
+    return kiln_writer_add_sources(writer, sources, KILN_SAVING_WORTH_SHARING, error);
+}
+
 kiln_status library_pack(const struct library *library, struct kiln_writer *writer,
                          kiln_error **error)
 {
     struct kernel_index index = {.arena = {0}};
-    kiln_status status = KILN_OK;
+    kiln_status status = pack_sources(library, writer, &index.arena, error);
     for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
         status = pack_program(library->programs.items[i], &index, writer, error);
     for (size_t i = 0; status == KILN_OK && i < index.kernels.count; i++) {

@@ -71,6 +71,18 @@ static void walk(const struct kiln_bundle *bundle, enum kiln_section section,
     }
 }
 
+/* What an outline gives is the text that its key names, or nothing. */
+static void fill_outlines(const struct kiln_bundle *bundle, struct kiln_arena *arena)
+{
+    for (uint64_t at = 0; at < kiln_bundle_count(bundle, KILN_OUTLINES) && at < MOST_ROWS; at++) {
+        struct kiln_blob row;
+        struct kiln_bytes text;
+        if (kiln_bundle_row(&row, bundle, KILN_OUTLINES, at, NULL) == KILN_OK &&
+            kiln_bundle_get(&text, bundle, KILN_SOURCES, row.key, arena, NULL) == KILN_OK)
+            assert(kiln_key_equal(kiln_key_of_bytes(text), row.key) && !text.data[text.size]);
+    }
+}
+
 static void ask(const struct kiln_resolver *resolver, const char *options, struct kiln_arena *arena)
 {
     static const struct kiln_device device = {
@@ -108,6 +120,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         walk(bundle, KILN_TUNINGS, &kiln_tuning_schema, &arena);
         walk(bundle, KILN_ENTRIES, &kiln_entry_schema, &arena);
         walk(bundle, KILN_SOURCES, NULL, &arena);
+        fill_outlines(bundle, &arena);
         walk(bundle, KILN_BINARIES, NULL, &arena);
         const struct kiln_resolver resolver = {.bundles = &bundle, .bundle_count = 1};
         ask(&resolver, "-DN=1", &arena);

@@ -3,6 +3,7 @@
  *
  * Runs probe kernels through libkiln, and prints "ANSWER ORIGIN REASON" for each. NAME is a kernel,
  * or @FILE for the kernel `probe` of that file's text. A BUNDLE of - means KILN_BUNDLE.
+ * ASK_KERNEL_PATH sets the kernel path.
  */
 #include "cache/file.h"
 #include "tests/support/probe.h"
@@ -83,6 +84,8 @@ int main(int argc, char **argv)
     kiln_error *error = NULL;
     const char *path = strcmp(argv[1], "-") ? argv[1] : NULL;
     kiln_status status = kiln_open(&runtime, path, device.context, device.id, NULL, &error);
+    if (status == KILN_OK && getenv("ASK_KERNEL_PATH"))
+        status = kiln_set_kernel_path(runtime, getenv("ASK_KERNEL_PATH"), &error);
     for (int i = 2; status == KILN_OK && i < argc; i += 2)
         status = ask(runtime, &device, argv[i], argv[i + 1], &error);
     if (status != KILN_OK)
