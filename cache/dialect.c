@@ -108,8 +108,6 @@ static const char *doubt_about(const struct checker *checker, const struct optio
         return "an option inside";
     if (has_quoted_name(word))
         return "the quotes in";
-    if (word[strlen(word) - 1] == '\\' && *option->rest && !option->rest[strspn(option->rest, " ")])
-        return "the space after";
     if (checker->flag_macro && starts_with_any(word, "-cl- "))
         return "a macro of the compiler's that is set before";
     return NULL;
@@ -158,6 +156,8 @@ kiln_status kiln_dialect_parse(struct kiln_build_options *out, const char *text,
     const char *at = text + strspn(text, " ");
     if (*at && !kiln_option_word_length(at))
         return give_up(out, "a tab or a line end before", "the options", arena, error);
+    if (out->verbatim && strcmp(at, out->normal) && kiln_option_ends_quoted(out->normal))
+        return give_up(out, "the white space after", out->normal, arena, error);
 
     struct checker checker = {.dialect = dialect, .warnings_fail = strstr(text, "-Werror")};
     size_t listed = 0, searched = 0;

@@ -32,11 +32,16 @@ static bool ends_quoted(const char *word, const char *quotes, bool escapes)
     return open;
 }
 
+bool kiln_option_ends_quoted(const char *text)
+{
+    return ends_quoted(text, "\"", false) || ends_quoted(text, "'", false) ||
+           ends_quoted(text, "\"", true) || ends_quoted(text, "\"'", true) ||
+           text[strlen(text) - 1] == '\\';
+}
+
 bool kiln_option_is_open_ended(const char *word)
 {
-    return ends_quoted(word, "\"", false) || ends_quoted(word, "'", false) ||
-           ends_quoted(word, "\"", true) || ends_quoted(word, "\"'", true) ||
-           word[strlen(word) - 1] == '\\' || strstr(word, "\\\" ") || strstr(word, "/*") ||
+    return kiln_option_ends_quoted(word) || strstr(word, "\\\" ") || strstr(word, "/*") ||
            strstr(word, "?\?/");
 }
 

@@ -15,6 +15,9 @@ size_t kiln_option_word_length(const char *start);
 /* Whether it is -D, -U or -I, whose value is the rest of the word or else the next word. */
 bool kiln_option_has_value(const char *word);
 
+/* Whether some driver would quote or escape a space after the text, which is not empty. */
+bool kiln_option_ends_quoted(const char *text);
+
 /* Whether a driver may take the word to run on into the next one. */
 bool kiln_option_is_open_ended(const char *word);
 

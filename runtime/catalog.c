@@ -258,15 +258,17 @@ kiln_status kiln_catalog_variant(struct kiln_wanted *out, const struct kiln_cata
 }
 
 kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const char *options,
-                              struct kiln_arena *arena, kiln_error **error)
+                              struct kiln_dialect dialect, struct kiln_arena *arena,
+                              kiln_error **error)
 {
     *out = (struct kiln_wanted){.program = {.name = "", .options = ""},
                                 .own_options = options ? options : "",
                                 .original = source,
-                                .original_options = options};
+                                .original_options = options,
+                                .dialect = dialect};
     struct kiln_flat_source flat = {0};
     kiln_error *cause = NULL;
-    kiln_status status = kiln_options_parse(&out->options, options, arena, &cause);
+    kiln_status status = kiln_dialect_parse(&out->options, options, dialect, arena, &cause);
     if (status == KILN_OK)
         status = kiln_flatten_text(&flat, kiln_text_bytes(source), &out->options, arena, &cause);
     out->unkeyable = status == KILN_OK ? flat.unkeyable

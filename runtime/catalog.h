@@ -2,6 +2,7 @@
 #ifndef KILN_RUNTIME_CATALOG_H
 #define KILN_RUNTIME_CATALOG_H
 
+#include "cache/dialect.h"
 #include "cache/unit.h"
 #include "runtime/resolver.h"
 
@@ -22,6 +23,7 @@ struct kiln_wanted {
     const char *unkeyable; /* why `key` must not be used, or NULL */
     const char *original;  /* if set, a source build takes this, and `original_options` */
     const char *original_options;
+    struct kiln_dialect dialect; /* how the driver reads those */
 };
 
 /* Splits `program:kernel`, or finds the one program that has `kernel`. */
@@ -41,7 +43,8 @@ kiln_status kiln_catalog_variant(struct kiln_wanted *out, const struct kiln_cata
 
 /* Keys source text. Text that cannot be flattened is unkeyable: the driver may yet build it. */
 kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const char *options,
-                              struct kiln_arena *arena, kiln_error **error);
+                              struct kiln_dialect dialect, struct kiln_arena *arena,
+                              kiln_error **error);
 
 /* Completes `wanted->unit`, reading its contents from a bundle if need be. */
 kiln_status kiln_catalog_source(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,

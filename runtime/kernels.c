@@ -1,5 +1,6 @@
 /* Handing out kernels and programs. */
 #include "cache/fail.h"
+#include "runtime/drivers/traits.h"
 #include "runtime/slots.h"
 
 /* The short cut for a request that has been answered before: no file is read, nothing parsed. */
@@ -126,7 +127,8 @@ kiln_status kiln_build_program(cl_program *out, kiln_runtime *runtime, const cha
     struct kiln_arena arena = {0};
     const struct kiln_catalog catalog = {&runtime->resolver, NULL, &arena};
     struct kiln_wanted wanted;
-    kiln_status status = kiln_catalog_text(&wanted, source, options, &arena, error);
+    kiln_status status = kiln_catalog_text(&wanted, source, options,
+                                           kiln_dialect_of(&runtime->device.target), &arena, error);
     if (status == KILN_OK)
         status = acquire_program(out, runtime, &catalog, &wanted, error);
     kiln_arena_release(&arena);

@@ -220,9 +220,9 @@ static bool still_keyed(const struct kiln_wanted *wanted)
         return true;
     struct kiln_arena arena = {0};
     struct kiln_wanted now;
-    const bool same =
-        !kiln_catalog_text(&now, wanted->original, wanted->original_options, &arena, NULL) &&
-        kiln_key_equal(now.key, wanted->key);
+    const bool same = !kiln_catalog_text(&now, wanted->original, wanted->original_options,
+                                         wanted->dialect, &arena, NULL) &&
+                      kiln_key_equal(now.key, wanted->key);
     kiln_arena_release(&arena);
     return same;
 }

@@ -61,7 +61,7 @@ Test(dialect, what_drivers_disagree_on_is_unkeyable)
         "-I'i'", "-I\"\" -DB", "-I \"\" -DB", "-I=i", "-Ia\\b", "-I\"i\"/.", "-I\" i\"", "\"-Ii\"",
         "-\"I\"i", "\"-include\" a.h", "-DA=\"-DB\"", "-DA=\"1 -Ii\"", "-DA='x -Ii y'",
         "-DA=-cl-std=CL1.1", "-Ino-cl-fast-relaxed-math", "-s -Ii", "-DA=x\\ ", "-DA=__TI\"ME\"__",
-        "-U__FAST_RELAXED_MATH__ -cl-fast-relaxed-math"};
+        "-DA=\\\"x\" -DB ", "-U__FAST_RELAXED_MATH__ -cl-fast-relaxed-math"};
     // clang-format on
     for (size_t i = 0; i < KILN_COUNT(cases); i++)
         cr_expect_not_null(parse(cases[i], generous).unkeyable, "%s", cases[i]);
