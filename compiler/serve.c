@@ -5,7 +5,6 @@
 #include "compiler/tune/stage.h"
 #include "compiler/worker/check.h"
 #include "compiler/worker/process.h"
-#include "runtime/clock.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -14,6 +13,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+enum {
+    EXIT_SECONDS = 60 /* the command waits for the end, and a driver may hang there */
+};
+
 static void answer(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena)
 {
@@ -21,17 +24,25 @@ static void answer(struct reply *reply, struct session *session, const struct re
         reply->devices = session_list_devices(arena);
         return;
     }
-    const uint64_t start = kiln_nanoseconds();
+    if (request->kind == REQUEST_MEASURE) {
+        serve_measure(reply, session, request, arena);
+        return;
+    }
     if ((reply->problem = session_open(session, request->target)))
         return;
     if (request->kind == REQUEST_COMPILE)
         serve_compile(reply, session, request, arena);
     else if (request->kind == REQUEST_CHECK)
         serve_check(reply, session, request, arena);
-    else if (request->kind == REQUEST_TUNE)
-        serve_tune(reply, session, request, arena);
     else
-        serve_measure(reply, session, request, start, arena);
+        serve_tune(reply, session, request, arena);
+}
+
+/* A measured process ends as a program does, with the driver's and libkiln's exit handlers. */
+static _Noreturn void end_measured_process(void)
+{
+    alarm(EXIT_SECONDS);
+    exit(EXIT_SUCCESS);
 }
 
 void serve_if_worker(int argc, char **argv)
@@ -55,5 +66,7 @@ void serve_if_worker(int argc, char **argv)
         if (!reply_send(WORKER_CHANNEL, &reply))
             _exit(EXIT_FAILURE);
         kiln_arena_release(&arena);
+        if (request.kind == REQUEST_MEASURE && !reply.problem)
+            end_measured_process();
     }
 }

@@ -1,12 +1,13 @@
 #include "compiler/bench/measure.h"
 
+#include "compiler/bench/disk.h"
 #include "compiler/bench/guess.h"
+#include "compiler/bench/libkiln.h"
 #include "compiler/bench/statistics.h"
 #include "compiler/launch/data.h"
 #include "runtime/clock.h"
 
 #include <inttypes.h>
-#include <kiln/kiln.h>
 
 enum {
     STEADY_PASSES = 5
@@ -17,14 +18,16 @@ struct prepared {
     const char *options;
     struct kiln_bytes binary;
     struct launch_data data;
+    cl_program program; /* of the first step of a variant, unless libkiln holds it */
     cl_kernel kernel;
 };
 
-/* The process ends with the run, so nothing that the driver holds is released. */
 struct run {
-    const struct session *session;
+    struct session *session;
     const struct request *request;
     struct kiln_arena *arena;
+    struct libkiln libkiln;
+    struct library *library;
     struct workload steps;
     struct prepared *prepared;
     kiln_kernel_spec *names;
@@ -44,7 +47,7 @@ static const char *step_label(const struct run *run, size_t i)
 static const char *step_problem(const struct run *run, size_t i, const char *action, cl_int code)
 {
     return FORMAT(run->arena, "%s: %s", step_label(run, i),
-                  run->error ? kiln_error_message(run->error)
+                  run->error ? run->libkiln.kiln_error_message(run->error)
                              : opencl_problem(action, code, run->arena));
 }
 
@@ -84,8 +87,9 @@ static cl_int get_kernel(struct run *run, size_t i)
     const struct step *step = &run->steps.items[i];
     struct prepared *prepared = &run->prepared[i];
     if (run->runtime)
-        return kiln_create_kernel(&prepared->kernel, run->runtime, run->names[i].kernel_name,
-                                  run->names[i].variant_options, &run->error)
+        return run->libkiln.kiln_create_kernel(&prepared->kernel, run->runtime,
+                                               run->names[i].kernel_name,
+                                               run->names[i].variant_options, &run->error)
                    ? CL_INVALID_KERNEL
                    : CL_SUCCESS;
     cl_int code = CL_BUILD_PROGRAM_FAILURE;
@@ -97,6 +101,8 @@ static cl_int get_kernel(struct run *run, size_t i)
         run->program = kiln_build_binaries(&kiln_loader, session->context, 1, &session->device.id,
                                            &prepared->binary.size, &prepared->binary.data,
                                            prepared->options, &code);
+    if (!built)
+        prepared->program = run->program;
     if (run->program)
         prepared->kernel = clCreateKernel(run->program, step->launch.kernel, &code);
     return code;
@@ -107,24 +113,31 @@ static cl_int launch(const struct run *run, size_t i)
     const struct prepared *prepared = &run->prepared[i];
     if (!run->steps.items[i].runs)
         return CL_SUCCESS;
+    cl_event event;
     cl_int code = launch_data_bind(&prepared->data, prepared->kernel);
     if (code == CL_SUCCESS)
-        code = launch_enqueue(run->queue, prepared->kernel, &run->steps.items[i].launch, NULL);
-    return code == CL_SUCCESS ? clFinish(run->queue) : code;
+        code = launch_enqueue(run->queue, prepared->kernel, &run->steps.items[i].launch, &event);
+    if (code != CL_SUCCESS)
+        return code;
+    /* clFinish() would succeed after a launch that failed on the device. */
+    code = clWaitForEvents(1, &event);
+    clReleaseEvent(event);
+    return code;
 }
 
 static const char *first_pass(struct run *run)
 {
+    const struct libkiln *libkiln = &run->libkiln;
     const enum method method = run->request->method;
     kiln_options options = KILN_OPTIONS_INIT;
     options.flags = KILN_FLAG_STRICT;
     if ((method == METHOD_KILN || method == METHOD_PRELOAD) &&
-        kiln_open(&run->runtime, run->request->bundle, run->session->context,
-                  run->session->device.id, &options, &run->error))
-        return kiln_error_message(run->error);
+        libkiln->kiln_open(&run->runtime, run->request->binaries, run->session->context,
+                           run->session->device.id, &options, &run->error))
+        return libkiln->kiln_error_message(run->error);
     if (method == METHOD_PRELOAD &&
-        kiln_preload(run->runtime, run->names, run->steps.count, &run->error))
-        return kiln_error_message(run->error);
+        libkiln->kiln_preload(run->runtime, run->names, run->steps.count, &run->error))
+        return libkiln->kiln_error_message(run->error);
     for (size_t i = 0; i < run->steps.count; i++) {
         cl_int code = get_kernel(run, i);
         if (code != CL_SUCCESS)
@@ -136,16 +149,20 @@ static const char *first_pass(struct run *run)
 }
 
 /* Whole passes, so that each launch finds the processor's caches as cold as the first one did. */
-static uint64_t steady_pass(const struct run *run)
+static const char *steady_passes(uint64_t *median, const struct run *run)
 {
     double times[STEADY_PASSES];
     for (size_t pass = 0; pass < STEADY_PASSES; pass++) {
         const uint64_t start = kiln_nanoseconds();
-        for (size_t i = 0; i < run->steps.count; i++)
-            launch(run, i);
+        for (size_t i = 0; i < run->steps.count; i++) {
+            const cl_int code = launch(run, i);
+            if (code != CL_SUCCESS)
+                return step_problem(run, i, "a later launch", code);
+        }
         times[pass] = (double)(kiln_nanoseconds() - start);
     }
-    return (uint64_t)spread_of(times, STEADY_PASSES).median;
+    *median = (uint64_t)spread_of(times, STEADY_PASSES).median;
+    return NULL;
 }
 
 static const char *read_results(struct measurement *out, const struct run *run)
@@ -167,37 +184,96 @@ static const char *read_results(struct measurement *out, const struct run *run)
     return NULL;
 }
 
-void serve_measure(struct reply *reply, const struct session *session,
-                   const struct request *request, uint64_t start, struct kiln_arena *arena)
+static const char *read_workload(struct run *run)
 {
-    struct measurement *out = &reply->measurement;
-    struct run run = {.session = session, .request = request, .arena = arena};
-    struct library *library = NEW(arena, struct library, 1);
+    const struct request *request = run->request;
+    if (library_load(run->library, request->bundle, NULL, &run->error) != KILN_OK ||
+        !run->library->bundle)
+        return kiln_error_message(run->error);
+    run->steps = workload_of(run->library, request->target);
+    /* Only now, since the workload may have come from the same file. */
+    if (request->after_boot)
+        disk_evict(request->binaries);
+    return NULL;
+}
+
+static const char *open_device(struct run *run)
+{
+    struct session *session = run->session;
+    const char *problem = session_open(session, run->request->target);
+    if (problem)
+        return problem;
     cl_int code;
-    run.queue = clCreateCommandQueue(session->context, session->device.id, 0, &code);
-    out->context = kiln_nanoseconds() - start;
-    if (!run.queue) {
-        reply->problem = opencl_problem("clCreateCommandQueue", code, arena);
-        return;
-    }
-    if (library_load(library, request->bundle, NULL, &run.error) != KILN_OK || !library->bundle) {
-        reply->problem = kiln_error_message(run.error);
-        return;
-    }
-    run.steps = workload_of(library, session->device.key);
-    out->launches = request->guess ? guess_launches(run.steps, session, arena) : request->launches;
-    for (size_t i = 0; i < run.steps.count && i < out->launches.count; i++) {
-        struct step *step = &run.steps.items[i];
-        step->launch = out->launches.items[i];
+    run->queue = clCreateCommandQueue(session->context, session->device.id, 0, &code);
+    return run->queue ? NULL : opencl_problem("clCreateCommandQueue", code, run->arena);
+}
+
+static void take_launches(struct run *run, struct kiln_launches launches)
+{
+    for (size_t i = 0; i < run->steps.count && i < launches.count; i++) {
+        struct step *step = &run->steps.items[i];
+        step->launch = launches.items[i];
         step->guessed = !step->runs && step->launch.arguments.count;
         step->runs |= step->guessed;
     }
-    if ((reply->problem = prepare(&run)))
+}
+
+/* What a program does until it has its first results. */
+static const char *start_up(struct measurement *out, struct run *run)
+{
+    const struct request *request = run->request;
+    const char *problem = libkiln_load(&run->libkiln, request->libkiln);
+    uint64_t start = kiln_nanoseconds();
+    if (problem || (problem = open_device(run)))
+        return problem;
+    out->context = kiln_nanoseconds() - start;
+
+    out->launches =
+        request->guess ? guess_launches(run->steps, run->session, run->arena) : request->launches;
+    take_launches(run, out->launches);
+    if ((problem = prepare(run)))
+        return problem;
+
+    start = kiln_nanoseconds();
+    problem = first_pass(run);
+    out->first = kiln_nanoseconds() - start;
+    return problem;
+}
+
+/* As a tidy program does before it ends, since that counts in the whole process. */
+static void release(struct run *run)
+{
+    for (size_t i = 0; i < run->steps.count; i++) {
+        struct prepared *prepared = &run->prepared[i];
+        clReleaseKernel(prepared->kernel);
+        if (prepared->program)
+            clReleaseProgram(prepared->program);
+        launch_data_release(&prepared->data);
+    }
+    run->libkiln.kiln_close(run->runtime);
+    clReleaseCommandQueue(run->queue);
+    clReleaseContext(run->session->context);
+}
+
+void serve_measure(struct reply *reply, struct session *session, const struct request *request,
+                   struct kiln_arena *arena)
+{
+    struct measurement *out = &reply->measurement;
+    /* It holds the reply's launches, so it lasts as long as the process. */
+    static struct library library;
+    struct run run = {.session = session, .request = request, .arena = arena, .library = &library};
+    uint64_t start = kiln_nanoseconds();
+    reply->problem = read_workload(&run);
+    out->overhead = kiln_nanoseconds() - start;
+    if (reply->problem || (reply->problem = start_up(out, &run)))
         return;
 
     start = kiln_nanoseconds();
-    reply->problem = first_pass(&run);
-    out->first = kiln_nanoseconds() - start;
-    if (!reply->problem && !(reply->problem = read_results(out, &run)))
-        out->steady = steady_pass(&run);
+    out->disk_bytes = disk_bytes_read();
+    out->mapped = disk_mapped_files(arena);
+    if ((reply->problem = read_results(out, &run)) ||
+        (reply->problem = steady_passes(&out->steady, &run)))
+        return;
+    out->overhead += kiln_nanoseconds() - start;
+    release(&run);
 }

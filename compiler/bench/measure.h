@@ -4,8 +4,8 @@
 
 #include "compiler/worker/session.h"
 
-/* `start` is when the worker began to open its session. */
-void serve_measure(struct reply *reply, const struct session *session,
-                   const struct request *request, uint64_t start, struct kiln_arena *arena);
+/* Opens the session and closes it again, so a process can serve only one such request. */
+void serve_measure(struct reply *reply, struct session *session, const struct request *request,
+                   struct kiln_arena *arena);
 
 #endif

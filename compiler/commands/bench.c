@@ -1,14 +1,18 @@
 #include "cache/fail.h"
-#include "compiler/bench/rivals.h"
+#include "compiler/bench/comparison.h"
 #include "compiler/bench/workload.h"
 #include "compiler/commands/commands.h"
 #include "compiler/worker/devices.h"
+
+enum {
+    QUICK_RUNS = 3 /* in each round: short runs are the noisy ones, and cost little */
+};
 
 struct bench {
     struct cli *cli;
     struct library library;
     struct pool *pool;
-    struct kiln_texts against; /* the contenders' names; empty for all */
+    struct kiln_texts against; /* the sides' names; empty for all */
     unsigned rounds, jobs;
     json_t *results; /* or NULL, for tables */
     bool unequal;
@@ -17,8 +21,10 @@ struct bench {
 static struct kiln_texts read_against(struct cli *cli)
 {
     struct kiln_texts names = {0}, known = {0};
-    for (size_t i = 0; i < RIVAL_COUNT; i++)
-        PUSH(&cli->arena, known, rivals[i].name);
+    const struct sides sides = sides_standard(&cli->arena);
+    KILN_EACH (const struct side, side, sides)
+        if (!side->after_boot)
+            PUSH(&cli->arena, known, side->name);
     const struct kiln_texts lists = cli_values(cli, "against");
     char *rest = FORMAT(&cli->arena, "%s", texts_join(&lists, ",", &cli->arena));
     for (const char *name; (name = strtok_r(rest, ", ", &rest));) {
@@ -30,50 +36,56 @@ static struct kiln_texts read_against(struct cli *cli)
     return names;
 }
 
-static void report(struct bench *bench, const struct contest *contest)
+/* A side that starts after boot goes with the one whose name it extends. */
+static struct sides choose_sides(const struct bench *bench, struct kiln_arena *arena)
+{
+    const struct sides standard = sides_standard(arena);
+    struct sides chosen = {0};
+    KILN_EACH (const struct side, side, standard) {
+        const size_t length = strlen(side->name) - (side->after_boot ? strlen(BOOT_SUFFIX) : 0);
+        const bool named =
+            !bench->against.count || side->method == METHOD_KILN ||
+            texts_contain(&bench->against, FORMAT(arena, "%.*s", (int)length, side->name));
+        if (named && (!side->after_boot || cli_flag(bench->cli, "boot")))
+            PUSH(arena, chosen, *side);
+    }
+    return chosen;
+}
+
+static void report(struct bench *bench, const struct comparison *comparison)
 {
     if (bench->results)
-        json_array_append_new(bench->results, contest_json(contest));
+        json_array_append_new(bench->results, comparison_json(comparison));
     else
-        contest_print(contest);
-    if (!strcmp(contest->file_system, "tmpfs"))
+        comparison_print(comparison);
+    if (!strcmp(comparison->file_system, "tmpfs"))
         print_warning("the driver caches were in memory, which flatters every row: give --dir a "
                       "folder on a disk");
-    KILN_EACH (const struct contender, contender, contest->contenders) {
-        KILN_EACH (const char *, launch, contender->differing)
+    KILN_EACH (const struct side, side, comparison->sides)
+        KILN_EACH (const char *, launch, side->differing)
             print_problem("%s: the results of \"%s\" differ from those of the first \"%s\" run",
-                          *launch, contender->name, contest->contenders.items[0].name);
-        bench->unequal |= contender->differing.count > 0;
-    }
+                          *launch, side->name, comparison->sides.items[0].name);
+    bench->unequal |= !comparison_results_equal(comparison);
 }
 
 static kiln_status bench_device(struct bench *bench, struct device *device, kiln_error **error)
 {
     struct kiln_arena *arena = &bench->cli->arena;
-    struct contest contest = {.bundle = bench->library.bundle->path,
-                              .device = device,
-                              .rounds = bench->rounds,
-                              .quiet = cli_flag(bench->cli, "quiet")};
-    kiln_status status = KILN_OK;
-    for (size_t i = 0; status == KILN_OK && i < RIVAL_COUNT; i++) {
-        struct contender contender = rivals[i];
-        if (bench->against.count && contender.method != METHOD_KILN &&
-            !texts_contain(&bench->against, contender.name))
-            continue;
-        contender.binaries = contest.bundle;
-        if (i == RIVAL_PLAIN) {
-            if (!contest.quiet)
-                print_note("making plain binaries for %s", device->target.device_name);
-            contender.binaries = FORMAT(arena, "%s/plain.kiln", pool_scratch(bench->pool));
-            status = rivals_build(contender.binaries, &bench->library, device, FINISH_NOTHING,
-                                  bench->pool, bench->jobs, error);
-        }
-        PUSH(arena, contest.contenders, contender);
-    }
+    struct comparison comparison = {.bundle = bench->library.bundle->path,
+                                    .device = device,
+                                    .sides = choose_sides(bench, arena),
+                                    .quiet = cli_flag(bench->cli, "quiet"),
+                                    .slow_runs = bench->rounds,
+                                    .quick_runs = bench->rounds * QUICK_RUNS};
+    if (!comparison.quiet &&
+        (side_named(comparison.sides, "plain") || side_named(comparison.sides, "plain-warm")))
+        print_note("making plain binaries for %s", device->target.device_name);
+    kiln_status status = sides_build_plain(comparison.sides, &bench->library, device, bench->pool,
+                                           bench->jobs, error);
     if (status == KILN_OK)
-        status = contest_run(&contest, bench->pool, arena, error);
+        status = comparison_run(&comparison, bench->pool, arena, error);
     if (status == KILN_OK)
-        report(bench, &contest);
+        report(bench, &comparison);
     return status;
 }
 
@@ -127,14 +139,15 @@ const struct command command_bench = {
     .name = "bench",
     .usage = "BUNDLE [OPTIONS]",
     .summary = "measure start-up beside the alternatives",
-    .description =
-        "Measures start-up: the time from opening the bundle until each kernel's first\n"
-        "launch has finished, less one steady launch of each. Every run is a new process\n"
-        "with a driver cache of its own. Exits with 1 if the runs' results differ.\n",
+    .description = "Measures start-up: the time from opening the bundle until each kernel's first\n"
+                   "launch has finished, less one steady launch of each. Beside it stand the same\n"
+                   "with the context, and the whole process. Every run is a new process with a\n"
+                   "driver cache of its own. Exits with 1 if a launch fails or results differ.\n",
     .options =
         (const struct cli_option[]){
             {"against", 0, "NAMES",
-             "compare with some of source,plain,warm,floor,preload (default: all)"},
+             "compare with some of source,plain,warm,plain-warm,floor,preload"},
+            {"boot", 0, NULL, "also measure with a cold page cache, as after boot"},
             {"rounds", 0, "N", "measure everything N times, in turns (default: 3)"},
             {"dir", 0, "FOLDER", "keep the driver caches here, on a disk (default: /var/tmp)"},
             OPTION_DEVICE,

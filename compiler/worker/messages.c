@@ -18,13 +18,15 @@ static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(5, RECORDS, T, launches, &kiln_launch_schema),
                    KILN_FIELD(6, U32, T, finishing, NULL),
                    KILN_FIELD(7, RECORD, T, entry, &kiln_entry_schema),
-                   KILN_FIELD(8, BYTES, T, binary, NULL),   //
-                   KILN_FIELD(9, BYTES, T, spare, NULL),    //
-                   KILN_FIELD(10, U32, T, method, NULL),    //
-                   KILN_FIELD(11, TEXT, T, bundle, NULL),   //
-                   KILN_FIELD(12, TEXT, T, binaries, NULL), //
-                   KILN_FIELD(13, BOOL, T, guess, NULL),    //
-                   KILN_FIELD(14, U32, T, tuning_level, NULL));
+                   KILN_FIELD(8, BYTES, T, binary, NULL),      //
+                   KILN_FIELD(9, BYTES, T, spare, NULL),       //
+                   KILN_FIELD(10, U32, T, method, NULL),       //
+                   KILN_FIELD(11, TEXT, T, bundle, NULL),      //
+                   KILN_FIELD(12, TEXT, T, binaries, NULL),    //
+                   KILN_FIELD(13, BOOL, T, guess, NULL),       //
+                   KILN_FIELD(14, U32, T, tuning_level, NULL), //
+                   KILN_FIELD(15, TEXT, T, libkiln, NULL),     //
+                   KILN_FIELD(16, BOOL, T, after_boot, NULL));
 #undef T
 
 #define T struct device
@@ -45,7 +47,10 @@ static KILN_SCHEMA(measurement_schema, T,                  //
                    KILN_FIELD(6, U32, T, launched, NULL),  //
                    KILN_FIELD(7, U32, T, guessed, NULL),   //
                    KILN_FIELD(8, TEXTS, T, results, NULL), //
-                   KILN_FIELD(9, RECORDS, T, launches, &kiln_launch_schema));
+                   KILN_FIELD(9, RECORDS, T, launches, &kiln_launch_schema),
+                   KILN_FIELD(10, U64, T, overhead, NULL),   //
+                   KILN_FIELD(11, U64, T, disk_bytes, NULL), //
+                   KILN_FIELD(12, TEXTS, T, mapped, NULL));
 #undef T
 
 #define T struct finding

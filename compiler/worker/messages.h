@@ -23,7 +23,7 @@ enum finishing {
 enum method {
     METHOD_SOURCE,
     METHOD_BINARIES, /* those of the bundle `binaries`, read beforehand */
-    METHOD_KILN,
+    METHOD_KILN,     /* libkiln, on the bundle `binaries` */
     METHOD_PRELOAD
 };
 
@@ -41,7 +41,9 @@ struct request {
 
     enum method method;
     const char *bundle, *binaries;
-    bool guess; /* the arguments that are not described; else `launches` may have them */
+    const char *libkiln; /* a shared library to use in place of this Kiln's, or "" */
+    bool after_boot;     /* `binaries` must come from the disk */
+    bool guess;          /* the arguments that are not described; else `launches` may have them */
 
     uint32_t tuning_level;
 };
@@ -60,9 +62,12 @@ struct devices {
 
 /* Times are in nanoseconds. */
 struct measurement {
-    uint64_t context; /* making the context and the queue */
-    uint64_t first;   /* getting every kernel, and launching it once */
-    uint64_t steady;  /* launching every kernel once more */
+    uint64_t context;         /* loading the driver, and making the context and the queue */
+    uint64_t first;           /* getting every kernel, and launching it once */
+    uint64_t steady;          /* launching every kernel once more */
+    uint64_t overhead;        /* the benchmark's own work, which is no part of the whole process */
+    uint64_t disk_bytes;      /* read from the disk until the first results */
+    struct kiln_texts mapped; /* the files that the process had mapped by then */
     uint32_t programs, kernels, launched, guessed;
     struct kiln_launches launches;
     struct kiln_texts

@@ -174,6 +174,13 @@ static struct task *collect(struct pool *pool, struct worker *worker, bool timed
         report_death(pool, worker, timed_out);
         return task;
     }
+    if (worker->kind == REQUEST_MEASURE && !*task->reply.problem) {
+        if (!process_await(&worker->process)) {
+            report_death(pool, worker, false);
+            return task;
+        }
+        task->seconds = seconds_since(worker->born);
+    }
     const char *output = process_take_output(&worker->process, &task->arena);
     if (*task->reply.problem && !*task->reply.log)
         task->reply.log = output;

@@ -15,8 +15,8 @@ struct task {
 
     struct reply reply; /* a crash or a timeout is a `problem` too, with the driver's last words */
     bool crashed;
-    bool first; /* its worker was new, so `seconds` includes starting the driver */
-    double seconds;
+    bool first;     /* its worker was new, so `seconds` includes starting the driver */
+    double seconds; /* for REQUEST_MEASURE, from the start of its process to the end */
 };
 
 struct pool_settings {

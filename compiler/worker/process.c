@@ -76,6 +76,14 @@ const char *process_take_output(const struct process *process, struct kiln_arena
     return taken ? (const char *)text : "";
 }
 
+bool process_await(const struct process *process)
+{
+    siginfo_t ending = {0};
+    while (waitid(P_PID, (id_t)process->id, &ending, WEXITED | WNOWAIT) && errno == EINTR)
+        ;
+    return ending.si_code == CLD_EXITED && !ending.si_status;
+}
+
 void process_kill(const struct process *process)
 {
     kill(-process->id, SIGKILL);

@@ -24,6 +24,9 @@ bool process_start(struct process *out, const char *cache);
 /* The end of what it has printed since the last call. */
 const char *process_take_output(const struct process *process, struct kiln_arena *arena);
 
+/* Waits until it ends by itself, and says whether it ended well. It must still be stopped. */
+bool process_await(const struct process *process);
+
 /* Ends it and all that it started. */
 void process_kill(const struct process *process);
 

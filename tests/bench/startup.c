@@ -1,119 +1,99 @@
 /*
- * startup BUNDLE DEVICE ROUNDS FOLDER RESULT.json
+ * startup BUNDLE DEVICE FOLDER RUNS RESULT.json SIDE...
  *
- * `kiln bench` with two changes on PoCL. The plain binaries come from the real poclcc, where it is
- * installed. And the same launches also run on binaries for which no launch was declared.
+ * `kiln bench` for a run that must end in minutes, and with more sides. A SIDE is one of these:
+ *
+ *     NAME                  a side of `kiln bench`
+ *     undeclared            the same launches, on binaries for which no launch was declared
+ *     NAME=BUNDLE           another bundle of the same library
+ *     NAME=BUNDLE=LIBKILN   the same, loaded by that libkiln.so
  */
-#include "cache/file.h"
-#include "cache/output.h"
-#include "compiler/bench/rivals.h"
-#include "compiler/bench/workload.h"
-#include "compiler/drivers/driver.h"
+#include "compiler/bench/comparison.h"
 #include "compiler/serve.h"
 #include "compiler/worker/devices.h"
 #include "tests/bench/require.h"
 
-#include <spawn.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define POCLCC "/usr/bin/poclcc"
+enum {
+    SLOW_RUNS = 3,
+    SECONDS_EACH = 10,
+    FIRST_SIDE = 6
+};
 
-static struct kiln_bytes run_poclcc(const struct step *step, const char *folder,
-                                    struct kiln_arena *arena)
+struct bench {
+    struct library library;
+    struct pool *pool;
+    struct device *device;
+    unsigned jobs;
+};
+
+static struct side read_side(char *word, struct kiln_arena *arena)
 {
-    char *source = FORMAT(arena, "%s/poclcc.cl", folder);
-    char *output = FORMAT(arena, "%s/poclcc.bin", folder);
-    char *options = FORMAT(arena, "%s", variant_options(step->program, step->variant, arena));
-    char *words[] = {POCLCC, "-b", options, "-o", output, source, NULL};
-    require(kiln_output_save(source, kiln_text_bytes(step->program->text), &error));
-    pid_t child;
-    int status;
-    if (posix_spawn(&child, POCLCC, NULL, NULL, words, environ) || waitpid(child, &status, 0) < 0 ||
-        status)
-        require_no("poclcc failed");
-    struct kiln_bytes binary;
-    require(kiln_file_read(&binary, output, arena, &error));
-    return binary;
+    struct side side = {.name = strsep(&word, "="), .method = METHOD_KILN};
+    const struct side *standard = side_named(sides_standard(arena), side.name);
+    if (standard)
+        return *standard;
+    if (!strcmp(side.name, "undeclared")) {
+        side.description = "as kiln, with no launch declared";
+        return side;
+    }
+    if (!word)
+        require_no(FORMAT(arena, "there is no side %s", side.name));
+    side.binaries = strsep(&word, "=");
+    side.libkiln = word;
+    side.description = FORMAT(arena, "as kiln, with %s", word ? word : side.binaries);
+    return side;
 }
 
-static void pack_poclcc(const char *path, struct library *library, const struct device *device,
-                        const char *folder)
+/* Changes the library. */
+static void build_undeclared(struct side *side, struct bench *bench)
 {
-    isolate_drivers(FORMAT(&library->arena, "%s/poclcc", folder));
-    struct kiln_writer *writer;
-    require(kiln_writer_create(&writer, path, 0, 0600, &error));
-    const struct workload steps = workload_of(library, device->key);
-    KILN_EACH (const struct step, step, steps) {
-        const struct kiln_key key = kiln_entry_key(step->variant->key, device->key);
-        if (!kiln_writer_has(writer, KILN_BINARIES, key))
-            require(kiln_writer_add(writer, KILN_BINARIES, key,
-                                    run_poclcc(step, folder, &library->arena), &error));
-    }
-    require(kiln_writer_commit(writer, false, &error));
-    struct stat packed;
-    if (!stat(path, &packed))
-        fprintf(stderr, "poclcc's binaries take %lld bytes.\n", (long long)packed.st_size);
-    kiln_writer_free(writer);
-}
-
-static void enter_rivals(struct contest *contest, struct library *library, struct device *device,
-                         struct pool *pool, unsigned jobs)
-{
-    struct kiln_arena *arena = &library->arena;
-    for (size_t i = 0; i < RIVAL_COUNT; i++) {
-        PUSH(arena, contest->contenders, rivals[i]);
-        contest->contenders.items[i].binaries = contest->bundle;
-    }
-    struct contender *plain = &contest->contenders.items[RIVAL_PLAIN];
-    const bool pocl = driver_of(&device->target) == &driver_pocl;
-    plain->binaries = FORMAT(arena, "%s/plain.kiln", pool_scratch(pool));
-    if (pocl && !access(POCLCC, X_OK)) {
-        plain->description = "binaries made by poclcc";
-        pack_poclcc(plain->binaries, library, device, pool_scratch(pool));
-    } else {
-        require(rivals_build(plain->binaries, library, device, FINISH_NOTHING, pool, jobs, &error));
-    }
-    if (!pocl)
-        return;
-
-    const struct contender generic = {
-        "undeclared", "as floor, with no launch declared", METHOD_BINARIES,
-        .binaries = FORMAT(arena, "%s/generic.kiln", pool_scratch(pool))};
-    KILN_EACH (struct program *, program, library->programs)
+    KILN_EACH (struct program *, program, bench->library.programs)
         KILN_EACH (struct kiln_variant, variant, (*program)->variants)
             variant->launches.count = 0;
-    require(rivals_build(generic.binaries, library, device, FINISH_FULLY, pool, jobs, &error));
-    PUSH(arena, contest->contenders, generic);
+    require(side_build(&side->binaries, side->name, &bench->library, bench->device, FINISH_FULLY,
+                       bench->pool, bench->jobs, &error));
 }
 
 int main(int argc, char **argv)
 {
     serve_if_worker(argc, argv);
-    if (argc != 6 || atoi(argv[3]) < 1) {
+    if (argc <= FIRST_SIDE || atoi(argv[4]) < 1) {
         print_problem("run this through tests/bench/run");
         return EXIT_USAGE;
     }
-    const unsigned jobs = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+    struct bench bench = {.jobs = (unsigned)sysconf(_SC_NPROCESSORS_ONLN)};
+    struct kiln_arena *arena = &bench.library.arena;
     const char *filter = argv[2];
-    struct library library = {0};
-    struct pool *pool;
     struct devices devices;
-    require(library_load(&library, argv[1], NULL, &error));
-    require(pool_create(&pool, (struct pool_settings){jobs, 0, argv[4]}, &error));
-    require(devices_find(&devices, pool, (struct kiln_texts){&filter, 1}, &library.arena, &error));
+    require(library_load(&bench.library, argv[1], NULL, &error));
+    require(pool_create(&bench.pool, (struct pool_settings){bench.jobs, 0, argv[3]}, &error));
+    require(devices_find(&devices, bench.pool, (struct kiln_texts){&filter, 1}, arena, &error));
+    bench.device = devices.items;
 
-    struct contest contest = {argv[1], devices.items, (unsigned)atoi(argv[3]), .quiet = true};
-    enter_rivals(&contest, &library, devices.items, pool, jobs);
-    require(contest_run(&contest, pool, &library.arena, &error));
-    pool_free(pool);
-    contest_print(&contest);
+    const unsigned runs = (unsigned)atoi(argv[4]);
+    struct comparison comparison = {.bundle = argv[1],
+                                    .device = bench.device,
+                                    .quiet = true,
+                                    .slow_runs = runs < SLOW_RUNS ? runs : SLOW_RUNS,
+                                    .quick_runs = runs,
+                                    .seconds_each = SECONDS_EACH};
+    for (int i = FIRST_SIDE; i < argc; i++)
+        PUSH(arena, comparison.sides, read_side(argv[i], arena));
+    require(sides_build_plain(comparison.sides, &bench.library, bench.device, bench.pool,
+                              bench.jobs, &error));
+    struct side *undeclared = side_named(comparison.sides, "undeclared");
+    if (undeclared)
+        build_undeclared(undeclared, &bench);
+    require(comparison_run(&comparison, bench.pool, arena, &error));
+    pool_free(bench.pool);
+    comparison_print(&comparison);
 
-    json_t *result = contest_json(&contest);
-    const bool passed = !json_dump_file(result, argv[5], JSON_INDENT(2)) &&
-                        json_is_true(json_object_get(result, "results_equal"));
+    json_t *result = comparison_json(&comparison);
+    const bool passed =
+        !json_dump_file(result, argv[5], JSON_INDENT(2)) && comparison_results_equal(&comparison);
     json_decref(result);
-    library_release(&library);
+    library_release(&bench.library);
     return passed ? EXIT_DONE : EXIT_FAILED;
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# `kiln devices`, `list`, `explain` and `bench`, and what all commands share.
+# `kiln devices`, `list` and `explain`, and what all commands share.
 # shellcheck source=tests/sample.sh
 source "$ROOT/tests/sample.sh"
 
@@ -47,29 +47,6 @@ test_explain_gives_each_reason() {
     has err 'needs -DN=VALUE'
     expect 1 kiln explain a.kiln nothing
     has err 'no kernel "nothing"'
-}
-
-test_bench_runs_every_rival_and_compares_results() {
-    sample
-    kiln build -q lib/probe.cl -I lib/include -o a.kiln
-    expect 0 kiln bench a.kiln --rounds 1 --dir . --json
-    equal "$(jq -c '.devices[0] | [.launched, .results_equal, (.results | map_values(.run_count))]' out)" \
-        '[1,true,{"source":1,"plain":1,"warm":3,"floor":3,"kiln":3,"preload":3}]'
-    equal "$(find . -name 'kiln-*')" ''
-    jq '.devices[0]' out >result.json
-    "$ROOT/tests/bench/chart" result.json >chart.svg
-    has chart.svg 'plain binaries'
-}
-
-test_bench_fails_when_results_differ() {
-    echo 'kernel void where(global ulong *out) { volatile int here; out[0] = (ulong)&here; }' >where.cl
-    [[ $(</proc/sys/kernel/randomize_va_space) != 0 ]] || skip 'addresses do not vary here'
-    kiln build -q where.cl -o a.kiln
-    expect 1 kiln bench a.kiln --rounds 1 --against floor --dir .
-    has out 'NOT equal'
-    use_fake_driver
-    expect 1 kiln bench a.kiln --dir .
-    has err 'no binary for a device here'
 }
 
 test_every_command_has_help_and_refuses_wrong_usage() {

@@ -17,6 +17,7 @@
  * FAKE_EXTENSIONS  the devices' extensions
  * FAKE_PAD         bytes added to each binary; they are distinct, and deflate to about half
  * FAKE_DELAY       microseconds that each build and each launch takes
+ * FAKE_LAUNCHES    how many launches of a process succeed; later ones are enqueued, then fail
  * FAKE_LAZY        if set, a binary is complete only once every kernel has been created. Creating
  *                  a kernel of an incomplete one is logged as `compile`.
  * FAKE_ASYNC       if set, a build with a callback succeeds, and is then twice seen in progress

@@ -12,6 +12,7 @@ struct _cl_command_queue {
 struct _cl_event {
     struct fake_object base;
     cl_ulong nanoseconds;
+    bool failed;
 };
 
 FAKE_COUNTED(command_queue)
@@ -60,6 +61,9 @@ static cl_int done(cl_command_queue queue, cl_event *event, cl_ulong nanoseconds
 
 static cl_int wait_for_events(cl_uint count, const cl_event *events)
 {
+    for (cl_uint i = 0; i < count; i++)
+        if (events[i]->failed)
+            return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     return CL_SUCCESS;
 }
 
@@ -203,7 +207,12 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         (cl_int)strtol(text, NULL, 10) + (strcmp(image->version, FAKE_VERSION) ? 1000000 : 0);
     if (*text && kernel->output && kernel->output->size >= sizeof answer)
         memcpy(kernel->output->bytes, &answer, sizeof answer);
-    return done(queue, event, 100000 * (items + 1024 / items));
+    done(queue, event, 100000 * (items + 1024 / items));
+    static atomic_ulong launches;
+    const char *good = fake_setting("FAKE_LAUNCHES", NULL);
+    if (event && good)
+        (*event)->failed = ++launches > strtoul(good, NULL, 10);
+    return CL_SUCCESS;
 }
 
 void fake_install_queues(cl_icd_dispatch *table)

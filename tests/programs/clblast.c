@@ -1,9 +1,8 @@
 /*
  * Calls CLBlast's GEMM, GEMV, AXPY and DOT once each, checks them against plain C, and prints their
  * sums. CLBlast is opened at run time, so that this builds without it; exit 77 says it is absent.
- * With --time it also prints, on standard error, the seconds that the four calls took.
+ * An argument chooses the device, by part of its name.
  */
-#include "runtime/clock.h"
 #include "tests/support/probe.h"
 
 #include <dlfcn.h>
@@ -107,12 +106,9 @@ int main(int argc, char **argv)
     }
     for (int i = 0; i < N * N; i++)
         a[i] = (float)(i % 7), b[i] = (float)(i % 5 + 1);
-    check(probe_open(&device), "opening a device");
+    check(probe_open_named(&device, argc > 1 ? argv[1] : ""), "opening a device");
     cl_mem x = upload(a), y = upload(b);
-    const uint64_t start = kiln_nanoseconds();
     call_routines(library, x, y);
-    if (argc > 1 && !strcmp(argv[1], "--time"))
-        fprintf(stderr, "routines: %.6f\n", (double)(kiln_nanoseconds() - start) / 1e9);
     clReleaseMemObject(x);
     clReleaseMemObject(y);
     probe_close(&device);

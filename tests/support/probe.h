@@ -12,6 +12,10 @@ struct probe_device {
 
 /* The first device of the first platform that has one. */
 cl_int probe_open(struct probe_device *out);
+
+/* The same among those whose first device has this text in its name. */
+cl_int probe_open_named(struct probe_device *out, const char *name);
+
 void probe_close(struct probe_device *device);
 
 cl_int probe_run(cl_int *answer, const struct probe_device *device, cl_kernel kernel);

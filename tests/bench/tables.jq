@@ -1,0 +1,78 @@
+# From the results of tests/bench/run to Markdown: an object with a text for each table's name.
+include "figures";
+
+def labels: {source: "source", plain: "plain", warm: "warm", "plain-warm": "plain and warm",
+             floor: "floor", kiln: "**Kiln**", preload: "Kiln, preloaded", "warm-boot": "warm",
+             "plain-warm-boot": "plain and warm", "kiln-boot": "**Kiln**", cold: "cold",
+             "read-only": "read-only home", "kiln-read-only": "**Kiln**, read-only home"};
+def of($workload): map(select(.workload == $workload)) | in_order[];
+def ranged: "\(.median | duration) (\(.least | duration) to \(.most | duration))" |
+    gsub("(?<a>\\([\\d.,]+) (?<unit>m?s) to (?<b>[\\d.,]+) \\k<unit>\\)"; "\(.a) to \(.b))");
+def over($side; $other; $span): .results[$side][$span].median / .results[$other][$span].median;
+
+# The rows are arrays. A table with none is null.
+def table($heads; rows):
+    [rows] | if length == 0 then null else
+        [$heads, ($heads | map("---"))] + . | map("| \(join(" | ")) |") | join("\n")
+    end;
+
+# The first cell names the driver, on the first of its rows.
+def sides($names; cells):
+    . as $result | [$names[] | select($result.results[.])] | to_entries[] | .key as $row | .value |
+    [(if $row == 0 then $result | driver else "" end), labels[.]] + ({side: ., $result} | cells);
+
+def startup($workload):
+    table(["driver", "side", "start-up", "ratio", "with the context", "ratio", "whole process", "ratio"];
+        of($workload) | sides(["source", "plain", "warm", "plain-warm", "floor", "kiln", "preload"];
+            .result.results[.side] |
+            [(.startup_seconds | ranged), (.ratio | times),
+             (.with_context_seconds.median | duration), (.with_context_ratio | times),
+             (.process_seconds.median | duration), (.process_ratio | times)]));
+
+def boot:
+    table(["driver", "side", "whole process", "ratio", "read from the disk"];
+        of("kernels") | sides(["warm-boot", "plain-warm-boot", "kiln-boot"];
+            .result.results[.side] |
+            [(.process_seconds | ranged), (.process_ratio | times), "\(.disk_bytes / 1e6 | digits) MB"]));
+
+def process:
+    table(["driver", "side", "whole process", "over warm"];
+        of("process") | sides(["cold", "warm", "kiln", "read-only", "kiln-read-only"];
+            .side as $side | .result |
+            [(.results[$side].process_seconds | ranged), (over($side; "warm"; "process_seconds") | times)]));
+
+def steady:
+    table(["driver", "library", "source", "Kiln"];
+        (of("kernels"), of("gemm"), of("clblast")) |
+        [driver, {kernels: "`kernels/`", gemm: "tiled GEMM", clblast: "CLBlast"}[.workload],
+         (.results.warm, .results.kiln | .steady_seconds | ranged)]);
+
+def undeclared:
+    table(["driver", "declared shapes", "undeclared shapes"];
+        of("undeclared") | [driver, (.results.kiln, .results.undeclared | .steady_seconds | ranged)]);
+
+def levels:
+    table(["driver", "default level", "start-up", "`--level 0`", "start-up"];
+        of("levels") | [driver, "\(.bundle_bytes | grouped) bytes", (.results.kiln.startup_seconds | ranged),
+                        "\(.stored_bytes | grouped) bytes", (.results.stored.startup_seconds | ranged)]);
+
+def headline:
+    table(["times faster than", "source", "source, with the context", "a warm driver cache",
+           "the best second run, whole process"];
+        of("kernels") | [driver, (.results | .source.ratio, .source.with_context_ratio, .warm.ratio,
+                                             .["plain-warm"].process_ratio | times)]);
+
+def tables: {headline: headline, kernels: startup("kernels"), gemm: startup("gemm"),
+             clblast: startup("clblast"), boot: boot, process: process, steady: steady,
+             undeclared: undeclared, levels: levels} | with_entries(select(.value));
+
+# One line a result, with the ratios that sum it up.
+def summary:
+    def against($side; $span): select(.results[$side]) |
+        "\(over($side; "kiln"; $span) | times) \($side)";
+    def share($side; $other): select(.results[$side] and .results[$other]) |
+        "\($side) takes \(over($side; $other; "process_seconds") | times) \($other)";
+    ((of("kernels"), of("gemm"), of("clblast")) | "\(driver), \(.workload), Kiln starts faster by: \(
+        [against("source", "warm", "plain-warm", "floor", "earlier"; "startup_seconds")] | join(", "))"),
+    (of("process") | "\(driver), CLBlast, whole process: \(
+        [share("kiln", "kiln-read-only", "earlier"; "warm")] | join(", "))");
