@@ -95,7 +95,8 @@ KILN_SCHEMA(kiln_kernel_schema, T,              //
             KILN_FIELD(2, U32, T, argument_count, NULL),
             KILN_FIELD(3, TEXT, T, attributes, NULL), //
             KILN_FIELD(4, RANGE, T, required_size, NULL),
-            KILN_FIELD(5, RECORDS, T, parameters, &parameter_schema));
+            KILN_FIELD(5, RECORDS, T, parameters, &parameter_schema),
+            KILN_FIELD(6, U32, T, bad_index_error, NULL));
 #undef T
 
 #define T struct kiln_entry

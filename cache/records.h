@@ -164,6 +164,7 @@ struct kiln_kernel {
     const char *attributes;
     struct kiln_range required_size;   /* reqd_work_group_size, or absent */
     struct kiln_parameters parameters; /* empty if the driver gave none */
+    uint32_t bad_index_error; /* of clGetKernelArgInfo(), negated; 0 for CL_INVALID_ARG_INDEX */
 };
 
 struct kiln_kernels {

@@ -41,6 +41,11 @@ static void describe_parameters(struct kiln_kernel *out, struct inquiry *inquiry
                                         sizeof item->type_qualifier, &item->type_qualifier, NULL);
     }
     out->parameters = (struct kiln_parameters){items, out->argument_count};
+    size_t size;
+    const cl_int past_the_end = inquiry->cl->clGetKernelArgInfo(
+        inquiry->kernel, out->argument_count, CL_KERNEL_ARG_NAME, 0, NULL, &size);
+    if (past_the_end < 0 && past_the_end != CL_INVALID_ARG_INDEX)
+        out->bad_index_error = (uint32_t)-past_the_end;
 }
 
 static void describe(struct kiln_kernel *out, struct inquiry *inquiry, cl_device_id device)

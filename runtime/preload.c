@@ -122,6 +122,12 @@ kiln_status kiln_preload(kiln_runtime *runtime, const kiln_kernel_spec *kernels,
     return queued == count ? KILN_OK : KILN_FAIL_MEMORY(error);
 }
 
+void kiln_preload_forget_threads(kiln_runtime *runtime)
+{
+    for (size_t i = 0; runtime->preloader && i < THREADS; i++)
+        runtime->preloader->threads[i].state = THREAD_NONE;
+}
+
 void kiln_preload_stop(kiln_runtime *runtime)
 {
     struct kiln_preloader *preloader = runtime->preloader;

@@ -7,4 +7,7 @@
 /* Drops the loads that have not begun, and waits for those that have. */
 void kiln_preload_stop(kiln_runtime *runtime);
 
+/* In the child of a fork(), with the lock held. The queue waits for the next kiln_preload(). */
+void kiln_preload_forget_threads(kiln_runtime *runtime);
+
 #endif

@@ -2,6 +2,7 @@
 #include "runtime/runtime.h"
 
 #include "cache/fail.h"
+#include "runtime/open_runtimes.h"
 #include "runtime/preload.h"
 #include "runtime/slots.h"
 #include "runtime/store.h"
@@ -76,6 +77,7 @@ static kiln_status open_runtime(kiln_runtime **out, const char *path,
     }
     *runtime = (kiln_runtime){
         .context = context, .lock = PTHREAD_MUTEX_INITIALIZER, .settled = PTHREAD_COND_INITIALIZER};
+    kiln_open_runtimes_add(runtime);
     kiln_resolver_init(&runtime->resolver, &kiln_loader, options.flags);
 
     status = kiln_local_configure(&runtime->resolver.local, options.cache_dir, options.cache_limit)
@@ -120,6 +122,7 @@ void kiln_close(kiln_runtime *runtime)
     if (!runtime)
         return;
     kiln_preload_stop(runtime);
+    kiln_open_runtimes_remove(runtime);
     if (runtime->resolver.local.folder)
         kiln_store_wait();
     kiln_slots_release(runtime);

@@ -233,6 +233,15 @@ void kiln_slots_reject(kiln_runtime *runtime, struct kiln_slot *slot, cl_int cod
     pthread_mutex_unlock(&runtime->lock);
 }
 
+/* What such a slot held may be half made, and so is not freed. */
+void kiln_slots_abandon_busy(kiln_runtime *runtime)
+{
+    for (struct kiln_slot *slot = runtime->slots; slot; slot = slot->next)
+        if (slot->state == KILN_SLOT_BUSY)
+            *slot = (struct kiln_slot){
+                .next = slot->next, .key = slot->key, .hit.device = &runtime->device};
+}
+
 void kiln_slots_release(kiln_runtime *runtime)
 {
     while (runtime->slots) {

@@ -46,6 +46,9 @@ kiln_status kiln_slots_acquire(struct kiln_acquisition *request, kiln_runtime *r
 /* Gives up on a binary, so that the next request tries the next one, or the source. */
 void kiln_slots_reject(kiln_runtime *runtime, struct kiln_slot *slot, cl_int code);
 
+/* In the child of a fork(), with the lock held: what other threads were filling is empty again. */
+void kiln_slots_abandon_busy(kiln_runtime *runtime);
+
 void kiln_slots_release(kiln_runtime *runtime);
 
 /* The key of a program in `by_program`. */

@@ -4,12 +4,11 @@
 #include "runtime/clock.h"
 #include "runtime/drivers/traits.h"
 #include "runtime/export.h"
+#include "runtime/fork.h"
 #include "runtime/thread.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     GRACE_NANOSECONDS = 500000000,
@@ -28,9 +27,8 @@ struct job {
     struct kiln_cached cached;
 };
 
-/* The library's one global: an exit handler has no other way to find the pending work. */
+/* Global, since an exit handler has no other way to find the pending work. */
 static struct {
-    _Atomic pid_t owner; /* a child of fork() has no thread, and may find the lock taken for good */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct job *jobs;     /* the thread runs while there are any, and works on the first */
@@ -38,6 +36,16 @@ static struct {
     uint64_t deadline;
     uint64_t last_call; /* the deadline of an export that exit found under way */
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+/* The parent's jobs are the parent's to finish, and may be half made: the child starts anew. */
+KILN_AFTER_FORK(empty_queue)
+{
+    kiln_lock_reset(&queue.lock);
+    pthread_cond_init(&queue.changed, NULL);
+    queue.jobs = NULL;
+    queue.exporting = NULL;
+    queue.last_call = 0;
+}
 
 static bool export_entry(struct job *job, cl_program program, struct kiln_arena *arena)
 {
@@ -112,12 +120,6 @@ static void *work(void *first)
     return NULL;
 }
 
-/* Returns false, with the lock not taken, if this process has never stored anything. */
-static bool lock_queue(void)
-{
-    return queue.owner == getpid() && !pthread_mutex_lock(&queue.lock);
-}
-
 /* With the lock held. False once the deadline has passed. */
 static bool await_change(uint64_t deadline)
 {
@@ -127,8 +129,7 @@ static bool await_change(uint64_t deadline)
 
 void kiln_store_wait(void)
 {
-    if (!lock_queue())
-        return;
+    pthread_mutex_lock(&queue.lock);
     const uint64_t deadline = queue.deadline;
     while (queue.jobs && await_change(deadline))
         ;
@@ -153,11 +154,10 @@ static void let_go(cl_program only)
     }
 }
 
-static void wait_at_exit(void)
+void kiln_store_stop(void)
 {
     kiln_store_wait();
-    if (!lock_queue())
-        return;
+    pthread_mutex_lock(&queue.lock);
     /* The driver is about to be torn down: start no more exports, and see the last one out. */
     let_go(NULL);
     if (!queue.last_call)
@@ -169,21 +169,19 @@ static void wait_at_exit(void)
 
 void kiln_store_withdraw(cl_program program)
 {
-    if (!program || !lock_queue())
-        return;
+    pthread_mutex_lock(&queue.lock);
     let_go(program);
-    while (queue.exporting == program)
+    while (queue.exporting && (!program || queue.exporting == program))
         pthread_cond_wait(&queue.changed, &queue.lock);
     pthread_mutex_unlock(&queue.lock);
 }
 
 static bool enqueue(struct job *job)
 {
-    pid_t nobody = 0;
-    atomic_compare_exchange_strong(&queue.owner, &nobody, getpid());
     /* Registered each time, so that it runs before the destructors that this build registered. */
-    if (atexit(wait_at_exit) || !lock_queue())
+    if (atexit(kiln_store_stop))
         return false;
+    pthread_mutex_lock(&queue.lock);
     struct job **last = &queue.jobs;
     while (*last)
         last = &(*last)->next;

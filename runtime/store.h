@@ -14,11 +14,14 @@ void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_
 
 /*
  * Lets go of a queued program, whose source is still stored. Call it before a program is built
- * again: otherwise the new binary could be stored under the old key.
+ * again: otherwise the new binary could be stored under the old key. NULL means every program.
  */
 void kiln_store_withdraw(cl_program program);
 
-/* Waits for the queue, until half a second after the last addition at most. Exit does it too. */
+/* Waits for the queue, until half a second after the last addition at most. */
 void kiln_store_wait(void);
+
+/* Waits like that, and then leaves the drivers alone. Exit does it too. */
+void kiln_store_stop(void);
 
 #endif

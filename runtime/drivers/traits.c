@@ -28,6 +28,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .cache_variables = LIST("CUDA_CACHE_PATH"),
             .source_name = "<kernel>",
             .context_seconds = 0.3,
+            .compiles_beside_kernels = true,
         },
     /* Both its CPU runtime and its GPU driver, which reads each variable under three names. */
     [KILN_DRIVER_INTEL] =

@@ -5,7 +5,7 @@ source "$ROOT/tests/unmodified.sh"
 
 # cannot_tell [OPTION]: tests/programs/observe.c prints the same on both routes as without Kiln.
 cannot_tell() {
-    local observe=("$BUILD/tests/observe" --revive "$@") unused
+    local observe=("$BUILD/tests/observe" queries mistakes lifetimes results "$@") unused
     expect 0 "${observe[@]}"
     mv out native
     has native "answer: 2"
@@ -205,10 +205,18 @@ test_a_served_device_never_gets_a_later_header() {
     echo '#define N 1' >n.h
     answer a.cl N '#include "n.h"'
     prebuild "$CLIENT" source=a.cl options=-I. build
-    served 1 1 "$CLIENT" source=a.cl options=-I. devices=0 build 'spawn=sed -i s/1/2/ n.h' \
-        devices=1 build devices=0 regardless run
-    has out 'other devices can no longer be built as they were'
+    export FAKE_LOG=$WORK/steps
+    local start=("$CLIENT" source=a.cl options=-I. devices=0 build)
+    served 1 2 "${start[@]}" 'spawn=sed -i s/1/2/ n.h' devices=1 build devices=01 run \
+        'spawn=sed -i s/2/3/ n.h' devices=1 build devices=01 run
+    printed 1 2 1 3
+    echo '#define N 1' >n.h
+    served 1 1 "${start[@]}" 'spawn=echo "#error broken" >n.h' devices=1 build devices=0 \
+        regardless run
+    has out 'build failed: -11, status -2'
+    lacks out kiln:
     equal "$(tail -n 1 out)" 1
+    lacks steps leak
 }
 
 test_a_malformed_call_leaves_the_build_in_place() {

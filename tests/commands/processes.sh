@@ -69,6 +69,21 @@ forked() {
     expect 0 env KILN_BUNDLE=app.kiln FAKE_DELAY=200 "${@:2}" "$FORKS" "$1" "${TEST_FORKS:-12}"
 }
 
+children_stored() {
+    grep -rqa -- -DN=10 cache || fail "no child stored its build"
+}
+
+test_a_child_uses_and_closes_a_runtime_that_threads_were_in() {
+    export FAKE_PLATFORM='Portable Computing Language' # for its preloading threads
+    forked runtime KILN_CACHE_DIR=cache FAKE_FAULTS=load:slow:N=4
+    children_stored
+}
+
+test_a_child_is_served_and_stores() {
+    forked plain OPENCL_LAYERS="$LAYER" KILN_CACHE_DIR=cache
+    children_stored
+}
+
 test_a_programs_own_fork_handler_may_wait_for_its_threads() {
     forked guarded OPENCL_LAYERS="$LAYER"
 }

@@ -1,11 +1,16 @@
 /*
- * Prints all that a program can learn about its own builds, for comparison with and without the
- * layer.
+ * observe [OPTION]... PART...
+ *
+ * Prints all that a program can learn about its own builds, for comparison with and without Kiln:
+ * see tests/compare. It comes in parts, since some of them crash some drivers.
  *
  *   --any-order  sorts kernels, for drivers whose order changes from run to run
- *   --revive     also uses a program that only its kernel holds, which crashes some drivers
+ *   --runtime    takes programs from libkiln on KILN_BUNDLE, and leaves out parts that build
+ *   --built      leaves out those parts too, but builds as usual
+ *   --list       prints the names of the parts
  */
-#include <CL/cl.h>
+#include <kiln/kiln.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -28,7 +33,38 @@ static const char *strings[] = {
     "                 uint count, float4 scale) {}\n",
     "kernel void alpha(global int *out) { out[0] = __LINE__; }\n"};
 
+/* Arguments and memory of each kind. */
+static const char *rich_source =
+    "typedef struct { int a; char b; } pair;\n"
+    "constant int table[4] = {1, 2, 3, 4};\n"
+    "#ifdef VARIABLES\n"
+    "global int counter[100] = {7};\n"
+    "#else\n"
+    "#define counter table\n"
+    "#endif\n"
+    "kernel void middle(global int *out) { out[0] = counter[get_global_id(0) & 3]; }\n"
+    "__attribute__((work_group_size_hint(4, 1, 1)))\n"
+    "kernel void shared(global int *out, local int *extra, pair by_value, short small) {\n"
+    "    local int tile[64];\n"
+    "    volatile int own[32];\n"
+    "    for (int i = 0; i < 32; i++) own[i] = i;\n"
+    "    tile[get_local_id(0)] = extra[0] = own[small & 31];\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    out[0] = tile[small & 63] + by_value.a;\n"
+    "}\n"
+    "#ifdef IMAGES\n"
+    "kernel void pictures(global int *out, read_only image2d_t in, sampler_t how) {\n"
+    "    out[0] = read_imagei(in, how, (int2)(0, 0)).x;\n"
+    "}\n"
+    "#else\n"
+    "kernel void pictures(void) {}\n"
+    "#endif\n";
+
+static char joined[ROOM]; /* `strings` as one */
 static bool any_order;
+static bool is_modern; /* the platform has the calls of OpenCL 2.1 */
+static kiln_runtime *runtime;
+static cl_platform_id platform;
 static cl_context context;
 static cl_device_id devices[MOST_DEVICES];
 static cl_uint device_count;
@@ -61,6 +97,22 @@ static cl_program create(void)
     return clCreateProgramWithSource(context, 3, strings, lengths, NULL);
 }
 
+static cl_program built(const char *source, const char *options)
+{
+    cl_program program = NULL;
+    if (runtime) {
+        kiln_build_program(&program, runtime, source, options, NULL);
+    } else {
+        program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+        if (clBuildProgram(program, 0, NULL, options, NULL, NULL)) {
+            clReleaseProgram(program);
+            program = NULL;
+        }
+    }
+    printf("== built with [%s]: %d\n", options ? options : "none", program != NULL);
+    return program;
+}
+
 static void show_references(cl_program program)
 {
     SHOW_QUERY("program references", clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT);
@@ -72,6 +124,8 @@ static void show_build(cl_program program, cl_device_id device)
     SHOW_QUERY("status", clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_STATUS);
     SHOW_QUERY("options", clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_OPTIONS);
     SHOW_QUERY("binary type", clGetProgramBuildInfo, program, device, CL_PROGRAM_BINARY_TYPE);
+    SHOW_QUERY("global variables", clGetProgramBuildInfo, program, device,
+               CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
     SHOW_QUERY("no such build query", clGetProgramBuildInfo, program, device, 1);
     /* The log names temporary files, so only its gist can be compared. */
     char log[ROOM] = "";
@@ -91,14 +145,43 @@ static void show_program(const char *title, cl_program program)
            !memcmp(listed, devices, sizeof listed));
     SHOW_QUERY("device count", clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
     SHOW_QUERY("source", clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+    SHOW_QUERY("IL", clGetProgramInfo, program, CL_PROGRAM_IL);
+    SHOW_QUERY("constructors", clGetProgramInfo, program, CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT);
+    SHOW_QUERY("destructors", clGetProgramInfo, program, CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT);
     SHOW_QUERY("no such query", clGetProgramInfo, program, 1);
     show_references(program);
     for (cl_uint i = 0; i < device_count; i++)
         show_build(program, devices[i]);
 }
 
+static void show_work_groups(cl_kernel kernel, cl_device_id device)
+{
+    static const char *const labels[] = {"largest group",      "required group", "local memory",
+                                         "preferred multiple", "private memory", "largest grid",
+                                         "no such group query"};
+    for (cl_uint i = 0; i < sizeof labels / sizeof *labels; i++)
+        SHOW_QUERY(labels[i], clGetKernelWorkGroupInfo, kernel, device,
+                   CL_KERNEL_WORK_GROUP_SIZE + i);
+}
+
+static void show_sub_groups(cl_kernel kernel)
+{
+    static const cl_uint names[] = {CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                                    CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE,
+                                    CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT,
+                                    CL_KERNEL_MAX_NUM_SUB_GROUPS, CL_KERNEL_COMPILE_NUM_SUB_GROUPS};
+    for (size_t i = 0; is_modern && i < sizeof names / sizeof *names; i++) {
+        const size_t input = 2;
+        size_t answer[3] = {0};
+        const cl_int code = clGetKernelSubGroupInfo(kernel, devices[0], names[i], sizeof input,
+                                                    &input, sizeof *answer, answer, NULL);
+        printf("sub-group query %zu: %d, %zu\n", i, code, *answer);
+    }
+}
+
 static void show_kernel(cl_kernel kernel, cl_program program)
 {
+    cl_context owner = NULL;
     cl_program parent = NULL;
     cl_uint count = 0;
     SHOW_QUERY("kernel", clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
@@ -108,8 +191,12 @@ static void show_kernel(cl_kernel kernel, cl_program program)
     SHOW(clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, 1, &parent, NULL));
     SHOW(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
     printf("own program: %d, arguments: %u\n", parent == program, count);
-    for (cl_uint name = CL_KERNEL_WORK_GROUP_SIZE; name <= CL_KERNEL_PRIVATE_MEM_SIZE; name++)
-        SHOW_QUERY("work group", clGetKernelWorkGroupInfo, kernel, devices[0], name);
+    SHOW(clGetKernelInfo(kernel, CL_KERNEL_CONTEXT, sizeof owner, &owner, NULL));
+    printf("own context: %d\n", owner == context);
+    SHOW_QUERY("no such kernel query", clGetKernelInfo, kernel, 1);
+    show_work_groups(kernel, devices[0]);
+    show_work_groups(kernel, NULL);
+    show_sub_groups(kernel);
     for (cl_uint i = 0; i <= count; i++)
         for (cl_uint name = CL_KERNEL_ARG_ADDRESS_QUALIFIER; name <= CL_KERNEL_ARG_NAME + 1; name++)
             SHOW_QUERY("argument", clGetKernelArgInfo, kernel, i, name);
@@ -164,12 +251,14 @@ struct notice {
     atomic_int calls;
     cl_program program;
     cl_build_status status;
+    pthread_t thread;
 };
 
 static void CL_CALLBACK on_built(cl_program program, void *user_data)
 {
     struct notice *notice = user_data;
     notice->program = program;
+    notice->thread = pthread_self();
     clGetProgramBuildInfo(program, devices[0], CL_PROGRAM_BUILD_STATUS, sizeof notice->status,
                           &notice->status, NULL);
     notice->calls++;
@@ -183,6 +272,7 @@ static void build_with_callback(cl_program program, const char *options)
         usleep(1000);
     printf("build with a callback: %d, calls: %d, own program: %d, status then: %d\n", code,
            notice.calls, notice.program == program, notice.status);
+    printf("on the calling thread: %d\n", pthread_equal(notice.thread, pthread_self()) != 0);
 }
 
 static void observe_queries(void)
@@ -217,11 +307,13 @@ static void observe_mistakes(void)
     SHOW(clGetProgramBuildInfo(program, nothing, CL_PROGRAM_BUILD_STATUS, 0, NULL, NULL));
     SHOW(!clCreateKernel(program, NULL, &code) ? code : 1);
     cl_kernel kernel = clCreateKernel(program, "middle", NULL);
-    SHOW(clBuildProgram(program, 0, NULL, "-DN=1 -cl-kernel-arg-info", NULL, NULL));
+    code = clBuildProgram(program, 0, NULL, "-DN=1 -cl-kernel-arg-info", NULL, NULL);
+    printf("building with a kernel attached: %d\n", code);
     SHOW(clCompileProgram(program, 0, NULL, "-DN=1", 0, NULL, NULL, NULL, NULL));
     build_with_callback(program, "-DN=2");
     show_program("after builds that were refused", program);
-    show_kernel(kernel, program);
+    if (code != CL_SUCCESS) /* or the kernel is no longer one */
+        show_kernel(kernel, program);
     SHOW(clReleaseKernel(kernel));
     SHOW(clReleaseProgram(program));
 }
@@ -249,6 +341,146 @@ static void observe_lifetimes(void)
     SHOW_QUERY("context references", clGetContextInfo, context, CL_CONTEXT_REFERENCE_COUNT);
 }
 
+/* What the driver refuses of a kernel, it must learn from the binary. */
+static void observe_arguments(cl_program program, const char *name)
+{
+    static const size_t sizes[] = {1, 2, 4, 8, 16};
+    static const char zeros[16];
+    cl_kernel kernel = clCreateKernel(program, name, NULL);
+    cl_uint count = 0;
+    if (!kernel)
+        return;
+    clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    for (cl_uint i = 0; i <= count; i++) {
+        printf("setting argument %u of %s:", i, name);
+        for (size_t j = 0; j < sizeof sizes / sizeof *sizes; j++)
+            printf(" %d", clSetKernelArg(kernel, i, sizes[j], zeros));
+        printf(", and with no value: %d\n", clSetKernelArg(kernel, i, 256, NULL));
+    }
+    show_work_groups(kernel, devices[0]);
+    clReleaseKernel(kernel);
+}
+
+static void show_binaries(cl_program program)
+{
+    size_t sizes[MOST_DEVICES] = {0}, size = 0;
+    unsigned char *binaries[MOST_DEVICES];
+    SHOW(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &size));
+    SHOW(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, 1, sizes, NULL));
+    printf("binary sizes: %zu bytes, the first is %s\n", size, *sizes ? "some" : "zero");
+    for (cl_uint i = 0; i < device_count; i++)
+        binaries[i] = malloc(sizes[i] + 1);
+    SHOW(clGetProgramInfo(program, CL_PROGRAM_BINARIES, size, binaries, NULL));
+    cl_program again = clCreateProgramWithBinary(context, device_count, devices, sizes,
+                                                 (const unsigned char **)binaries, NULL, NULL);
+    SHOW(clBuildProgram(again, 0, NULL, NULL, NULL, NULL));
+    SHOW(clReleaseProgram(again));
+    for (cl_uint i = 0; i < device_count; i++)
+        free(binaries[i]);
+}
+
+static void observe_built(const char *source, const char *options)
+{
+    cl_program program = built(source, options);
+    if (!program)
+        return;
+    show_program("as it was built", program);
+    show_kernels(program);
+    observe_arguments(program, "shared");
+    observe_arguments(program, "zeta");
+    cl_kernel kernel = clCreateKernel(program, "middle", NULL);
+    cl_kernel clone = is_modern ? clCloneKernel(kernel, NULL) : NULL;
+    if (clone) {
+        show_kernel(clone, program);
+        clReleaseKernel(clone);
+    }
+    clReleaseKernel(kernel);
+    show_binaries(program);
+    clReleaseProgram(program);
+}
+
+static void observe_launches(void)
+{
+    static const struct {
+        size_t global, local;
+    } shapes[] = {{4, 2}, {4, 4}, {4, 0}, {5, 2}, {1 << 20, 1 << 20}};
+    cl_program program = built(joined, "-DN=2");
+    cl_kernel kernel = clCreateKernel(program, "zeta", NULL);
+    cl_command_queue queue = clCreateCommandQueue(context, devices[0], 0, NULL);
+    cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
+    const cl_float4 zeros = {{0}};
+    SHOW(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &shapes->global, &shapes->local, 0, NULL,
+                                NULL));
+    clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
+    clSetKernelArg(kernel, 1, 64, NULL);
+    clSetKernelArg(kernel, 2, sizeof buffer, &buffer);
+    clSetKernelArg(kernel, 3, sizeof(cl_uint), &zeros);
+    clSetKernelArg(kernel, 4, sizeof zeros, &zeros);
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        printf("launch of %zu by %zu: %d\n", shapes[i].global, shapes[i].local,
+               clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &shapes[i].global,
+                                      shapes[i].local ? &shapes[i].local : NULL, 0, NULL, NULL));
+    SHOW(clFinish(queue));
+    clReleaseMemObject(buffer);
+    clReleaseCommandQueue(queue);
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+}
+
+/* A built program is no input for the linker, but may be compiled again and so become one. */
+static void observe_separate_steps(void)
+{
+    cl_program program = create();
+    cl_int code;
+    SHOW(clBuildProgram(program, 0, NULL, "-DN=2", NULL, NULL));
+    cl_program linked = clLinkProgram(context, 0, NULL, "", 1, &program, NULL, NULL, &code);
+    printf("linking what was built: %d\n", code);
+    if (linked)
+        clReleaseProgram(linked);
+    SHOW(clCompileProgram(program, 0, NULL, "-DN=2", 0, NULL, NULL, NULL, NULL));
+    SHOW_QUERY("binary type", clGetProgramBuildInfo, program, devices[0], CL_PROGRAM_BINARY_TYPE);
+    SHOW(clBuildProgram(program, 0, NULL, "-DN=2", NULL, NULL));
+    SHOW_QUERY("binary type", clGetProgramBuildInfo, program, devices[0], CL_PROGRAM_BINARY_TYPE);
+    SHOW(clReleaseProgram(program));
+}
+
+/* What a driver still shows of an earlier build after a failed one is not defined, or compared. */
+static void observe_failures(void)
+{
+    static const char *const options[] = {"-DN=2 -no-such-option", "-DN=2 -Werror", "-DN=)"};
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+        cl_program program = create();
+        SHOW(clBuildProgram(program, 0, NULL, options[i], NULL, NULL));
+        show_program(options[i], program);
+        SHOW(clReleaseProgram(program));
+    }
+    cl_program program = create();
+    cl_int code;
+    SHOW(clBuildProgram(program, 0, NULL, "-DN=2", NULL, NULL));
+    SHOW(clBuildProgram(program, 0, NULL, "-DN=)", NULL, NULL));
+    SHOW_QUERY("status", clGetProgramBuildInfo, program, devices[0], CL_PROGRAM_BUILD_STATUS);
+    cl_kernel kernel = clCreateKernel(program, "middle", &code);
+    printf("a kernel after that: %d\n", code);
+    if (kernel)
+        clReleaseKernel(kernel);
+    SHOW(clReleaseProgram(program));
+}
+
+/* An extension's functions come from the driver itself, and some take a program. */
+static void observe_extensions(void)
+{
+    cl_int(CL_API_CALL * find_variable)(cl_device_id, cl_program, const char *, size_t *, void **) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clGetDeviceGlobalVariablePointerINTEL");
+    cl_program program = find_variable ? built(rich_source, "-DVARIABLES -cl-std=CL2.0") : NULL;
+    if (!program)
+        return;
+    size_t size = 0;
+    void *address = NULL;
+    SHOW(find_variable(devices[0], program, "counter", &size, &address));
+    printf("the variable: %zu bytes, %s\n", size, address ? "somewhere" : "nowhere");
+    clReleaseProgram(program);
+}
+
 /* Last, since a driver lets go of what a launch holds in its own time. */
 static void observe_results(void)
 {
@@ -265,23 +497,92 @@ static void observe_results(void)
     }
 }
 
+static void observe_plain(void)
+{
+    observe_built(joined, "-DN=2");
+}
+
+static void observe_memory(void)
+{
+    observe_built(rich_source, "-cl-kernel-arg-info");
+}
+
+/* PoCL tells these two apart, and Kiln gives them one key. */
+static void observe_no_options(void)
+{
+    observe_built(rich_source, NULL);
+    observe_built(rich_source, "");
+}
+
+static void observe_images(void)
+{
+    observe_built(rich_source, "-DIMAGES -cl-kernel-arg-info");
+}
+
+static void observe_variables(void)
+{
+    observe_built(rich_source, "-DVARIABLES -cl-std=CL2.0");
+}
+
+/* Those that launch come last. */
+static const struct {
+    const char *name;
+    void (*observe)(void);
+    bool builds; /* it is about clBuildProgram() itself */
+} parts[] = {
+    {"plain", observe_plain, false},
+    {"memory", observe_memory, false},
+    {"no-options", observe_no_options, true},
+    {"images", observe_images, false},
+    {"variables", observe_variables, false},
+    {"queries", observe_queries, true},
+    {"mistakes", observe_mistakes, true},
+    {"failures", observe_failures, true},
+    {"separate-steps", observe_separate_steps, true},
+    {"lifetimes", observe_lifetimes, true},
+    {"extensions", observe_extensions, true},
+    {"results", observe_results, true},
+    {"launches", observe_launches, false},
+};
+
+static bool is_given(char **arguments, const char *word)
+{
+    while (*arguments && strcmp(*arguments, word) != 0)
+        arguments++;
+    return *arguments != NULL;
+}
+
+static bool open_context(void)
+{
+    char version[256] = "";
+    if (clGetPlatformIDs(1, &platform, NULL) ||
+        clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL) ||
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &device_count))
+        return false;
+    is_modern = strcmp(version, "OpenCL 2.1") >= 0;
+    context = clCreateContext(NULL, device_count, devices, NULL, NULL, NULL);
+    return context != NULL;
+}
+
 int main(int argc, char **argv)
 {
-    cl_platform_id platform;
-    bool revive = false;
-    for (int i = 1; i < argc; i++) {
-        any_order |= !strcmp(argv[i], "--any-order");
-        revive |= !strcmp(argv[i], "--revive");
+    const size_t count = sizeof parts / sizeof *parts;
+    if (argc == 2 && is_given(argv, "--list")) {
+        for (size_t i = 0; i < count; i++)
+            puts(parts[i].name);
+        return 0;
     }
+    any_order = is_given(argv, "--any-order");
     setvbuf(stdout, NULL, _IOLBF, 0);
-    if (clGetPlatformIDs(1, &platform, NULL) ||
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &device_count) ||
-        !(context = clCreateContext(NULL, device_count, devices, NULL, NULL, NULL)))
+    snprintf(joined, sizeof joined, "%.*s%s%s", (int)(strstr(strings[0], "not") - strings[0]),
+             strings[0], strings[1], strings[2]);
+    if (!open_context() ||
+        (is_given(argv, "--runtime") && kiln_open(&runtime, NULL, context, *devices, NULL, NULL)))
         return 1;
-    observe_queries();
-    observe_mistakes();
-    if (revive)
-        observe_lifetimes();
-    observe_results();
+    const bool only_built = runtime || is_given(argv, "--built");
+    for (size_t i = 0; i < count; i++)
+        if (is_given(argv, parts[i].name) && !(only_built && parts[i].builds))
+            parts[i].observe();
+    kiln_close(runtime);
     return clReleaseContext(context) != CL_SUCCESS;
 }

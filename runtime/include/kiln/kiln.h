@@ -15,10 +15,15 @@
  * - Programs are shared between callers. Do not build them again, and do not ask them for
  *   CL_PROGRAM_BINARY_SIZES or CL_PROGRAM_BINARIES: PoCL aborts on that query when the binary
  *   has no bitcode, which is so unless the bundle was built with --keep-ir.
- * - Drivers drop CL_PROGRAM_SOURCE, and some drop attributes and argument names, from a binary.
+ * - Programs and kernels are the driver's own, so on a hit they answer as a binary does. Depending
+ *   on the driver, CL_PROGRAM_SOURCE, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG and
+ *   CL_KERNEL_ATTRIBUTES are then empty, clGetKernelArgInfo() gives
+ *   CL_KERNEL_ARG_INFO_NOT_AVAILABLE, and kernels are listed in another order. All else is as on a
+ *   miss. On both, reference counts include the runtime's own.
  *
  * Every function but kiln_close() may be called from several threads at once. Each program is
- * built or loaded once per runtime, however many threads ask. On failure `*out` is set to NULL.
+ * built or loaded once per runtime, however many threads ask. The child of a fork() at any moment
+ * may use and close a runtime, as far as its driver allows. On failure `*out` is set to NULL.
  * Besides the errors that it lists, a function may return KILN_ERROR_ARGUMENT, KILN_ERROR_MEMORY
  * and KILN_ERROR_OPENCL. The library never exits, and prints only when logging is on.
  */

@@ -1,8 +1,10 @@
 /* clBuildProgram(), clCompileProgram() and clLinkProgram(). */
 #include "runtime/clock.h"
+#include "runtime/drivers/traits.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/keying.h"
 #include "runtime/layer/serve/serve.h"
+#include "runtime/layer/serve/splice.h"
 #include "runtime/load.h"
 #include "runtime/store.h"
 
@@ -178,19 +180,24 @@ static void load_twin(struct build *build)
     kiln_resolve(&build->verdict, &kiln_serving, &question, &outcome->arena);
 }
 
-static void refuse(struct build *build, const char *why)
+/* Fails this build's devices. `log` lives in the outcome's arena, or is NULL. */
+static void fail_devices(struct build *build, const char *log)
 {
     struct kiln_outcome *outcome = build->next;
-    const char *log =
-        kiln_arena_format(&outcome->arena, "kiln: no usable binary, and %s: %s (%s)\n", why,
-                          kiln_reason_text(build->verdict.reason), build->verdict.detail);
     if (kiln_outcome_is(build->previous, KILN_OUTCOME_SERVED) &&
-        outcome->built.count == build->devices.count + build->previous->built.count)
+        outcome->built.count > build->devices.count)
         outcome->kept = (struct kiln_outcome *)kiln_shared_hold(&build->previous->shared);
     outcome->kind = KILN_OUTCOME_REFUSED;
     outcome->built.count = build->devices.count;
     KILN_EACH (struct kiln_built, built, outcome->built)
         built->entry.log = log ? log : "";
+}
+
+static void refuse(struct build *build, const char *why)
+{
+    fail_devices(build, kiln_arena_format(
+                            &build->next->arena, "kiln: no usable binary, and %s: %s (%s)\n", why,
+                            kiln_reason_text(build->verdict.reason), build->verdict.detail));
 }
 
 /*
@@ -236,6 +243,23 @@ static cl_int build_from_source(struct build *build)
     return code;
 }
 
+/* For a miss after which the devices that were served cannot catch up. */
+static cl_int build_beside_served(struct build *build)
+{
+    const struct call *call = build->call;
+    const cl_int code = kiln_next.clBuildProgram(call->program, call->device_count,
+                                                 call->device_list, call->options, NULL, NULL);
+    if (code != CL_SUCCESS) {
+        fail_devices(build, kiln_build_log(&kiln_next, call->program, build->devices.items[0],
+                                           &build->next->arena));
+        return code;
+    }
+    if (kiln_splice(build->next, build->devices.count, build->previous, build->object->context))
+        return CL_SUCCESS;
+    refuse(build, "the driver would not join this build to those of the program's other devices");
+    return CL_BUILD_PROGRAM_FAILURE;
+}
+
 static void report(struct build *build, uint64_t start, kiln_status status)
 {
     const struct kiln_built *built = &build->next->built.items[0];
@@ -268,13 +292,20 @@ static cl_int resolve(struct build *build)
         report(build, start, code == CL_SUCCESS ? KILN_OK : KILN_ERROR_BUILD);
         return code;
     }
-    if (missed)
+    cl_int code = CL_SUCCESS;
+    if (missed && (strict || call->separate)) {
         refuse(build, strict ? "strict mode forbids building"
                              : "the program's other devices can no longer be built as they were");
+        code = call->separate ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
+    } else if (missed) {
+        code = build_beside_served(build);
+    }
     publish(build);
-    report(build, start, !missed ? KILN_OK : strict ? KILN_ERROR_MISS : KILN_ERROR_BUILD);
-    const cl_int failure = call->separate ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
-    return notify(build, missed ? failure : CL_SUCCESS);
+    report(build, start,
+           code == CL_SUCCESS ? KILN_OK
+           : strict           ? KILN_ERROR_MISS
+                              : KILN_ERROR_BUILD);
+    return notify(build, code);
 }
 
 static kiln_report unkeyable_report(const char *detail)
@@ -324,6 +355,9 @@ static cl_int build_known(struct build *build)
         return resolve(build);
     if (!kiln_outcome_is(build->previous, KILN_OUTCOME_SERVED))
         return pass_on_doubtful(build);
+    if (call->separate &&
+        kiln_traits_of(&build->previous->built.items[0].device.target)->compiles_beside_kernels)
+        return resolve(build);
     const cl_int code = ask_to_rebuild(build);
     return code == CL_SUCCESS ? resolve(build) : code;
 }
@@ -358,6 +392,22 @@ static cl_int CL_API_CALL compile_program(cl_program program, cl_uint count,
                                  header_count, headers, header_names});
 }
 
+/*
+ * Some drivers take a built program as an input, and one crashes on an unbuilt one. Returns
+ * `inputs` with twins for those that were served. The caller's programs keep their twins alive.
+ */
+static const cl_program *with_twins(const cl_program *inputs, cl_uint count,
+                                    struct kiln_arena *arena)
+{
+    cl_program *copy = inputs ? kiln_arena_array(arena, count, sizeof *copy) : NULL;
+    for (cl_uint i = 0; copy && i < count; i++) {
+        struct kiln_outcome *outcome = kiln_outcome_of_program(inputs[i]);
+        copy[i] = kiln_outcome_is(outcome, KILN_OUTCOME_SERVED) ? outcome->twin : inputs[i];
+        kiln_outcome_drop(outcome);
+    }
+    return copy ? copy : inputs;
+}
+
 static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
                                            const cl_device_id *devices, const char *options,
                                            cl_uint input_count, const cl_program *inputs,
@@ -367,10 +417,13 @@ static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
     const uint64_t start = kiln_nanoseconds();
     const bool refused = kiln_serving.flags & KILN_FLAG_STRICT;
     cl_int own_code = CL_SUCCESS, *code = errcode_ret ? errcode_ret : &own_code;
+    struct kiln_arena arena = {0};
     cl_program program =
         refused ? kiln_no_object(code, CL_LINK_PROGRAM_FAILURE)
-                : kiln_next.clLinkProgram(context, count, devices, options, input_count, inputs,
-                                          callback, user_data, code);
+                : kiln_next.clLinkProgram(context, count, devices, options, input_count,
+                                          with_twins(inputs, input_count, &arena), callback,
+                                          user_data, code);
+    kiln_arena_release(&arena);
     kiln_report linked = unkeyable_report(KILN_SEPARATE_STEPS);
     linked.nanoseconds = kiln_nanoseconds() - start;
     kiln_serve_report(&linked, refused ? KILN_ERROR_MISS : *code ? KILN_ERROR_BUILD : KILN_OK);

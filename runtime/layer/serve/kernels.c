@@ -86,7 +86,10 @@ static void put_in_order(const struct kiln_outcome *outcome, cl_kernel *kernels,
         cl_kernel displaced = kernels[place];
         kernels[place] = kernels[i];
         kernels[i] = displaced;
-        *(place == i ? &i : &swaps) += 1;
+        if (place == i)
+            i++;
+        else
+            swaps++;
     }
 }
 
@@ -146,6 +149,15 @@ static cl_int answer_parameter(struct kiln_query query, const struct kiln_parame
     }
 }
 
+/* For an index that the entry does not describe, where the binary describes no argument at all. */
+static cl_int answer_bad_index(const struct kiln_kernel *known)
+{
+    if (known->bad_index_error && known->bad_index_error <= INT32_MAX)
+        return -(cl_int)known->bad_index_error;
+    return known->parameters.count == known->argument_count ? CL_INVALID_ARG_INDEX
+                                                            : CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+}
+
 static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
                                             cl_kernel_arg_info name, size_t size, void *value,
                                             size_t *size_ret)
@@ -157,8 +169,8 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
                       ? answer_parameter((struct kiln_query){size, value, size_ret},
                                          &known->parameters.items[index], name)
                       : kiln_next.clGetKernelArgInfo(kernel, index, name, size, value, size_ret);
-    if (count && code == CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
-        code = CL_INVALID_ARG_INDEX;
+    if (known && code == CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
+        code = answer_bad_index(known);
     kiln_outcome_drop(outcome);
     return code;
 }

@@ -43,6 +43,7 @@ struct kiln_outcome {
     /* When served. The outcome has one reference to each program. */
     cl_program original;
     cl_program twin;
+    bool spliced; /* see splice.h: its devices may have different options */
     struct kiln_twin_count *counted_in;
 };
 

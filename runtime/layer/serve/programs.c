@@ -84,6 +84,8 @@ static cl_int answer_served_build(struct kiln_query query, const struct kiln_out
 {
     if (built && name == CL_PROGRAM_BUILD_LOG)
         return kiln_answer_text(query, built->entry.log);
+    if (built && outcome->spliced && name == CL_PROGRAM_BUILD_OPTIONS)
+        return kiln_answer_text(query, built->options ? built->options : "");
     /* PoCL reports options in a form of its own, and Mesa has none for a binary. */
     size_t size = 0;
     if (built && built->options && name == CL_PROGRAM_BUILD_OPTIONS &&
@@ -174,6 +176,8 @@ static bool counts_programs(cl_context context)
 static cl_int CL_API_CALL get_context_info(cl_context context, cl_context_info name, size_t size,
                                            void *value, size_t *size_ret)
 {
+    if (name == CL_CONTEXT_REFERENCE_COUNT)
+        kiln_store_withdraw(NULL); /* the local cache may hold programs that are released */
     const cl_int code = kiln_next.clGetContextInfo(context, name, size, value, size_ret);
     if (code != CL_SUCCESS || name != CL_CONTEXT_REFERENCE_COUNT || !value)
         return code;

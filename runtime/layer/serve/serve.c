@@ -21,6 +21,7 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     kiln_serve_programs(hooks);
     kiln_serve_binaries(hooks);
     kiln_serve_kernels(hooks);
+    kiln_serve_extensions(hooks);
 }
 
 void kiln_module_wake(void)
@@ -32,7 +33,7 @@ void kiln_module_wake(void)
 
 void kiln_module_stop(void)
 {
-    kiln_store_wait();
+    kiln_store_stop();
 }
 
 void kiln_serve_report(const kiln_report *report, kiln_status status)

@@ -17,6 +17,7 @@ void kiln_serve_builds(cl_icd_dispatch *hooks);
 void kiln_serve_programs(cl_icd_dispatch *hooks);
 void kiln_serve_binaries(cl_icd_dispatch *hooks);
 void kiln_serve_kernels(cl_icd_dispatch *hooks);
+void kiln_serve_extensions(cl_icd_dispatch *hooks);
 
 /* CL_PROGRAM_BINARY_SIZES or CL_PROGRAM_BINARIES, for a served or loaded program. */
 cl_int kiln_answer_binaries(struct kiln_query query, struct kiln_outcome *outcome,
