@@ -2,7 +2,7 @@
 
 #include "compiler/bench/measure.h"
 #include "compiler/drivers/driver.h"
-#include "compiler/tune/stage.h"
+#include "compiler/tune/test_launch.h"
 #include "compiler/worker/check.h"
 #include "compiler/worker/process.h"
 

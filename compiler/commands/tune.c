@@ -4,17 +4,17 @@
 #include "compiler/tune/report.h"
 #include "compiler/worker/devices.h"
 
-static struct campaign read_settings(const struct cli *cli)
+static struct tuning_run read_settings(const struct cli *cli)
 {
-    struct campaign campaign = {.path = cli_required(cli, "output"),
-                                .level = KILN_TUNING_NORMAL,
-                                .budget = cli_number(cli, "budget", 0, UINT32_MAX, 0),
-                                .quiet = cli_flag(cli, "quiet")};
+    struct tuning_run run = {.path = cli_required(cli, "output"),
+                             .level = KILN_TUNING_NORMAL,
+                             .budget = cli_number(cli, "budget", 0, UINT32_MAX, 0),
+                             .quiet = cli_flag(cli, "quiet")};
     const char *level = cli_value(cli, "level");
-    if (level && !kiln_level_from_text(&campaign.level, level))
+    if (level && !kiln_level_from_text(&run.level, level))
         cli_misuse(cli, "--level takes none, rapid, normal, exhaustive, or 0 to 3, not \"%s\"",
                    level);
-    return campaign;
+    return run;
 }
 
 static kiln_status check_launches(const struct library *library, struct cli *cli,
@@ -37,7 +37,7 @@ static kiln_status check_launches(const struct library *library, struct cli *cli
     return KILN_OK;
 }
 
-static kiln_status tune(struct campaign *campaign, const struct library *library, struct cli *cli,
+static kiln_status tune(struct tuning_run *run, const struct library *library, struct cli *cli,
                         unsigned timeout, kiln_error **error)
 {
     struct pool *pool;
@@ -46,24 +46,24 @@ static kiln_status tune(struct campaign *campaign, const struct library *library
     if (status == KILN_OK)
         status = devices_find(&devices, pool, cli_values(cli, "device"), &cli->arena, error);
     if (status == KILN_OK) {
-        campaign->agenda = agenda_make(library, devices, cli_values(cli, "kernel"), &cli->arena);
+        run->jobs = tuning_jobs_make(library, devices, cli_values(cli, "kernel"), &cli->arena);
         if (!cli_flag(cli, "force"))
-            agenda_resume(campaign->agenda, &campaign->tunings, campaign->level);
+            tuning_jobs_resume(run->jobs, &run->tunings, run->level);
     }
     /* Saving first shows at once, not after the first search, that the file cannot be written. */
-    const bool searching = campaign->level != KILN_TUNING_NONE;
+    const bool searching = run->level != KILN_TUNING_NONE;
     if (status == KILN_OK && searching &&
-        (!campaign->tunings.count || agenda_count(campaign->agenda, ITEM_LEFT)))
-        status = kiln_tunings_record(&campaign->tunings, NULL, campaign->path, error);
+        (!run->tunings.count || tuning_jobs_count(run->jobs, JOB_LEFT)))
+        status = kiln_tunings_record(&run->tunings, NULL, run->path, error);
     if (status == KILN_OK && searching)
-        status = campaign_run(campaign, pool, &cli->arena, error);
+        status = tuning_run_jobs(run, pool, &cli->arena, error);
     pool_free(pool);
     return status;
 }
 
-static int run(struct cli *cli)
+static int run_command(struct cli *cli)
 {
-    struct campaign campaign = read_settings(cli);
+    struct tuning_run run = read_settings(cli);
     const unsigned timeout = cli_timeout(cli);
     const struct library_additions additions = cli_additions(cli);
     struct library library = {0};
@@ -72,18 +72,18 @@ static int run(struct cli *cli)
     if (status == KILN_OK)
         status = check_launches(&library, cli, &error);
     if (status == KILN_OK)
-        status = kiln_tunings_load_if_present(&campaign.tunings, campaign.path, &error);
+        status = kiln_tunings_load_if_present(&run.tunings, run.path, &error);
     if (status == KILN_OK)
-        status = tune(&campaign, &library, cli, timeout, &error);
+        status = tune(&run, &library, cli, timeout, &error);
 
     if (status != KILN_OK)
         print_error(error);
     else if (cli_flag(cli, "json"))
-        campaign_print_json(&campaign);
-    else if (!campaign.quiet)
-        campaign_print(&campaign, &cli->arena);
-    const bool done = status == KILN_OK && !agenda_count(campaign.agenda, ITEM_FAILED);
-    kiln_tunings_release(&campaign.tunings);
+        tuning_run_print_json(&run);
+    else if (!run.quiet)
+        tuning_run_print(&run, &cli->arena);
+    const bool done = status == KILN_OK && !tuning_jobs_count(run.jobs, JOB_FAILED);
+    kiln_tunings_release(&run.tunings);
     library_release(&library);
     return done ? EXIT_DONE : EXIT_FAILED;
 }
@@ -115,5 +115,5 @@ const struct command command_tune = {
             {0}},
     .least_operands = 1,
     .most_operands = 1,
-    .run = run,
+    .run = run_command,
 };

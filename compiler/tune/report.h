@@ -2,9 +2,9 @@
 #ifndef KILN_COMPILER_TUNE_REPORT_H
 #define KILN_COMPILER_TUNE_REPORT_H
 
-#include "compiler/tune/campaign.h"
+#include "compiler/tune/run.h"
 
-void campaign_print(const struct campaign *campaign, struct kiln_arena *arena);
-void campaign_print_json(const struct campaign *campaign);
+void tuning_run_print(const struct tuning_run *run, struct kiln_arena *arena);
+void tuning_run_print_json(const struct tuning_run *run);
 
 #endif

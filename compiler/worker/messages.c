@@ -59,7 +59,9 @@ static KILN_SCHEMA(finding_schema, T,                         //
                    KILN_FIELD(2, RANGE, T, local, NULL),      //
                    KILN_FIELD(3, U64, T, default_time, NULL), //
                    KILN_FIELD(4, U64, T, tuned_time, NULL),   //
-                   KILN_FIELD(5, U64, T, search_time, NULL));
+                   KILN_FIELD(5, U64, T, search_time, NULL),  //
+                   KILN_FIELD(6, TEXT, T, doubt, NULL),       //
+                   KILN_FIELD(7, BOOL, T, confirmed, NULL));
 #undef T
 
 #define T struct reply

@@ -9,7 +9,7 @@ enum request_kind {
     REQUEST_DEVICES = 1, /* list them */
     REQUEST_COMPILE,     /* build `source`, and finish its binary */
     REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
-    REQUEST_TUNE,        /* find the best local size for the one launch of `source` */
+    REQUEST_TUNE,        /* find the best local size for the first launch of `source` */
     REQUEST_MEASURE      /* time the start-up of the library in `bundle` */
 };
 
@@ -45,7 +45,7 @@ struct request {
     bool after_boot;     /* `binaries` must come from the disk */
     bool guess;          /* the arguments that are not described; else `launches` may have them */
 
-    uint32_t tuning_level;
+    uint32_t tuning_level; /* a second launch, if any, has a local size to check first */
 };
 
 struct device {
@@ -78,6 +78,8 @@ struct measurement {
 struct finding {
     bool fixed; /* the kernel depends on its local size, so none was tried */
     struct kiln_range local;
+    const char *doubt; /* as in struct kiln_choice, or "" */
+    bool confirmed;
     uint64_t default_time, tuned_time, search_time;
 };
 

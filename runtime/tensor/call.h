@@ -2,7 +2,7 @@
 #ifndef KILN_TENSOR_CALL_H
 #define KILN_TENSOR_CALL_H
 
-#include "cache/fail.h"
+#include "runtime/tune/autotuner.h"
 
 #include <kiln/tensor.h>
 
@@ -24,11 +24,5 @@ static inline bool kiln_accept_call(bool valid, const char *function, kiln_error
 /* Copies a struct that starts with its size, from a caller built for an older or a newer Kiln. */
 kiln_status kiln_read_sized(void *out, size_t size, const size_t *given, const char *name,
                             kiln_error **error);
-
-/* KILN_OK for CL_SUCCESS, and otherwise an error that names the call. */
-static inline kiln_status kiln_check(cl_int code, const char *call, kiln_error **error)
-{
-    return code == CL_SUCCESS ? KILN_OK : KILN_FAIL_OPENCL(error, code, call);
-}
 
 #endif

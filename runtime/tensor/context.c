@@ -206,7 +206,6 @@ static kiln_status keep_options(kiln_context *context, const char *bundle_path,
     context->bundle = (struct kiln_bytes){options->bundle, options->bundle_size};
     if (options->tuning_file && *options->tuning_file)
         context->tuning_file = options->tuning_file;
-    context->tuning_level = options->tuning_level;
     context->profiling = options->profiling;
     struct kiln_arena *arena = &context->arena;
     if (!own_text(&context->bundle_path, arena) || !own_text(&context->tuning_file, arena) ||
@@ -235,8 +234,9 @@ kiln_status kiln_context_create(kiln_context **out, const char *bundle_path,
 
     struct kiln_session wanted = {given.context, given.device, given.queue, NULL};
     status = keep_options(context, bundle_path, &given, error);
-    if (status == KILN_OK && context->tuning_file)
-        status = kiln_tunings_load_if_present(&context->tunings, context->tuning_file, error);
+    if (status == KILN_OK)
+        status =
+            kiln_autotuner_create(&context->tuner, context->tuning_file, given.tuning_level, error);
     if (status == KILN_OK)
         status = complete_handles(&wanted, error);
     if (status == KILN_OK)
@@ -253,7 +253,7 @@ void kiln_context_release(kiln_context *context)
     if (!context || --context->references)
         return;
     close_session(&context->session);
-    kiln_tunings_release(&context->tunings);
+    kiln_autotuner_free(context->tuner);
     kiln_arena_release(&context->arena);
     free(context);
 }

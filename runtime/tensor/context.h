@@ -3,7 +3,6 @@
 #define KILN_TENSOR_CONTEXT_H
 
 #include "runtime/tensor/call.h"
-#include "runtime/tensor/tunings.h"
 
 /* What kiln_context_set_cl_context() replaces. It owns a reference to each. */
 struct kiln_session {
@@ -18,7 +17,7 @@ struct kiln_context {
     struct kiln_session session;
     struct kiln_storage *storages; /* every buffer that is under a tensor */
     size_t mapped; /* how many of them are mapped, so that a launch need not look at each */
-    struct kiln_tunings tunings;
+    struct kiln_autotuner *tuner;
 
     /* The options, with their strings in `arena` */
     struct kiln_arena arena;
@@ -26,7 +25,6 @@ struct kiln_context {
     struct kiln_bytes bundle;
     kiln_options runtime_options;
     const char *tuning_file;
-    kiln_tuning_level tuning_level;
     bool profiling;
 };
 

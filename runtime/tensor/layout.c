@@ -1,6 +1,6 @@
 #include "runtime/tensor/layout.h"
 
-#include "cache/arena.h"
+#include "runtime/tensor/call.h"
 
 #include <math.h>
 #include <string.h>

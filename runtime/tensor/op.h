@@ -2,7 +2,6 @@
 #ifndef KILN_TENSOR_OP_H
 #define KILN_TENSOR_OP_H
 
-#include "runtime/tensor/profile.h"
 #include "runtime/tensor/tensor.h"
 #include "runtime/tensor/window.h"
 

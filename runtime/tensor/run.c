@@ -1,6 +1,5 @@
 /* Running an op over a window. All that can be refused is refused before the first launch. */
 #include "runtime/tensor/op.h"
-#include "runtime/tensor/tuner.h"
 
 static bool has_binding(const kiln_op *op, enum kiln_binding_kind kind)
 {
@@ -70,8 +69,9 @@ static kiln_status make_grid(struct kiln_grid *out, const kiln_op *op, const kil
     return KILN_OK;
 }
 
-static kiln_status tune(struct kiln_result *result, const kiln_op *op, const struct kiln_grid *grid,
-                        struct kiln_arena *arena, kiln_error **error)
+static kiln_status find_tuned(struct kiln_size *local, const kiln_op *op,
+                              const struct kiln_grid *grid, struct kiln_arena *arena,
+                              kiln_error **error)
 {
     kiln_context *context = op->context;
     cl_mem *buffers = kiln_arena_array(arena, op->bindings.count, sizeof *buffers);
@@ -85,40 +85,8 @@ static kiln_status tune(struct kiln_result *result, const kiln_op *op, const str
                                      .buffers = buffers,
                                      .dimensions = KILN_GRID_DIMENSIONS,
                                      .grid = *grid};
-    const kiln_status status = kiln_tune(result, &trial, context->tuning_level, error);
-    return status == KILN_OK
-               ? kiln_tunings_record(&context->tunings, result, context->tuning_file, error)
-               : status;
-}
-
-/* Leaves `*local` as it is when no result is stored and none may be made. */
-static kiln_status find_tuned(struct kiln_size *local, const kiln_op *op,
-                              const struct kiln_grid *grid, struct kiln_arena *arena,
-                              kiln_error **error)
-{
-    const kiln_context *context = op->context;
-    kiln_runtime *runtime = context->session.runtime;
-    if (context->tunings.count || context->tuning_level != KILN_TUNING_NONE) {
-        struct kiln_result result;
-        kiln_status status =
-            kiln_result_begin(&result, runtime, context->session.device, op->kernel,
-                              op->profile.name, grid->global, arena, error);
-        if (status != KILN_OK)
-            return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
-        const struct kiln_result *stored = kiln_tunings_find(&context->tunings, &result);
-        if (stored) {
-            *local = kiln_size_of_range(&stored->tuning.local);
-            return KILN_OK;
-        }
-        if (context->tuning_level != KILN_TUNING_NONE &&
-            kiln_get_tuned_size(local->at, runtime, op->kernel, 3, grid->global.at, NULL)) {
-            if ((status = tune(&result, op, grid, arena, error)) == KILN_OK)
-                *local = kiln_size_of_range(&result.tuning.local);
-            return status;
-        }
-    }
-    kiln_get_tuned_size(local->at, runtime, op->kernel, 3, grid->global.at, NULL);
-    return KILN_OK;
+    return kiln_autotuner_choose(local, context->tuner, context->session.runtime,
+                                 context->session.device, &trial, op->has_local, error);
 }
 
 static kiln_status choose_local(kiln_op *op, const struct kiln_grid *grid, kiln_error **error)

@@ -1,6 +1,5 @@
 /* Context options from text. */
 #include "runtime/tensor/call.h"
-#include "runtime/tensor/tunings.h"
 
 static bool parse_switch(uint32_t *out, const char *text)
 {

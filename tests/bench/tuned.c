@@ -5,8 +5,8 @@
  *     tuned compare FOLDER DEVICE RAPID.json EXHAUSTIVE.json
  */
 #include "compiler/bench/statistics.h"
-#include "compiler/tune/agenda.h"
-#include "compiler/tune/stage.h"
+#include "compiler/tune/jobs.h"
+#include "compiler/tune/test_launch.h"
 #include "compiler/worker/devices.h"
 #include "tests/bench/require.h"
 
@@ -76,30 +76,30 @@ static void time_sides(double times[SIDES][ROUNDS], const struct kiln_launch lau
     clReleaseCommandQueue(queue);
 }
 
-static void compare_item(struct totals *totals, const struct item *item,
-                         const json_t *const reports[SIDES], struct session *session)
+static void compare_job(struct totals *totals, const struct tuning_job *job,
+                        const json_t *const reports[SIDES], struct session *session)
 {
     struct kiln_arena *arena = &session->arena;
-    struct kiln_launch launches[SIDES] = {*item->launch, *item->launch, *item->launch};
+    struct kiln_launch launches[SIDES] = {*job->launch, *job->launch, *job->launch};
     for (size_t side = RAPID; side < SIDES; side++) {
         launches[side].local = local_of(reports[side]);
         totals->search[side] += json_real_value(json_object_get(reports[side], "search_seconds"));
     }
-    struct stage stage;
+    struct test_launch test;
     double times[SIDES][ROUNDS], medians[SIDES];
-    require(stage_open(&stage, session, item->program->text,
-                       variant_options(item->program, item->variant, arena), item->launch, arena,
-                       &error));
-    time_sides(times, launches, stage.trial.kernel, session);
-    stage_close(&stage);
+    require(test_launch_open(&test, session, job->program->text,
+                             variant_options(job->program, job->variant, arena), job->launch, arena,
+                             &error));
+    time_sides(times, launches, test.trial.kernel, session);
+    test_launch_close(&test);
     for (size_t side = 0; side < SIDES; side++)
         totals->log_time[side] += log(medians[side] = spread_of(times[side], ROUNDS).median);
     const double noise = times[DEFAULT][ROUNDS * 3 / 4] - times[DEFAULT][ROUNDS / 4];
     const bool slower = fmax(medians[RAPID], medians[EXHAUSTIVE]) > medians[DEFAULT] + noise;
     totals->count++;
     totals->slower += slower;
-    print_line("%-22s %-12s %9.1f %5.0f%%  %-10s %5.2f  %-10s %5.2f%s", item->launch->kernel,
-               format_range(&item->launch->global).text, medians[DEFAULT],
+    print_line("%-22s %-12s %9.1f %5.0f%%  %-10s %5.2f  %-10s %5.2f%s", job->launch->kernel,
+               format_range(&job->launch->global).text, medians[DEFAULT],
                100 * noise / medians[DEFAULT], kiln_range_to_text(&launches[RAPID].local).text,
                medians[RAPID] / medians[DEFAULT],
                kiln_range_to_text(&launches[EXHAUSTIVE].local).text,
@@ -135,16 +135,17 @@ static void compare(const struct library *library, const char *filter, char *con
                "noise", "rapid", "ratio", "exhaustive", "ratio");
 
     struct totals totals = {0};
-    const struct agenda agenda = agenda_make(library, devices, (struct kiln_texts){0}, arena);
-    for (size_t i = 0; i < agenda.count; i++) {
+    const struct tuning_jobs jobs =
+        tuning_jobs_make(library, devices, (struct kiln_texts){0}, arena);
+    for (size_t i = 0; i < jobs.count; i++) {
         const json_t *reports[SIDES];
         for (size_t side = 0; side < SIDES; side++)
             reports[side] = json_array_get(json_object_get(files[side], "launches"), i);
         if (json_object_get(reports[RAPID], "local") &&
             json_object_get(reports[EXHAUSTIVE], "local"))
-            compare_item(&totals, &agenda.items[i], reports, &session);
+            compare_job(&totals, &jobs.items[i], reports, &session);
         else
-            print_line("%-22s not tunable", agenda.items[i].launch->kernel);
+            print_line("%-22s not tunable", jobs.items[i].launch->kernel);
     }
     if (!totals.count)
         require(KILN_FAIL(&error, KILN_ERROR_NOT_FOUND, "no launch was tuned"));

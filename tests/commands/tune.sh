@@ -6,7 +6,7 @@ source "$ROOT/tests/sample.sh"
 # tunable VALUES: a library in lib/ with a launch for each value of N.
 tunable() {
     mkdir -p lib
-    echo 'kernel void answer(global int *out) { if (!get_global_id(0)) out[0] = N + 1; }' >lib/a.cl
+    echo 'kernel void answer(global int *out) { out[0] = N + 1; }' >lib/a.cl
     cat >lib/kiln.yaml <<END
 programs:
   - source: a.cl
@@ -93,4 +93,107 @@ test_mistakes_are_named() {
     has err 'did you mean "answer"'
     sed -i 's/, args: .*}]$/}]/' lib/kiln.yaml
     equal "$(states)" skipped
+}
+
+# kernels LOCAL: a library in lib/ of the kernels on standard input, one a line, each on two buffers
+# of zeros, as a recording has them.
+kernels() {
+    mkdir -p lib
+    cat >lib/a.cl
+    echo 'programs: [{source: a.cl, launches: [' >lib/kiln.yaml
+    local args='args: [{zeros: 2048}, {zeros: 2048}]'
+    sed -En "s/^kernel void ([a-z_]+).*/  {kernel: \1, global: [512], local: [$1], $args},/p" \
+        lib/a.cl >>lib/kiln.yaml
+    echo ']}]' >>lib/kiln.yaml
+}
+
+# Makes t.tuning as Kiln 0.1 would have, had the size 32 won.
+as_unchecked() {
+    sed -Ei 's/ 512 [^ ]+ rapid [0-9]+ [0-9]+ .*/ 512 32 rapid 9 5 "a.cl"/' t.tuning
+}
+
+test_a_faster_size_wins() {
+    use_fake_driver
+    tunable 4
+    equal "$(states)" tuned
+    has t.tuning ' 512 32 rapid '
+}
+
+test_a_size_needs_evidence_that_could_have_rejected_it() {
+    kernels 512 <<'END'
+#define I get_global_id(0)
+kernel void copies(global float4 *in, global float *out) { out[I] = in[I / 4].x; }
+kernel void grouped(global int *in, global int *out) { out[I] = in[I] > 99 ? get_group_id(0) : I; }
+kernel void returns(global int *in, global int *out) { if (in[I] > 99) out[I] = I; }
+kernel void nans(global float *in, global float *out) { out[I] = sqrt(-in[I]); }
+kernel void indexes(global int *in, global int *out) { out[I] = out[I + ((long)in[I] << 44)] + I; }
+END
+    # The crash of `indexes` on made-up data is meant, so no sanitizer is to report it.
+    ASAN_OPTIONS=${ASAN_OPTIONS:-}:handle_segv=0 kiln tune lib -o t.tuning --level rapid --json -q >report
+    jq -r '.launches[] | "\(.kernel) \(.state) \(.reason // "with evidence")"' report >out
+    has out 'copies tuned with evidence'
+    has out 'grouped skipped it uses get_group_id'
+    has out 'returns tuned on this data it changes nothing'
+    has out 'nans tuned on this data'
+    has out 'indexes tuned with evidence'
+    lacks t.tuning grouped
+    equal "$(grep -c ' 512 512 .*default kept' t.tuning)" 2
+}
+
+# Each work-item reads what the one in the row above wrote, so narrow groups change what it finds.
+test_a_data_race_that_zeros_would_hide_keeps_the_declared_size() {
+    mkdir lib
+    echo 'kernel void k(global volatile int *a) {
+        size_t at = get_global_id(1) * 65 + get_global_id(0); a[at + 65] += a[at + 1]; }' >lib/a.cl
+    echo 'programs: [{source: a.cl, launches: [{kernel: k, global: [64, 8], local: [64, 8],
+        args: [{zeros: 4096}]}]}]' >lib/kiln.yaml
+    expect 0 kiln tune lib -o t.tuning --level rapid
+    has out 'keeps its default (64x8): another size changes its result'
+}
+
+test_unchecked_sizes_are_checked_on_resuming() {
+    use_fake_driver
+    tunable 4
+    equal "$(states)" tuned
+    as_unchecked
+    equal "$(FAKE_LOG=first states)" stored
+    has first launch
+    has t.tuning ' 512 32 rapid 9 5 "a.cl -DN=4 (checked)"'
+    equal "$(FAKE_FAULTS=launch:crash states)" stored
+
+    kernels 4 <<<'kernel void idle(global int *in, global int *out) { }'
+    equal "$(states)" tuned
+    as_unchecked
+    equal "$(states)" tuned
+    grep -q '^"idle" .* 512 4 rapid .*default kept' t.tuning
+}
+
+test_an_unsafe_size_is_taken_out_unless_a_person_vouches_for_it() {
+    use_fake_driver
+    kernels 4 <<<'kernel void k(global int *in, global int *out) { out[get_local_id(0)] = 1; }'
+    kiln build -q lib -o a.kiln
+    key=$(kiln list a.kiln --json | jq -r '[.. | .variants? // empty | .[].key][0]')
+    printf 'kiln-tuning 1\ndevice Fake "Fake GPU"\nk %s 512 32 rapid 9 5 old # why\n' "$key" >t.tuning
+    sed s/rapid/none/ t.tuning >vouched.tuning
+    expect 0 kiln build lib -o a.kiln --tuning t.tuning
+    has err 'the size 32 could change the result of k'
+    expect 0 kiln tune lib -o t.tuning
+    has err 'taking out the size 32'
+    lacks t.tuning "$key"
+    has t.tuning '# why'
+
+    expect 0 kiln tune lib -o vouched.tuning
+    expect 0 kiln build lib -o a.kiln --tuning vouched.tuning
+    lacks err 'could change'
+    equal "$(kiln list a.kiln --json | jq -c '[.tunings[].local]')" '[[32]]'
+}
+
+test_comments_outlive_tuning() {
+    use_fake_driver
+    tunable 1,2
+    equal "$(states)" tuned,tuned
+    sed -i -e '1i # ours' -e '$i # above' -e '$s/$/ # beside/' t.tuning
+    cp t.tuning commented
+    equal "$(states --force)" tuned,tuned
+    cmp commented t.tuning
 }

@@ -1,6 +1,6 @@
 /* Any text as a tuning file: it is refused at a line, or prints as text that reads back the same.
  */
-#include "runtime/tensor/tunings.h"
+#include "runtime/tune/tunings.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

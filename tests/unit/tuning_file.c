@@ -1,5 +1,5 @@
 /* The tuning file: its text, and saving to it. */
-#include "runtime/tensor/tunings.h"
+#include "runtime/tune/tunings.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/seeded.h"
 
@@ -12,7 +12,8 @@
 TestSuite(tuning_file, .init = sandbox_enter, .fini = sandbox_leave);
 
 #define KEY "00112233445566778899aabbccddeeff"
-#define HEAD "kiln-tuning 1\n# kernel variant global local level default-ns tuned-ns note\n\n"
+#define LEGEND "# kernel variant global local level default-ns tuned-ns note\n"
+#define HEAD "kiln-tuning 1\n" LEGEND "\n"
 #define DEVICE "device \"P\" \" X (DRM 2.46 / 4.8) #1 \"\n"
 #define ADD "\"add\" " KEY " 128x256 64x2 normal 900 500 \"a.cl -DS=\\x22J\xc3\xb6rg\\x0a\\x22\"\n"
 #define SUM "\"sum\" " KEY " 4096 driver rapid 7 7 \"\"\n"
@@ -51,7 +52,7 @@ Test(tuning_file, loads_however_it_was_saved)
     cr_assert_str_eq(reprint("kiln-tuning 1\n" DEVICE SUM ADD), clean);
     cr_assert_str_eq(reprint(HEAD DEVICE ADD "\xef\xbb\xbf" HEAD DEVICE SUM), clean);
     cr_assert_str_eq(reprint(HEAD DEVICE "add " KEY " 128x256 1x1 rapid 1 1 old\n" ADD "\tsum  " KEY
-                                         " 4096x1x1\tdriver RAPID 7 7 \"\" # no line end"),
+                                         " 4096x1x1\tdriver RAPID 7 7 \"\""),
                      clean);
     struct kiln_buffer windows = {0};
     kiln_buffer_add_text(&windows, "\xef\xbb\xbf\r\n");
@@ -64,6 +65,21 @@ Test(tuning_file, loads_however_it_was_saved)
     cr_assert_str_eq(reprint(kiln_buffer_text(&windows)), clean);
     kiln_buffer_release(&windows);
     cr_assert_str_eq(reprint(""), reprint("kiln-tuning 1"));
+}
+
+#define BESIDE(line, comment) "\"" line "\" " KEY " 8 8 rapid 1 1 \"\" # " comment "\n"
+
+Test(tuning_file, comments_stay_with_their_lines)
+{
+    const char *commented =
+        "# top\nkiln-tuning 1 # version\n" LEGEND "# preamble\n\n# device\n" DEVICE
+        "# about add\n" ADD BESIDE("k", "beside") "# last\n";
+    cr_assert_str_eq(reprint(commented), commented);
+    cr_assert_str_eq(reprint(HEAD DEVICE "# sum \r\n" SUM "# add\r\n" ADD "# no line end"),
+                     HEAD DEVICE "# add\n" ADD "# sum\n" SUM "# no line end\n");
+    cr_assert_str_eq(reprint(HEAD DEVICE BESIDE("k", "old") BESIDE("k", "new")),
+                     HEAD DEVICE "# old\n" BESIDE("k", "new"));
+    cr_assert_str_eq(reprint(HEAD "device P unused # why\n" DEVICE SUM), HEAD DEVICE SUM "# why\n");
 }
 
 Test(tuning_file, damage_names_its_line)
@@ -173,5 +189,24 @@ Test(tuning_file, a_damaged_file_is_not_overwritten)
     cr_assert_str_eq((const char *)sandbox_read("tuning").data, "precious\n");
     cr_assert(!unlink("tuning") && !record(&tunings, 2, NULL));
     cr_assert_eq(count_saved(), 2);
+    kiln_tunings_release(&tunings);
+}
+
+Test(tuning_file, a_result_that_would_not_load_is_not_saved)
+{
+    static char long_name[1026];
+    memset(long_name, 'x', sizeof long_name - 1);
+    const struct kiln_tuning flawed[] = {
+        {"P", "D", .kernel = "k", .global = {1, {10}}, .local = {1, {4}}},
+        {"P", "D", .kernel = "k", .global = {1, {0}}},
+        {"P", "D", .kernel = "k", .global = {2, {4, 4}}, .local = {2, {4, 0}}},
+        {"P", long_name, .kernel = "k", .global = {1, {4}}}};
+    struct kiln_tunings tunings = {0};
+    for (size_t i = 0; i < KILN_COUNT(flawed); i++) {
+        const struct kiln_result result = {flawed[i], .note = ""};
+        cr_assert_eq(kiln_tunings_record(&tunings, &result, "tuning", NULL), KILN_ERROR_LIMIT);
+    }
+    cr_assert(!record(&tunings, 1, NULL));
+    cr_assert_eq(count_saved(), 1);
     kiln_tunings_release(&tunings);
 }

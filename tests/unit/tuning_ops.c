@@ -1,5 +1,5 @@
 /* Ops that tune themselves, on a real driver. */
-#include "runtime/tensor/tunings.h"
+#include "runtime/tune/tunings.h"
 #include "tests/unit/tensor_rig.h"
 
 #include <unistd.h>
@@ -14,15 +14,27 @@ static void reopen(kiln_tuning_level level, const char *file)
     rig_reopen(options);
 }
 
-/* Runs a kernel in place over 0, 1, 2, ... and gives the last element. */
-static int run(const char *kernel, size_t width, size_t height)
+/* Runs an op in place over 0, `step`, 2 * `step`, ... and gives the last element. */
+static int run_op(kiln_op *op, size_t width, size_t height, int step)
 {
     kiln_tensor *tensor = rig_tensor(INTS(width, height));
-    kiln_op *op = rig_op(kernel);
-    rig_fill(tensor, 0, 1);
+    rig_fill(tensor, 0, step);
     rig_ok(kiln_op_bind_simple(op, NULL, tensor, tensor, 1, NULL, false, &rig_error));
     rig_ok(kiln_op_run(op, NULL, &rig_error));
     return rig_read(tensor)[width * height - 1];
+}
+
+static int run(const char *kernel, size_t width, size_t height)
+{
+    return run_op(rig_op(kernel), width, height, 1);
+}
+
+static int add_one(size_t width, size_t height, int step)
+{
+    kiln_op *op = rig_op("add");
+    cl_uint index = 19;
+    rig_ok(kiln_op_bind_value(op, &index, &(int){1}, sizeof(int), &rig_error));
+    return run_op(op, width, height, step);
 }
 
 static bool file_has(const char *text)
@@ -42,18 +54,50 @@ static void store_local(uint64_t x, uint64_t y)
     kiln_tunings_release(&tunings);
 }
 
-Test(tuning_ops, a_faster_size_wins_and_the_data_sees_one_run)
+Test(tuning_ops, sizes_are_tried_and_the_data_sees_one_run)
 {
     reopen(KILN_TUNING_RAPID, "tuning");
-    cr_assert_eq(run("slow_in_default_groups", 61, 30), 61 * 30);
-    cr_assert(file_has(" 64x32 ") && file_has(" rapid ") && !file_has(" 16x4 "));
+    cr_assert_eq(add_one(61, 30, 1), 61 * 30);
+    cr_assert(file_has(" 64x32 ") && file_has(" rapid ") && file_has("(checked)"));
 
     /* The same rounded size is not tuned again, by this context or the next. */
     const struct kiln_bytes saved = sandbox_read("tuning");
-    cr_assert_eq(run("slow_in_default_groups", 64, 32), 64 * 32);
+    cr_assert_eq(add_one(64, 32, 1), 64 * 32);
     reopen(KILN_TUNING_EXHAUSTIVE, "tuning");
-    cr_assert_eq(run("slow_in_default_groups", 50, 29), 50 * 29);
+    cr_assert_eq(add_one(50, 29, 1), 50 * 29);
     cr_assert_str_eq((const char *)sandbox_read("tuning").data, (const char *)saved.data);
+}
+
+Test(tuning_ops, blank_data_proves_nothing_and_a_later_context_tries_again)
+{
+    reopen(KILN_TUNING_RAPID, "tuning");
+    cr_assert_eq(add_one(64, 32, 0), 1);
+    cr_assert(file_has(" 64x32 16x4 ") && file_has("one value everywhere"));
+    reopen(KILN_TUNING_RAPID, "tuning");
+    cr_assert_eq(add_one(64, 32, 1), 64 * 32);
+    cr_assert(file_has("(checked)") && !file_has("one value everywhere"));
+}
+
+Test(tuning_ops, a_kernel_that_reads_its_group_keeps_its_size_though_this_data_agrees)
+{
+    sandbox_write("tuning", "kiln-tuning 1\n# mine\n");
+    reopen(KILN_TUNING_RAPID, "tuning");
+    cr_assert_eq(run("slow_in_default_groups", 64, 32), 64 * 32);
+    cr_assert(file_has(" 64x32 16x4 ") && file_has("it uses get_local_size") && file_has("# mine"));
+}
+
+Test(tuning_ops, an_unchecked_size_yields_to_a_declared_one_and_to_the_tuner)
+{
+    reopen(KILN_TUNING_RAPID, "tuning");
+    cr_assert_eq(run("group", 64, 32), 16004);
+    store_local(32, 2);
+    reopen(KILN_TUNING_NONE, "tuning");
+    kiln_op *op = rig_op("group");
+    rig_ok(kiln_op_set_local_size(op, (size_t[]){16, 4, 1}, &rig_error));
+    cr_assert_eq(run_op(op, 64, 32, 1), 16004);
+    reopen(KILN_TUNING_RAPID, "tuning");
+    cr_assert_eq(run("group", 64, 32), 16004);
+    cr_assert(file_has(" 64x32 16x4 "));
 }
 
 Test(tuning_ops, a_faster_size_that_changes_the_output_loses)

@@ -31,6 +31,7 @@
 #define KILN_TENSOR_H
 
 #include <kiln/kiln.h>
+#include <kiln/tuning.h>
 #include <stdbool.h>
 
 #ifdef __cplusplus
@@ -41,14 +42,6 @@ extern "C" {
 
 /* An OpenCL context, a device and a queue, with a bundle and a tuner. */
 typedef struct kiln_context kiln_context;
-
-/* How hard to search for a local size, at the first run that has no stored result. */
-typedef enum kiln_tuning_level {
-    KILN_TUNING_NONE = 0, /* use stored results only */
-    KILN_TUNING_RAPID = 1,
-    KILN_TUNING_NORMAL = 2,
-    KILN_TUNING_EXHAUSTIVE = 3
-} kiln_tuning_level;
 
 /* Start from KILN_CONTEXT_OPTIONS_INIT. Later releases add fields at the end only. */
 typedef struct kiln_context_options {
@@ -341,7 +334,7 @@ kiln_status kiln_op_set_local_size(kiln_op *op, const size_t local[3], kiln_erro
  * steps, or NULL for all of it.
  *
  * Above KILN_TUNING_NONE, the first run of a global size tunes it, on copies of the buffers, and
- * that does wait. A kernel with a required work-group size or with local memory is never tuned.
+ * that does wait. A kernel that can tell its work-group is never tuned: see docs/tuning.md.
  *
  * Errors: KILN_ERROR_WINDOW if the window is not valid or, with no extent, is not a whole number of
  * steps and work-groups; KILN_ERROR_BOUNDS if it leaves a tensor; KILN_ERROR_LIMIT if an offset,

@@ -1,8 +1,10 @@
 /* The local sizes that each tuning level tries. Makes no OpenCL call. */
-#ifndef KILN_TENSOR_CANDIDATES_H
-#define KILN_TENSOR_CANDIDATES_H
+#ifndef KILN_TUNE_CANDIDATES_H
+#define KILN_TUNE_CANDIDATES_H
 
-#include "runtime/tensor/profile.h"
+#include "runtime/tune/profile.h"
+
+#include <kiln/tuning.h>
 
 struct kiln_sizes {
     struct kiln_size *items;

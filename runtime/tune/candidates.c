@@ -1,4 +1,4 @@
-#include "runtime/tensor/candidates.h"
+#include "runtime/tune/candidates.h"
 
 enum {
     MOST_ITEMS = 4096 /* in any work-group that is tried */

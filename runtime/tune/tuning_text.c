@@ -1,7 +1,7 @@
 /* The tuning file's text: reading and writing it. */
 #include "cache/fail.h"
-#include "runtime/tensor/profile.h"
-#include "runtime/tensor/tunings.h"
+#include "runtime/tune/profile.h"
+#include "runtime/tune/tunings.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,6 +10,7 @@
 #define MAGIC "kiln-tuning"
 #define BLANKS " \t\r"
 #define DRIVER "driver"
+#define LEGEND "# kernel variant global local level default-ns tuned-ns note"
 
 enum {
     FORMAT_VERSION = 1,
@@ -29,30 +30,32 @@ enum field {
     FIELD_COUNT
 };
 
-static const char *const level_names[] = {"none", "rapid", "normal", "exhaustive"};
+/* The anchors of comments, besides the keys of results. */
+static const struct kiln_key version_anchor = {{1}}, preamble_anchor = {{2}};
 
-bool kiln_is_word(const char *text, const char *word)
+static struct kiln_key device_anchor(const char *platform_name, const char *device_name)
 {
-    for (; *word; text++, word++)
-        if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) != *word)
-            return false;
-    return !*text;
+    return kiln_key_of_pair(KILN_KEY_LOCAL, kiln_key_of_text(platform_name),
+                            kiln_key_of_text(device_name));
 }
 
-bool kiln_level_from_text(kiln_tuning_level *out, const char *text)
+static const char *names_flaw(const char *platform_name, const char *device_name)
 {
-    for (unsigned i = 0; i < KILN_COUNT(level_names); i++) {
-        if (kiln_is_word(text, level_names[i]) || (text[0] == (char)('0' + i) && !text[1])) {
-            *out = (kiln_tuning_level)i;
-            return true;
-        }
-    }
-    return false;
+    return strlen(platform_name) > MAX_NAME_BYTES || strlen(device_name) > MAX_NAME_BYTES
+               ? "a platform or device name is longer than 1024 bytes"
+               : NULL;
 }
 
-const char *kiln_level_text(kiln_tuning_level level)
+const char *kiln_tuning_flaw(const struct kiln_tuning *tuning)
 {
-    return level_names[level];
+    const struct kiln_size global = kiln_size_of_range(&tuning->global);
+    const struct kiln_size local = kiln_size_of_range(&tuning->local);
+    for (size_t d = 0; d < 3; d++)
+        if (!global.at[d] || (tuning->local.dimensions && !local.at[d]))
+            return "a size is zero";
+    if (!kiln_size_divides(local, global))
+        return "the local size does not divide the global size";
+    return names_flaw(tuning->platform_name, tuning->device_name);
 }
 
 /* ---- Writing ---------------------------------------------------------------------------------*/
@@ -95,30 +98,51 @@ static int compare_results(const void *left, const void *right)
     return order ? order : kiln_key_compare(&a->key, &b->key);
 }
 
+static void print_device(struct kiln_buffer *out, const struct kiln_tuning *tuning,
+                         struct kiln_comments *comments)
+{
+    const struct kiln_key anchor = device_anchor(tuning->platform_name, tuning->device_name);
+    kiln_buffer_add_text(out, "\n");
+    kiln_comments_print_above(out, comments, anchor);
+    kiln_buffer_add_text(out, "device ");
+    print_quoted(out, tuning->platform_name);
+    kiln_buffer_add_text(out, " ");
+    print_quoted(out, tuning->device_name);
+    kiln_comments_end_line(out, comments, anchor);
+}
+
+static void print_result(struct kiln_buffer *out, const struct kiln_result *result,
+                         struct kiln_comments *comments)
+{
+    const struct kiln_tuning *tuning = &result->tuning;
+    kiln_comments_print_above(out, comments, result->key);
+    print_quoted(out, tuning->kernel);
+    kiln_buffer_format(
+        out, " %s %s %s %s %" PRIu64 " %" PRIu64 " ", kiln_key_to_text(tuning->variant).text,
+        kiln_range_to_text(&tuning->global).text, kiln_range_to_text(&tuning->local).text,
+        kiln_level_text(result->level), result->default_nanoseconds, result->tuned_nanoseconds);
+    print_quoted(out, result->note);
+    kiln_comments_end_line(out, comments, result->key);
+}
+
 void kiln_tunings_print(struct kiln_buffer *out, struct kiln_tunings *tunings)
 {
+    struct kiln_comments *comments = &tunings->comments;
     if (tunings->count)
         qsort(tunings->items, tunings->count, sizeof *tunings->items, compare_results);
-    kiln_buffer_format(out, MAGIC " %d\n", FORMAT_VERSION);
-    kiln_buffer_add_text(out, "# kernel variant global local level default-ns tuned-ns note\n");
+    kiln_comments_rewind(comments);
+    kiln_comments_print_above(out, comments, version_anchor);
+    kiln_buffer_format(out, MAGIC " %d", FORMAT_VERSION);
+    kiln_comments_end_line(out, comments, version_anchor);
+    kiln_buffer_add_text(out, LEGEND "\n");
+    kiln_comments_print_above(out, comments, preamble_anchor);
     for (size_t i = 0; i < tunings->count; i++) {
         const struct kiln_result *result = tunings->items[i];
-        const struct kiln_tuning *tuning = &result->tuning;
-        if (!i || compare_devices(tuning, &tunings->items[i - 1]->tuning)) {
-            kiln_buffer_add_text(out, "\ndevice ");
-            print_quoted(out, tuning->platform_name);
-            kiln_buffer_add_text(out, " ");
-            print_quoted(out, tuning->device_name);
-            kiln_buffer_add_text(out, "\n");
-        }
-        print_quoted(out, tuning->kernel);
-        kiln_buffer_format(
-            out, " %s %s %s %s %" PRIu64 " %" PRIu64 " ", kiln_key_to_text(tuning->variant).text,
-            kiln_range_to_text(&tuning->global).text, kiln_range_to_text(&tuning->local).text,
-            kiln_level_text(result->level), result->default_nanoseconds, result->tuned_nanoseconds);
-        print_quoted(out, result->note);
-        kiln_buffer_add_text(out, "\n");
+        if (!i || compare_devices(&result->tuning, &tunings->items[i - 1]->tuning))
+            print_device(out, &result->tuning, comments);
+        print_result(out, result, comments);
     }
+    kiln_comments_print_rest(out, comments);
 }
 
 /* ---- Reading ---------------------------------------------------------------------------------*/
@@ -130,7 +154,8 @@ struct parser {
     bool versioned;
     const char *platform_name, *device_name; /* of the last `device` line */
     const char *fields[FIELD_COUNT];
-    size_t count; /* of the line's fields, which may be more than are kept */
+    size_t count;  /* of the line's fields, which may be more than are kept */
+    char *comment; /* the line's, from its `#` on, or "" */
     kiln_error **error;
 };
 
@@ -174,7 +199,25 @@ static bool split(struct parser *parser, char *at)
         if (*at)
             *at++ = 0;
     }
+    parser->comment = at;
     return true;
+}
+
+/* The legend is Kiln's own, and is written anew. */
+static bool keep_comment(const struct parser *parser)
+{
+    char *comment = parser->comment;
+    for (size_t length = strlen(comment); length && strchr(BLANKS, comment[length - 1]); length--)
+        comment[length - 1] = 0;
+    return !*comment || !strcmp(comment, LEGEND) ||
+           kiln_comments_add(&parser->tunings->comments, comment, parser->count > 0);
+}
+
+static kiln_status anchor_comments(const struct parser *parser, struct kiln_key anchor)
+{
+    return kiln_comments_anchor(&parser->tunings->comments, anchor)
+               ? KILN_OK
+               : KILN_FAIL_MEMORY(parser->error);
 }
 
 /* Returns what follows the digits, or NULL. */
@@ -219,7 +262,7 @@ static kiln_status parse_version(struct parser *parser)
                          parser->name, parser->line, version);
     parser->versioned = true;
     parser->device_name = NULL;
-    return KILN_OK;
+    return anchor_comments(parser, version_anchor);
 }
 
 static kiln_status parse_result(const struct parser *parser)
@@ -254,7 +297,7 @@ static kiln_status parse_result(const struct parser *parser)
     if (!kiln_tuning_key(&result.key, &result.tuning) ||
         !kiln_tunings_put(parser->tunings, &result))
         return KILN_FAIL_MEMORY(parser->error);
-    return KILN_OK;
+    return anchor_comments(parser, result.key);
 }
 
 static kiln_status parse_line(struct parser *parser, char *line, size_t length)
@@ -266,6 +309,11 @@ static kiln_status parse_line(struct parser *parser, char *line, size_t length)
         line += 3;
     if (!split(parser, line))
         return damaged(parser, "a quoted string is not closed, or has an escape other than \\xNN");
+    if (!keep_comment(parser))
+        return KILN_FAIL_MEMORY(parser->error);
+    /* Comments that a blank line parts from the first device are about the whole file. */
+    if (!parser->count && !*parser->comment && parser->versioned && !parser->device_name)
+        return anchor_comments(parser, preamble_anchor);
     if (!parser->count)
         return KILN_OK;
     if (!parser->versioned || (parser->count == 2 && !strcmp(parser->fields[0], MAGIC)))
@@ -274,10 +322,10 @@ static kiln_status parse_line(struct parser *parser, char *line, size_t length)
         return parse_result(parser);
     parser->platform_name = parser->fields[1];
     parser->device_name = parser->fields[2];
-    if (strlen(parser->platform_name) > MAX_NAME_BYTES ||
-        strlen(parser->device_name) > MAX_NAME_BYTES)
-        return damaged(parser, "a platform or device name is longer than 1024 bytes");
-    return KILN_OK;
+    const char *flaw = names_flaw(parser->platform_name, parser->device_name);
+    return flaw
+               ? damaged(parser, flaw)
+               : anchor_comments(parser, device_anchor(parser->platform_name, parser->device_name));
 }
 
 kiln_status kiln_tunings_parse(struct kiln_tunings *tunings, const uint8_t *bytes, size_t size,
@@ -290,6 +338,7 @@ kiln_status kiln_tunings_parse(struct kiln_tunings *tunings, const uint8_t *byte
     for (size_t at = 0; at < size; at++)
         if (text[at] == '\r' && text[at + 1] != '\n')
             text[at] = '\n';
+    kiln_comments_release(&tunings->comments);
     struct parser parser = {.tunings = tunings, .name = name, .error = error};
     kiln_status status = KILN_OK;
     for (size_t at = 0, length; status == KILN_OK && at < size; at += length + 1) {

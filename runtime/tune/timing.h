@@ -1,8 +1,12 @@
-/* Picks the fastest of several entrants from noisy times. Makes no OpenCL call. */
-#ifndef KILN_TENSOR_RACE_H
-#define KILN_TENSOR_RACE_H
+/* Picks the fastest of several candidates from noisy times. Makes no OpenCL call. */
+#ifndef KILN_TUNE_TIMING_H
+#define KILN_TUNE_TIMING_H
 
-#include "runtime/tensor/call.h"
+#include <kiln/error.h>
+#include <kiln/tuning.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     KILN_MAX_SAMPLES = 64
@@ -25,20 +29,20 @@ bool kiln_samples_beat(const struct kiln_samples *a, const struct kiln_samples *
 
 /* The caller puts this first in a struct of its own. */
 struct kiln_stopwatch {
-    kiln_status (*time)(uint64_t *nanoseconds, struct kiln_stopwatch *self, size_t entrant,
+    kiln_status (*time)(uint64_t *nanoseconds, struct kiln_stopwatch *self, size_t candidate,
                         kiln_error **error);
 };
 
-struct kiln_verdict {
+struct kiln_fastest {
     size_t winner;
     uint64_t default_nanoseconds, winner_nanoseconds; /* medians */
 };
 
 /*
- * Entrant 0 is the default, and wins unless it is beaten. Of entrants that cannot be told apart the
- * earliest wins, not the luckiest, so that another race has the same winner.
+ * Candidate 0 is the default, and wins unless it is beaten. Of candidates that cannot be told apart
+ * the earliest wins, not the luckiest, so that another search has the same winner.
  */
-kiln_status kiln_race(struct kiln_verdict *out, struct kiln_stopwatch *stopwatch, size_t entrants,
-                      kiln_tuning_level level, kiln_error **error);
+kiln_status kiln_pick_fastest(struct kiln_fastest *out, struct kiln_stopwatch *stopwatch,
+                              size_t count, kiln_tuning_level level, kiln_error **error);
 
 #endif

@@ -1,4 +1,6 @@
-#include "runtime/tensor/profile.h"
+#include "runtime/tune/profile.h"
+
+#include "runtime/info.h"
 
 enum {
     MAX_DEVICE_DIMENSIONS = 16
@@ -43,14 +45,9 @@ kiln_status kiln_profile_read(struct kiln_profile *out, cl_kernel kernel, cl_dev
                               struct kiln_arena *arena, kiln_error **error)
 {
     *out = (struct kiln_profile){.has_globals = has_globals(kernel, device)};
-    size_t size;
-    cl_int code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-    if (code != CL_SUCCESS)
-        return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
-    char *name = kiln_arena_array(arena, size + 1, 1);
-    if (!(out->name = name))
-        return KILN_FAIL_MEMORY(error);
-    if ((code = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL)) ||
+    cl_int code;
+    if ((code = kiln_info_text(&out->name, &kiln_loader, (struct kiln_subject){.kernel = kernel},
+                               CL_KERNEL_FUNCTION_NAME, arena)) ||
         (code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof out->argument_count,
                                 &out->argument_count, NULL)))
         return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");

@@ -1,25 +1,15 @@
 /* Runs a launch on copies of its buffers, each time from the same contents. */
-#ifndef KILN_TENSOR_SCRATCH_H
-#define KILN_TENSOR_SCRATCH_H
+#ifndef KILN_TUNE_SCRATCH_H
+#define KILN_TUNE_SCRATCH_H
 
-#include "runtime/tensor/profile.h"
-
-/* A launch whose kernel has all its arguments set. */
-struct kiln_trial {
-    cl_command_queue queue; /* whose work fills the buffers; it is only waited for */
-    cl_kernel kernel;
-    const struct kiln_profile *profile;
-    const cl_mem *buffers; /* one for each argument, NULL where that is not a buffer */
-    cl_uint dimensions;
-    const size_t *offset; /* or NULL */
-    struct kiln_grid grid;
-};
+#include "runtime/tune/digest.h"
+#include "runtime/tune/trial.h"
 
 struct kiln_copy {
     cl_mem original, buffer;
     size_t size;
-    struct kiln_key expected; /* its contents after the default launch */
-    bool written;             /* so it must be restored before the next launch */
+    struct kiln_digest expected; /* after the default launch */
+    bool written;                /* so it must be restored before the next launch */
 };
 
 struct kiln_scratch {
@@ -29,6 +19,8 @@ struct kiln_scratch {
         struct kiln_copy *items;
         size_t count;
     } copies;
+    bool disagreed;    /* some launch that was checked left something else */
+    bool has_evidence; /* the default launch left something that a wrong one would not */
 };
 
 /* Points the kernel at copies, and runs the default launch. Close it after a failure too. */

@@ -1,4 +1,4 @@
-#include "runtime/tensor/scratch.h"
+#include "runtime/tune/scratch.h"
 
 #include <stdlib.h>
 
@@ -6,19 +6,6 @@ static cl_int restore(const struct kiln_scratch *scratch, const struct kiln_copy
 {
     return clEnqueueCopyBuffer(scratch->queue, copy->original, copy->buffer, 0, 0, copy->size, 0,
                                NULL, NULL);
-}
-
-static kiln_status checksum(struct kiln_key *out, const struct kiln_scratch *scratch,
-                            const struct kiln_copy *copy, kiln_error **error)
-{
-    cl_int code;
-    uint8_t *bytes = clEnqueueMapBuffer(scratch->queue, copy->buffer, CL_TRUE, CL_MAP_READ, 0,
-                                        copy->size, 0, NULL, NULL, &code);
-    if (!bytes)
-        return KILN_FAIL_OPENCL(error, code, "clEnqueueMapBuffer");
-    *out = kiln_key_of_bytes((struct kiln_bytes){bytes, copy->size});
-    return kiln_check(clEnqueueUnmapMemObject(scratch->queue, copy->buffer, bytes, 0, NULL, NULL),
-                      "clEnqueueUnmapMemObject", error);
 }
 
 /* A kernel that works in place must not see its own results: they could send it out of bounds. */
@@ -61,14 +48,17 @@ static kiln_status copy_argument(struct kiln_scratch *scratch, cl_context contex
 }
 
 /* Makes what the copies hold now the expected contents, and notes which of them that changes. */
-static kiln_status take_stock(struct kiln_scratch *scratch, kiln_error **error)
+static kiln_status read_expected(struct kiln_scratch *scratch, kiln_error **error)
 {
+    scratch->has_evidence = false;
     KILN_EACH (struct kiln_copy, copy, scratch->copies) {
-        const struct kiln_key before = copy->expected;
-        const kiln_status status = checksum(&copy->expected, scratch, copy, error);
+        const struct kiln_digest before = copy->expected;
+        const kiln_status status =
+            kiln_digest_read(&copy->expected, scratch->queue, copy->buffer, copy->size, error);
         if (status != KILN_OK)
             return status;
-        copy->written = !kiln_key_equal(before, copy->expected);
+        copy->written = !kiln_digest_equal(before, copy->expected);
+        scratch->has_evidence |= kiln_digests_are_evidence(before, copy->expected);
     }
     return KILN_OK;
 }
@@ -95,10 +85,10 @@ kiln_status kiln_scratch_open(struct kiln_scratch *out, const struct kiln_trial 
         if (trial->buffers[index])
             status = copy_argument(out, context, index, error);
     if (status == KILN_OK)
-        status = take_stock(out, error);
+        status = read_expected(out, error);
     if (status == KILN_OK)
         status = kiln_check(launch(out, trial->grid.local, NULL), "clEnqueueNDRangeKernel", error);
-    return status == KILN_OK ? take_stock(out, error) : status;
+    return status == KILN_OK ? read_expected(out, error) : status;
 }
 
 kiln_status kiln_scratch_close(struct kiln_scratch *scratch, kiln_error **error)
@@ -129,12 +119,14 @@ kiln_status kiln_scratch_check(bool *same, struct kiln_scratch *scratch, struct 
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clEnqueueNDRangeKernel");
     KILN_EACH (struct kiln_copy, copy, scratch->copies) {
-        struct kiln_key contents;
-        const kiln_status status = checksum(&contents, scratch, copy, error);
+        struct kiln_digest contents;
+        const kiln_status status =
+            kiln_digest_read(&contents, scratch->queue, copy->buffer, copy->size, error);
         if (status != KILN_OK)
             return status;
-        if (!kiln_key_equal(contents, copy->expected)) {
+        if (!kiln_digest_equal(contents, copy->expected)) {
             *same = false;
+            scratch->disagreed = true;
             copy->written = true;
         }
     }

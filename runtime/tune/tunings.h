@@ -1,11 +1,13 @@
 /* A set of tuning results, and the file that holds them. docs/tuning.md gives its format. */
-#ifndef KILN_TENSOR_TUNINGS_H
-#define KILN_TENSOR_TUNINGS_H
+#ifndef KILN_TUNE_TUNINGS_H
+#define KILN_TUNE_TUNINGS_H
 
 #include "cache/map.h"
 #include "cache/records.h"
+#include "runtime/tune/comments.h"
+#include "runtime/tune/levels.h"
 
-#include <kiln/tensor.h>
+#include <kiln/error.h>
 
 struct kiln_result {
     struct kiln_tuning tuning; /* its sizes have no trailing ones in `global` */
@@ -22,6 +24,7 @@ struct kiln_tunings {
     size_t count;
     struct kiln_map by_key;
     struct kiln_arena arena;
+    struct kiln_comments comments; /* of the text that was parsed last */
 };
 
 /* The result with the same key, or NULL. */
@@ -46,17 +49,18 @@ kiln_status kiln_tunings_load_if_present(struct kiln_tunings *tunings, const cha
 
 /*
  * Puts a result in, unless it is NULL. Given a path, also merges with what that file holds by now,
- * and replaces it atomically. If that fails the result is kept in memory all the same.
+ * and replaces it atomically. If that fails the result is kept in memory all the same, unless the
+ * file could not hold it.
  */
 kiln_status kiln_tunings_record(struct kiln_tunings *tunings, const struct kiln_result *result,
                                 const char *path, kiln_error **error);
 
-/* Whether `text` is the lower-case `word` in any letter case, whatever the locale. */
-bool kiln_is_word(const char *text, const char *word);
+/* The same, but takes the result with this key out. Its comments stay. */
+kiln_status kiln_tunings_forget(struct kiln_tunings *tunings, struct kiln_key key, const char *path,
+                                kiln_error **error);
 
-/* Takes a level's name in any letter case, or its number. */
-bool kiln_level_from_text(kiln_tuning_level *out, const char *text);
-const char *kiln_level_text(kiln_tuning_level level);
+/* Why the file could not hold this result, or NULL. */
+const char *kiln_tuning_flaw(const struct kiln_tuning *tuning);
 
 /* As "64x2", or "driver" for an absent range. */
 struct kiln_range_text {

@@ -1,5 +1,5 @@
 /* The set of results, and merging it with its file. */
-#include "runtime/tensor/tunings.h"
+#include "runtime/tune/tunings.h"
 
 #include "cache/fail.h"
 #include "cache/file.h"
@@ -59,6 +59,7 @@ bool kiln_tunings_put(struct kiln_tunings *tunings, const struct kiln_result *re
 
 void kiln_tunings_release(struct kiln_tunings *tunings)
 {
+    kiln_comments_release(&tunings->comments);
     kiln_map_release(&tunings->by_key);
     kiln_arena_release(&tunings->arena);
     *tunings = (struct kiln_tunings){0};
@@ -119,12 +120,32 @@ static kiln_status save(struct kiln_tunings *tunings, const char *path, kiln_err
     return status;
 }
 
-kiln_status kiln_tunings_record(struct kiln_tunings *tunings, const struct kiln_result *result,
-                                const char *path, kiln_error **error)
+/* The map cannot remove, so it is made anew. */
+static bool take_out(struct kiln_tunings *tunings, struct kiln_key key)
+{
+    const size_t count = tunings->count;
+    kiln_map_release(&tunings->by_key);
+    tunings->by_key = (struct kiln_map){0};
+    tunings->count = 0;
+    bool mapped = true;
+    for (size_t i = 0; i < count; i++) {
+        struct kiln_result *result = tunings->items[i];
+        if (kiln_key_equal(result->key, key))
+            continue;
+        tunings->items[tunings->count++] = result;
+        mapped &= kiln_map_put(&tunings->by_key, result->key, result);
+    }
+    return mapped;
+}
+
+static kiln_status update(struct kiln_tunings *tunings, const struct kiln_result *added,
+                          const struct kiln_key *removed, const char *path, kiln_error **error)
 {
     const int lock = path ? lock_folder(path) : -1;
     kiln_status status = path ? kiln_tunings_load_if_present(tunings, path, error) : KILN_OK;
-    if (result && !kiln_tunings_put(tunings, result) && status == KILN_OK)
+    const bool changed =
+        (!added || kiln_tunings_put(tunings, added)) && (!removed || take_out(tunings, *removed));
+    if (!changed && status == KILN_OK)
         status = KILN_FAIL_MEMORY(error);
     if (path && status == KILN_OK)
         status = save(tunings, path, error);
@@ -133,4 +154,20 @@ kiln_status kiln_tunings_record(struct kiln_tunings *tunings, const struct kiln_
         close(lock);
     }
     return status;
+}
+
+kiln_status kiln_tunings_record(struct kiln_tunings *tunings, const struct kiln_result *result,
+                                const char *path, kiln_error **error)
+{
+    const char *flaw = result && path ? kiln_tuning_flaw(&result->tuning) : NULL;
+    if (flaw)
+        return KILN_FAIL(error, KILN_ERROR_LIMIT, "%s cannot hold the result for %s: %s", path,
+                         result->tuning.kernel, flaw);
+    return update(tunings, result, NULL, path, error);
+}
+
+kiln_status kiln_tunings_forget(struct kiln_tunings *tunings, struct kiln_key key, const char *path,
+                                kiln_error **error)
+{
+    return update(tunings, NULL, &key, path, error);
 }

@@ -1,12 +1,12 @@
 /* The tuner's choices, with a simulated timer. */
-#include "runtime/tensor/candidates.h"
-#include "runtime/tensor/race.h"
+#include "runtime/tune/candidates.h"
+#include "runtime/tune/timing.h"
 #include "tests/support/seeded.h"
 
 #include <criterion/criterion.h>
 
 enum {
-    RACES = 1000
+    SEARCHES = 1000
 };
 
 struct noisy_stopwatch {
@@ -18,11 +18,11 @@ struct noisy_stopwatch {
 
 /* Jitter of 10% each way, a stall in one launch of ten, and spells at half speed. */
 static kiln_status time_noisily(uint64_t *nanoseconds, struct kiln_stopwatch *stopwatch,
-                                size_t entrant, kiln_error **error)
+                                size_t candidate, kiln_error **error)
 {
     (void)error;
     struct noisy_stopwatch *noisy = (struct noisy_stopwatch *)stopwatch;
-    *nanoseconds = (uint64_t)noisy->costs[entrant] * (900 + seeded_below(&noisy->state, 200));
+    *nanoseconds = (uint64_t)noisy->costs[candidate] * (900 + seeded_below(&noisy->state, 200));
     if (!seeded_below(&noisy->state, 10))
         *nanoseconds *= 2 + seeded_below(&noisy->state, 20);
     if (!noisy->spell && !seeded_below(&noisy->state, 200))
@@ -34,41 +34,41 @@ static kiln_status time_noisily(uint64_t *nanoseconds, struct kiln_stopwatch *st
     return KILN_OK;
 }
 
-/* How many of the races that entrant wins. */
-static unsigned wins(size_t entrant, const unsigned *costs, size_t count, kiln_tuning_level level)
+/* How many of the searches that candidate wins. */
+static unsigned wins(size_t candidate, const unsigned *costs, size_t count, kiln_tuning_level level)
 {
     unsigned won = 0;
-    for (uint64_t seed = 0; seed < RACES; seed++) {
+    for (uint64_t seed = 0; seed < SEARCHES; seed++) {
         struct noisy_stopwatch noisy = {{time_noisily}, costs, .state = seed << 32};
-        struct kiln_verdict verdict;
-        won +=
-            !kiln_race(&verdict, &noisy.stopwatch, count, level, NULL) && verdict.winner == entrant;
+        struct kiln_fastest fastest;
+        won += !kiln_pick_fastest(&fastest, &noisy.stopwatch, count, level, NULL) &&
+               fastest.winner == candidate;
     }
     return won;
 }
 
-static void assert_stable(size_t entrant, const unsigned *costs, size_t count)
+static void assert_stable(size_t candidate, const unsigned *costs, size_t count)
 {
     for (kiln_tuning_level level = KILN_TUNING_RAPID; level <= KILN_TUNING_EXHAUSTIVE; level++) {
-        const unsigned won = wins(entrant, costs, count, level);
+        const unsigned won = wins(candidate, costs, count, level);
         cr_expect_geq(won, level == KILN_TUNING_RAPID ? 980 : 995, "%u wins at level %d", won,
                       level);
     }
 }
 
-Test(tuning_race, a_noisy_timer_gives_a_stable_winner)
+Test(tuning_timing, a_noisy_timer_gives_a_stable_winner)
 {
     const unsigned costs[] = {100, 130, 95, 60, 90};
     assert_stable(3, costs, KILN_COUNT(costs));
 }
 
-Test(tuning_race, of_equals_the_earliest_wins)
+Test(tuning_timing, of_equals_the_earliest_wins)
 {
     const unsigned costs[] = {100, 150, 60, 60, 59, 60};
     assert_stable(2, costs, KILN_COUNT(costs));
 }
 
-Test(tuning_race, noise_alone_does_not_displace_the_default)
+Test(tuning_timing, noise_alone_does_not_displace_the_default)
 {
     const unsigned costs[] = {100, 100, 99, 101, 100};
     assert_stable(0, costs, KILN_COUNT(costs));
@@ -105,7 +105,7 @@ static void check_candidates(const struct kiln_profile *profile, const struct ki
     kiln_arena_release(&arena);
 }
 
-Test(tuning_race, only_sizes_that_fit_are_tried)
+Test(tuning_timing, only_sizes_that_fit_are_tried)
 {
     static const size_t limits[] = {1, 7, 64, 256, 1000, 4096};
     static const size_t extents[] = {1, 3, 16, 97, 480, 1024, 1080, 100000};

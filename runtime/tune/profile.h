@@ -1,9 +1,9 @@
 /* Launch sizes, and which of them a kernel takes on a device. */
-#ifndef KILN_TENSOR_PROFILE_H
-#define KILN_TENSOR_PROFILE_H
+#ifndef KILN_TUNE_PROFILE_H
+#define KILN_TUNE_PROFILE_H
 
 #include "cache/fields.h"
-#include "runtime/tensor/call.h"
+#include "runtime/tune/check.h"
 
 /* A global or local size, with ones in unused dimensions. Zeros leave a local size to the driver.
  */

@@ -1,0 +1,142 @@
+#include "compiler/tune/test_launch.h"
+
+#include "compiler/launch/types.h"
+#include "runtime/clock.h"
+#include "runtime/tune/tuner.h"
+
+/*
+ * Always from source: a finished PoCL binary has specialised code only for the sizes baked into it,
+ * so every other candidate would be timed on generic code that it will never run.
+ */
+static kiln_status build_kernel(cl_kernel *out, const struct session *session, const char *source,
+                                const char *options, const char *name, kiln_error **error)
+{
+    cl_program program;
+    const kiln_status status = kiln_build_source(&program, &kiln_loader, session->context,
+                                                 session->device.id, source, options, "it", error);
+    if (status != KILN_OK)
+        return status;
+    cl_int code;
+    *out = clCreateKernel(program, name, &code);
+    clReleaseProgram(program);
+    if (code == CL_INVALID_KERNEL_NAME)
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "the variant has no such kernel");
+    return kiln_check(code, "clCreateKernel", error);
+}
+
+static kiln_status bind_test_data(struct test_launch *test, const struct session *session,
+                                  struct kiln_arguments arguments, kiln_error **error)
+{
+    struct kiln_trial *trial = &test->trial;
+    if (arguments.count != test->profile.argument_count)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "the kernel takes %u arguments, and its `args` give %zu",
+                         test->profile.argument_count, arguments.count);
+    cl_int code;
+    if (!(trial->queue = clCreateCommandQueue(session->context, session->device.id, 0, &code)))
+        return KILN_FAIL_OPENCL(error, code, "clCreateCommandQueue");
+    if ((code = launch_data_create(&test->data, session->context, trial->queue, arguments)))
+        return KILN_FAIL_OPENCL(error, code, "making its buffers");
+    trial->buffers = test->data.buffers;
+    KILN_EACH (const struct kiln_argument, argument, arguments)
+        test->profile.has_local_memory |= argument->kind == KILN_ARGUMENT_LOCAL;
+    return kiln_check(launch_data_bind(&test->data, trial->kernel), "setting its `args`", error);
+}
+
+kiln_status test_launch_open(struct test_launch *out, const struct session *session,
+                             const char *source, const char *options,
+                             const struct kiln_launch *launch, struct kiln_arena *arena,
+                             kiln_error **error)
+{
+    *out =
+        (struct test_launch){.trial = {.profile = &out->profile,
+                                       .dimensions = launch->global.dimensions,
+                                       .offset = launch->offset.dimensions ? out->offset.at : NULL,
+                                       .grid = {kiln_size_of_range(&launch->global),
+                                                kiln_size_of_range(&launch->local)}},
+                             .offset = kiln_size_of_range(&launch->offset)};
+    cl_kernel *kernel = &out->trial.kernel;
+    kiln_status status = build_kernel(kernel, session, source, options, launch->kernel, error);
+    if (status == KILN_OK)
+        status = kiln_profile_read(&out->profile, *kernel, session->device.id, arena, error);
+    return status == KILN_OK ? bind_test_data(out, session, launch->arguments, error) : status;
+}
+
+void test_launch_close(struct test_launch *test)
+{
+    launch_data_release(&test->data);
+    if (test->trial.kernel)
+        clReleaseKernel(test->trial.kernel);
+    if (test->trial.queue)
+        clReleaseCommandQueue(test->trial.queue);
+}
+
+static bool is_untyped_buffer(const struct kiln_argument *argument)
+{
+    return argument->kind == KILN_ARGUMENT_BUFFER && !scalar_type_named(argument->type);
+}
+
+bool launch_has_untyped_buffer(const struct kiln_launch *launch)
+{
+    KILN_EACH (const struct kiln_argument, argument, launch->arguments)
+        if (is_untyped_buffer(argument))
+            return true;
+    return false;
+}
+
+/* A pointer to anything but scalars or vectors, such as a struct, keeps its zeros. */
+static kiln_status fill_untyped_buffers(struct test_launch *test, struct kiln_arena *arena,
+                                        kiln_error **error)
+{
+    for (cl_uint i = 0; i < test->data.arguments.count; i++) {
+        struct kiln_argument *argument = &test->data.arguments.items[i];
+        const struct kiln_subject subject = {.kernel = test->trial.kernel, .argument = &i};
+        const char *name;
+        if (is_untyped_buffer(argument) &&
+            !kiln_info_text(&name, &kiln_loader, subject, CL_KERNEL_ARG_TYPE_NAME, arena))
+            argument->type = FORMAT(arena, "%.*s", (int)strcspn(name, "123468 *"), name);
+    }
+    return kiln_check(launch_data_reset(&test->data), "filling its buffers", error);
+}
+
+static kiln_status find_size(struct finding *out, const struct test_launch *test,
+                             const struct request *request, kiln_error **error)
+{
+    const struct kiln_launches launches = request->launches;
+    const struct kiln_size earlier = kiln_size_of_range(&launches.items[launches.count - 1].local);
+    const uint64_t start = kiln_nanoseconds();
+    struct kiln_choice choice;
+    const kiln_status status =
+        kiln_tune(&choice, &test->trial, (kiln_tuning_level)request->tuning_level,
+                  launches.count > 1 ? &earlier : NULL, error);
+    *out = (struct finding){.local = kiln_size_to_range(choice.local, test->trial.dimensions),
+                            .doubt = choice.doubt,
+                            .confirmed = choice.confirmed,
+                            .default_time = choice.default_nanoseconds,
+                            .tuned_time = choice.tuned_nanoseconds,
+                            .search_time = kiln_nanoseconds() - start};
+    return status;
+}
+
+void serve_tune(struct reply *reply, const struct session *session, const struct request *request,
+                struct kiln_arena *arena)
+{
+    const char *options =
+        FORMAT(arena, "%s%s", request->options, request->guess ? " -cl-kernel-arg-info" : "");
+    struct test_launch test;
+    kiln_error *error = NULL;
+    kiln_status status = test_launch_open(&test, session, request->source, options,
+                                          request->launches.items, arena, &error);
+    reply->compile_error = status == KILN_ERROR_BUILD;
+    reply->finding.fixed = !kiln_profile_is_tunable(&test.profile);
+    if (status == KILN_OK && request->guess)
+        status = fill_untyped_buffers(&test, arena, &error);
+    if (status == KILN_OK && !reply->finding.fixed)
+        status = find_size(&reply->finding, &test, request, &error);
+    if (status != KILN_OK) {
+        reply->problem = FORMAT(arena, "%s", kiln_error_message(error));
+        reply->log = FORMAT(arena, "%s", kiln_error_log(error));
+    }
+    kiln_error_free(error);
+    test_launch_close(&test);
+}

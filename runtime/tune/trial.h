@@ -1,0 +1,18 @@
+/* What the tuner works on. */
+#ifndef KILN_TUNE_TRIAL_H
+#define KILN_TUNE_TRIAL_H
+
+#include "runtime/tune/profile.h"
+
+/* A launch whose kernel has all its arguments set. */
+struct kiln_trial {
+    cl_command_queue queue; /* whose work fills the buffers; it is only waited for */
+    cl_kernel kernel;
+    const struct kiln_profile *profile;
+    const cl_mem *buffers; /* one for each argument, NULL where that is not a buffer */
+    cl_uint dimensions;
+    const size_t *offset; /* or NULL */
+    struct kiln_grid grid;
+};
+
+#endif
