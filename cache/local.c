@@ -5,6 +5,7 @@
 #include "cache/limits.h"
 #include "cache/output.h"
 #include "cache/system.h"
+#include "cache/tally.h"
 #include "cache/writer.h"
 
 #include <errno.h>
@@ -14,7 +15,10 @@
 #define SUFFIX ".kiln"
 
 enum {
-    ABANDONED_SECONDS = 600 /* a temporary file this old has lost its writer */
+    FEWEST_TALLIED = 32, /* entries; to list fewer is as cheap as to keep a tally */
+    RECOUNTS = 16,     /* the folder is listed each time that it grows by this part of its limit */
+    RESERVE_PART = 20, /* of the disk is left free, */
+    RESERVE_BYTES = 256 << 20 /* or this, if it is less */
 };
 
 bool kiln_local_parse_size(uint64_t *out, const char *text)
@@ -63,14 +67,21 @@ static bool trusted(const struct kiln_file_info *info)
            !(info->permissions & (S_IWGRP | S_IWOTH));
 }
 
+kiln_status kiln_local_open(struct kiln_bundle **out, const char *path, kiln_error **error)
+{
+    struct kiln_file_info info;
+    const kiln_status status = kiln_bundle_open(out, path, error);
+    if (status != KILN_OK || (kiln_system_fstat(&info, (*out)->fd) && trusted(&info)))
+        return status;
+    kiln_bundle_close(*out);
+    *out = NULL;
+    return KILN_FAIL(error, KILN_ERROR_IO, "%s is ignored: another user can write to it", path);
+}
+
 /* A program may hit thousands of entries: it cannot keep a descriptor for each. */
 static kiln_status copy_to_memory(const struct kiln_bundle **out, const struct kiln_bundle *file,
                                   struct kiln_arena *arena, kiln_error **error)
 {
-    struct kiln_file_info info;
-    if (!kiln_system_fstat(&info, file->fd) || !trusted(&info))
-        return KILN_FAIL(error, KILN_ERROR_IO, "%s is ignored: another user can write to it",
-                         file->path);
     const size_t head = sizeof *file + strlen(file->path) + 1;
     const size_t size =
         file->actual_size < KILN_MAX_BLOB_BYTES ? (size_t)file->actual_size : KILN_MAX_BLOB_BYTES;
@@ -99,7 +110,7 @@ kiln_status kiln_local_read(const struct kiln_bundle **out, const struct kiln_lo
     if (!kiln_system_lstat(&info, path) || info.type != KILN_FILE_REGULAR)
         return KILN_ERROR_NOT_FOUND;
     struct kiln_bundle *file;
-    kiln_status status = kiln_bundle_open(&file, path, error);
+    kiln_status status = kiln_local_open(&file, path, error);
     if (status == KILN_OK)
         status = copy_to_memory(out, file, arena, error);
     if (status == KILN_OK && use)
@@ -131,32 +142,10 @@ static kiln_status make_way(char *path, kiln_error **error)
     return KILN_OK;
 }
 
-kiln_status kiln_local_write(const struct kiln_local *local, struct kiln_key key,
-                             const struct kiln_local_row *rows, size_t count, kiln_error **error)
-{
-    struct kiln_arena arena = {0};
-    struct kiln_writer *writer = NULL;
-    char *path = kiln_local_path(local, key, &arena);
-    kiln_status status = path ? make_way(path, error) : KILN_FAIL_MEMORY(error);
-    if (status == KILN_OK)
-        status = kiln_writer_create(&writer, path, KILN_DEFAULT_LEVEL, 0600, error);
-    for (const struct kiln_local_row *row = rows; status == KILN_OK && row < rows + count; row++)
-        status = row->contents.failed ? KILN_FAIL_MEMORY(error)
-                                      : kiln_writer_add(writer, row->section, row->key,
-                                                        kiln_buffer_bytes(&row->contents), error);
-    /* No sync: an entry that a power cut tears fails its checksums, and is written again. */
-    if (status == KILN_OK)
-        status = kiln_writer_commit(writer, false, error);
-    kiln_writer_free(writer);
-    kiln_arena_release(&arena);
-    return status;
-}
-
 /* Kiln wrote a file if it has one of Kiln's names, and is empty or starts like a bundle. */
 static bool identify(struct kiln_local_file *out, const char *name)
 {
-    const size_t prefix = strlen(KILN_TEMPORARY_PREFIX);
-    out->temporary = !strncmp(name, KILN_TEMPORARY_PREFIX, prefix) && strlen(name) == prefix + 16;
+    out->temporary = kiln_output_is_temporary(name);
     if (!out->temporary && !(kiln_key_from_text(&out->key, name) && !strcmp(name + 32, SUFFIX)))
         return false;
     const int fd = kiln_system_open_no_link(out->path);
@@ -212,24 +201,125 @@ kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_loca
     return status;
 }
 
-kiln_status kiln_local_trim(const struct kiln_local *local, kiln_error **error)
+/* An entry that could never fit must not push the others out, so it counts for nothing. */
+static uint64_t weight(const struct kiln_local_file *file, uint64_t limit, bool rounded)
+{
+    if (file->temporary || file->size > limit)
+        return 0;
+    return rounded ? kiln_tally_round(file->size) : file->size;
+}
+
+/* With `headroom`, a large cache that is past its limit goes far enough below for many stores. */
+static kiln_status trim(const struct kiln_local *local, bool headroom, kiln_error **error)
 {
     struct kiln_arena arena = {0};
     struct kiln_local_files files;
     kiln_status status = kiln_local_list(&files, local, &arena, error);
-    uint64_t total = 0;
+    const bool listed = status == KILN_OK, rounded = headroom && files.count >= FEWEST_TALLIED;
+    uint64_t goal = local->limit, total = 0, kept_size = 0, kept = 0;
+    KILN_EACH (const struct kiln_local_file, file, files)
+        total += weight(file, local->limit, rounded);
+    if (rounded && total > goal)
+        goal -= goal / RECOUNTS;
+
+    total = 0;
     KILN_EACH (const struct kiln_local_file, file, files) {
-        /* An entry that could never fit must not push the others out. */
-        const bool fits = file->size <= local->limit;
-        if (!file->temporary && fits)
-            total += file->size;
-        const bool keep = file->temporary
-                              ? file->used.tv_sec > kiln_system_now().tv_sec - ABANDONED_SECONDS
-                              : fits && total <= local->limit;
-        if (!(keep && local->limit) && !kiln_system_unlink(file->path) && errno != ENOENT &&
-            status == KILN_OK)
+        bool failed = false;
+        total += weight(file, local->limit, rounded);
+        if (local->limit && file->temporary) {
+            failed = !kiln_output_reclaim(file->path);
+        } else if (local->limit && file->size <= local->limit && total <= goal) {
+            kept_size += kiln_tally_round(file->size);
+            kept++;
+        } else {
+            failed = !kiln_system_unlink(file->path) && errno != ENOENT;
+        }
+        if (failed && status == KILN_OK)
             status = KILN_FAIL_ERRNO(error, "remove", file->path);
     }
+    const char *tally = kiln_arena_format(&arena, "%s/" KILN_TALLY_NAME, local->folder);
+    if (tally && listed && kept >= FEWEST_TALLIED)
+        kiln_tally_set(tally, kept_size);
+    else if (tally)
+        kiln_system_unlink(tally);
+    kiln_arena_release(&arena);
+    return status;
+}
+
+kiln_status kiln_local_trim(const struct kiln_local *local, kiln_error **error)
+{
+    return trim(local, false, error);
+}
+
+/* The writer holds an entry twice for a moment, and the rest of the machine needs the disk more. */
+static kiln_status check_room(const struct kiln_local *local, const struct kiln_local_row *rows,
+                              size_t count, kiln_error **error)
+{
+    struct kiln_disk_space disk;
+    if (!kiln_system_disk_space(&disk, local->folder) || !disk.total)
+        return KILN_OK;
+    uint64_t needed =
+        disk.total / RESERVE_PART < RESERVE_BYTES ? disk.total / RESERVE_PART : RESERVE_BYTES;
+    for (size_t i = 0; i < count; i++)
+        needed += 2 * (uint64_t)rows[i].contents.size;
+    return disk.available >= needed
+               ? KILN_OK
+               : KILN_FAIL(error, KILN_ERROR_IO, "the disk of %s is nearly full", local->folder);
+}
+
+static kiln_status write_entry(const struct kiln_local *local, char *path,
+                               const struct kiln_local_row *rows, size_t count, kiln_error **error)
+{
+    struct kiln_writer *writer = NULL;
+    kiln_status status = make_way(path, error);
+    if (status == KILN_OK)
+        status = check_room(local, rows, count, error);
+    if (status == KILN_OK)
+        status = kiln_writer_create(&writer, path, KILN_DEFAULT_LEVEL, 0600, error);
+    for (const struct kiln_local_row *row = rows; status == KILN_OK && row < rows + count; row++)
+        status = row->contents.failed ? KILN_FAIL_MEMORY(error)
+                                      : kiln_writer_add(writer, row->section, row->key,
+                                                        kiln_buffer_bytes(&row->contents), error);
+    /* No sync: an entry that a power cut tears fails its checksums, and is written again. */
+    if (status == KILN_OK)
+        status = kiln_writer_commit(writer, false, error);
+    kiln_writer_free(writer);
+    return status;
+}
+
+static uint64_t rounded_size(const char *path)
+{
+    struct kiln_file_info info;
+    return kiln_system_lstat(&info, path) ? kiln_tally_round(info.size) : 0;
+}
+
+/* Recounting on the way up bounds the harm of a tally that is too low. */
+static bool is_recount_due(uint64_t before, uint64_t after, uint64_t limit)
+{
+    const uint64_t step = limit / RECOUNTS + 1;
+    return after > limit || before / step != after / step;
+}
+
+kiln_status kiln_local_write(const struct kiln_local *local, struct kiln_key key,
+                             const struct kiln_local_row *rows, size_t count, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    char *path = kiln_local_path(local, key, &arena);
+    const char *tally = kiln_arena_format(&arena, "%s/" KILN_TALLY_NAME, local->folder);
+    if (!path || !tally) {
+        kiln_arena_release(&arena);
+        return KILN_FAIL_MEMORY(error);
+    }
+    uint64_t total = 0;
+    const bool tallied = kiln_tally_read(&total, tally, local->folder);
+    const uint64_t old_size = rounded_size(path);
+    const kiln_status status = write_entry(local, path, rows, count, error);
+    const uint64_t new_size = rounded_size(path);
+    const uint64_t growth = new_size > old_size ? new_size - old_size : 0;
+    const bool counted = tallied && !is_recount_due(total, total + growth, local->limit) &&
+                         kiln_tally_add(tally, growth);
+    if (!counted && local->limit)
+        trim(local, true, NULL);
     kiln_arena_release(&arena);
     return status;
 }

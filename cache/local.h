@@ -30,6 +30,9 @@ bool kiln_local_parse_size(uint64_t *out, const char *text);
 char *kiln_local_path(const struct kiln_local *local, struct kiln_key key,
                       struct kiln_arena *arena);
 
+/* Opens the file of an entry, unless another user could have written it. */
+kiln_status kiln_local_open(struct kiln_bundle **out, const char *path, kiln_error **error);
+
 /*
  * Reads an entry whole, into a bundle that lives in `arena` and is not to be closed. With `use` it
  * becomes the last to be evicted. An entry that another user could have written is refused.
@@ -45,7 +48,10 @@ struct kiln_local_row {
     struct kiln_buffer contents;
 };
 
-/* Adds or replaces an entry, making the folder if need be. It does not trim. */
+/*
+ * Adds or replaces an entry, making the folder if need be, and keeps the cache within a limit other
+ * than 0. It fails rather than take the last of the disk.
+ */
 kiln_status kiln_local_write(const struct kiln_local *local, struct kiln_key key,
                              const struct kiln_local_row *rows, size_t count, kiln_error **error);
 

@@ -3,9 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static enum kiln_file_type type_of(mode_t mode)
@@ -61,6 +64,11 @@ int kiln_system_create(const char *path, mode_t mode)
     return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
+int kiln_system_open_to_append(const char *path, mode_t mode)
+{
+    return open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW, mode);
+}
+
 ssize_t kiln_system_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset)
 {
     return TEMP_FAILURE_RETRY(pread(fd, bytes, size, (off_t)offset));
@@ -79,6 +87,27 @@ bool kiln_system_sync(int fd)
 bool kiln_system_close(int fd)
 {
     return !close(fd);
+}
+
+bool kiln_system_resize(int fd, uint64_t size)
+{
+    return !ftruncate(fd, (off_t)size);
+}
+
+bool kiln_system_flush(int fd)
+{
+    const int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return copy >= 0 && !close(copy);
+}
+
+bool kiln_system_lock(int fd)
+{
+    return !flock(fd, LOCK_EX | LOCK_NB);
+}
+
+void kiln_system_unlock(int fd)
+{
+    flock(fd, LOCK_UN);
 }
 
 bool kiln_system_set_permissions(int fd, mode_t permissions)
@@ -132,6 +161,16 @@ void kiln_system_listing_close(struct kiln_listing *listing)
     closedir((DIR *)listing);
 }
 
+bool kiln_system_disk_space(struct kiln_disk_space *out, const char *path)
+{
+    struct statvfs info;
+    if (statvfs(path, &info))
+        return false;
+    *out = (struct kiln_disk_space){(uint64_t)info.f_blocks * info.f_frsize,
+                                    (uint64_t)info.f_bavail * info.f_frsize};
+    return true;
+}
+
 struct timespec kiln_system_now(void)
 {
     struct timespec now;
@@ -142,6 +181,11 @@ struct timespec kiln_system_now(void)
 pid_t kiln_system_process(void)
 {
     return getpid();
+}
+
+bool kiln_system_process_exists(pid_t process)
+{
+    return !kill(process, 0) || errno != ESRCH;
 }
 
 uid_t kiln_system_user(void)

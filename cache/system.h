@@ -46,13 +46,24 @@ int kiln_system_open_no_link(const char *path);
 /* For reading and writing, with `mode` less the umask. Fails with EEXIST if the name is taken. */
 int kiln_system_create(const char *path, mode_t mode);
 
+/* For adding to a file's end, making it if need be. Refuses a link, and does not wait. */
+int kiln_system_open_to_append(const char *path, mode_t mode);
+
 /* Each may transfer fewer than `size` bytes, and goes on after a signal. */
 ssize_t kiln_system_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset);
 ssize_t kiln_system_write(int fd, const uint8_t *bytes, size_t size);
 
 bool kiln_system_sync(int fd);
 bool kiln_system_close(int fd);
+bool kiln_system_resize(int fd, uint64_t size);
 bool kiln_system_set_permissions(int fd, mode_t permissions);
+
+/* Reports what closing would: a network file system may fail a write only then. */
+bool kiln_system_flush(int fd);
+
+/* flock(), which ends with the process. It never waits: EWOULDBLOCK means that another has it. */
+bool kiln_system_lock(int fd);
+void kiln_system_unlock(int fd);
 
 /* Sets the modification time to now. */
 bool kiln_system_touch(int fd);
@@ -71,9 +82,17 @@ struct kiln_listing *kiln_system_listing_open(const char *folder);
 const char *kiln_system_listing_next(struct kiln_listing *listing);
 void kiln_system_listing_close(struct kiln_listing *listing);
 
+/* Of the file system that holds `path`, in bytes. */
+struct kiln_disk_space {
+    uint64_t total;
+    uint64_t available; /* to an ordinary user */
+};
+bool kiln_system_disk_space(struct kiln_disk_space *out, const char *path);
+
 /* The time of day, as files carry it. */
 struct timespec kiln_system_now(void);
 pid_t kiln_system_process(void);
+bool kiln_system_process_exists(pid_t process);
 uid_t kiln_system_user(void);
 
 #endif

@@ -62,6 +62,7 @@ kiln_status destination_open(struct destination *out, const char *folder, kiln_e
         return KILN_FAIL_ERRNO(error, "record into", folder);
     /* Where a file system has no locks, one recording at a time still works. */
     flock(out->lock, LOCK_EX);
+    folder_sweep(folder);
     status = load(out, error);
     KILN_EACH (struct program *, program, out->library.programs)
         if (status == KILN_OK)
