@@ -2,6 +2,7 @@
 #include "compiler/commands/commands.h"
 #include "compiler/record/destination.h"
 #include "compiler/record/recording.h"
+#include "compiler/record/trials.h"
 #include "runtime/layer/distinct.h"
 
 #include <stdlib.h>
@@ -35,6 +36,37 @@ static void warn_of_gaps(const struct watch *watch, const struct gains *gains)
                       "recorded");
 }
 
+static void sort_out_trials(struct events *events, bool skip)
+{
+    const size_t count = trials_find(events, skip);
+    if (count && skip)
+        print_problem("left out %zu trial build%s", count, plural(count));
+    else if (count)
+        print_problem("%zu builds look like an autotuner's trials: --skip-trials leaves such out",
+                      count);
+}
+
+static const char *why_nothing(const struct watch *watch)
+{
+    if (!watch->events.count)
+        return "no OpenCL call reached Kiln";
+    if (events_count(&watch->events, KILN_EVENT_LEFT_OUT))
+        return "every build from source was left out, for the reasons above";
+    if (events_count(&watch->events, KILN_EVENT_OWN_BINARY))
+        return "the program loaded only binaries of its own; empty or turn off its kernel cache";
+    if (watch->ending.status)
+        return "the command failed before it built any OpenCL program";
+    return "the command used OpenCL but built no program; give it a job that runs a kernel";
+}
+
+/* In place of the summary, and last, since the exit status is the command's and cannot say it. */
+static void warn_of_nothing(const struct watch *watch, const char *folder)
+{
+    print_note("%s", "");
+    print_warning("NOTHING WAS RECORDED: %s", why_nothing(watch));
+    print_warning("%s is as it was, so a bundle built from it will not serve this command", folder);
+}
+
 static kiln_status add_to_folder(struct watch *watch, const char *folder, kiln_error **error)
 {
     struct destination destination;
@@ -47,7 +79,9 @@ static kiln_status add_to_folder(struct watch *watch, const char *folder, kiln_e
     warn_of_gaps(watch, &gains);
     const size_t programs = destination.library.programs.count;
     const size_t variants = library_variant_count(&destination.library);
-    if (status == KILN_OK)
+    if (status == KILN_OK && !events_count(&watch->events, KILN_EVENT_VARIANT))
+        warn_of_nothing(watch, folder);
+    else if (status == KILN_OK)
         print_problem("recorded %zu new variant%s and %zu new launch%s; %s has %zu variant%s of "
                       "%zu program%s",
                       gains.variants, plural(gains.variants), gains.launches,
@@ -80,6 +114,7 @@ static int run(struct cli *cli)
     if (status == KILN_OK)
         watch_run(&watch, cli->tail.items);
     watch_close(&watch);
+    sort_out_trials(&watch.events, cli_flag(cli, "skip-trials"));
     if (watch.ending.started)
         status = add_to_folder(&watch, folder, &error);
     const int own = status == KILN_OK ? EXIT_DONE : (int)print_error(error);
@@ -89,7 +124,7 @@ static int run(struct cli *cli)
 
 const struct command command_record = {
     .name = "record",
-    .usage = "-o DIR -- COMMAND...",
+    .usage = "-o DIR [--skip-trials] -- COMMAND...",
     .summary = "run a program, and write what it built and launched as a library",
     .description =
         "Runs COMMAND, and adds the OpenCL sources, build options and launches of all its\n"
@@ -98,6 +133,7 @@ const struct command command_record = {
     .options =
         (const struct cli_option[]){
             {"output", 'o', "DIR", "the library folder to make, or to add to"},
+            {"skip-trials", 0, NULL, "leave out the builds that an autotuner tried and discarded"},
             {0},
         },
     .tail = TAIL_COMMAND,

@@ -4,6 +4,7 @@
 #include "cache/format.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* An event is this mark, the size and the checksum of its fields, then the fields. */
@@ -24,13 +25,14 @@ static KILN_SCHEMA(event_schema, T,                          //
                    KILN_FIELD(5, KEY, T, source, NULL),      //
                    KILN_FIELD(6, KEY, T, variant, NULL),     //
                    KILN_FIELD(7, TEXT, T, kernels, NULL),
-                   KILN_FIELD(8, RECORD, T, launch, &kiln_launch_schema));
+                   KILN_FIELD(8, RECORD, T, launch, &kiln_launch_schema),
+                   KILN_FIELD(20, U32, T, process, NULL));
 #undef T
 
-bool kiln_journal_append(const char *path, const struct kiln_event *event)
+static bool append(const char *path, const struct kiln_event *event)
 {
     /* Opened each time: a program may close descriptors that it does not know, and reuse them. */
-    const int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW) : -1;
+    const int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
     if (fd < 0)
         return false;
     struct kiln_buffer bytes = {0};
@@ -45,8 +47,19 @@ bool kiln_journal_append(const char *path, const struct kiln_event *event)
         written = kiln_file_write(fd, bytes.data, bytes.size);
     }
     kiln_buffer_release(&bytes);
-    close(fd);
-    return written;
+    return !close(fd) && written;
+}
+
+bool kiln_journal_append(const char *path, const struct kiln_event *event)
+{
+    struct stat info;
+    if (!path)
+        return false;
+    if (append(path, event))
+        return true;
+    if (!lstat(path, &info) && S_ISREG(info.st_mode) && (info.st_mode & 0777) == KILN_JOURNAL_MODE)
+        chmod(path, KILN_JOURNAL_INCOMPLETE_MODE);
+    return false;
 }
 
 /* The size of the event at the front, or 0 if there is no sound one. */

@@ -24,18 +24,27 @@ enum kiln_event_kind {
     KILN_EVENT_VARIANT,  /* source, variant, text (options), kernels; follows its SOURCE */
     KILN_EVENT_LAUNCH,   /* variant, launch; precedes its VARIANT if a build callback launches */
     KILN_EVENT_LEFT_OUT, /* text: why a build was not recorded */
-    KILN_EVENT_EXCESS    /* some launch was past the limits of distinct.h */
+    KILN_EVENT_EXCESS,   /* some launch was past the limits of distinct.h */
+    KILN_EVENT_BUILT,    /* variant, process: every time, after its VARIANT */
+    KILN_EVENT_DISCARDED /* variant, process: that build was released, or built over */
 };
 
 struct kiln_event {
     enum kiln_event_kind kind;
     uint32_t reason; /* a kiln_reason */
+    uint32_t process;
     uint64_t nanoseconds;
     const char *text;
     struct kiln_key source;
     struct kiln_key variant;
     const char *kernels; /* names, separated by `;` */
     struct kiln_launch launch;
+};
+
+/* A journal that lacks an event is given the second mode, which needs no room on the disk. */
+enum {
+    KILN_JOURNAL_MODE = 0600,
+    KILN_JOURNAL_INCOMPLETE_MODE = 0700
 };
 
 /* Does nothing if `path` is NULL, or is not there. Returns whether the event was written. */

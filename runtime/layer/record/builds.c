@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 static void leave_out(const char *why)
 {
@@ -48,8 +49,26 @@ static void journal_variant(const struct kiln_wanted *wanted, const char *kernel
                                                        .kernels = kernels});
 }
 
+static void journal_step(enum kiln_event_kind kind, struct kiln_key variant)
+{
+    kiln_record(
+        &(struct kiln_event){.kind = kind, .variant = variant, .process = (uint32_t)getpid()});
+}
+
+static void journal_built(struct kiln_shared *note)
+{
+    struct kiln_recorded *recorded = (struct kiln_recorded *)note;
+    if (!recorded)
+        return;
+    journal_step(KILN_EVENT_BUILT, recorded->variant);
+    recorded->built = true;
+}
+
 static void free_note(struct kiln_shared *note)
 {
+    const struct kiln_recorded *recorded = (const struct kiln_recorded *)note;
+    if (recorded->built)
+        journal_step(KILN_EVENT_DISCARDED, recorded->variant);
     free(note);
 }
 
@@ -57,7 +76,7 @@ static struct kiln_shared *new_note(struct kiln_key variant)
 {
     struct kiln_recorded *note = malloc(sizeof *note);
     if (note)
-        *note = (struct kiln_recorded){{1, free_note}, variant};
+        *note = (struct kiln_recorded){{1, free_note}, variant, false};
     return note ? &note->shared : NULL;
 }
 
@@ -74,7 +93,8 @@ static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
 
     /* The callback may create kernels, which need the note, and may release the program. */
     struct kiln_shared *before = kiln_object_note(program);
-    kiln_object_set_note(program, wanted.unkeyable ? NULL : new_note(wanted.key));
+    struct kiln_shared *note = wanted.unkeyable ? NULL : new_note(wanted.key);
+    kiln_object_set_note(program, kiln_shared_hold(note));
     kiln_next.clRetainProgram(handle);
     const cl_int code =
         kiln_next.clBuildProgram(handle, count, devices, options, callback, user_data);
@@ -83,6 +103,7 @@ static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
         (callback && fails_later(handle, kiln_build_devices(handle, count, devices, &arena)));
     if (failed)
         kiln_object_set_note(program, kiln_shared_hold(before));
+    kiln_shared_drop(before);
     if (program->kind == KILN_FROM_BINARY)
         kiln_record(&(struct kiln_event){.kind = KILN_EVENT_OWN_BINARY});
     else if (failed)
@@ -91,9 +112,11 @@ static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
         leave_out(wanted.unkeyable);
     else
         journal_variant(&wanted, kernel_names(handle, &arena));
+    if (!failed)
+        journal_built(note);
     kiln_next.clReleaseProgram(handle);
 
-    kiln_shared_drop(before);
+    kiln_shared_drop(note);
     kiln_object_drop(program);
     kiln_arena_release(&arena);
     return code;

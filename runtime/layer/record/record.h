@@ -5,10 +5,11 @@
 #include "runtime/layer/journal.h"
 #include "runtime/layer/objects.h"
 
-/* The note on a program whose last build was recorded. Never changes. */
+/* The note on a program whose last build was recorded. */
 struct kiln_recorded {
     struct kiln_shared shared;
-    struct kiln_key variant;
+    struct kiln_key variant; /* never changes */
+    atomic_bool built;       /* the build succeeded, and the journal has it */
 };
 
 /* Journals an event, unless this process has journalled `key` before. Returns once it is there. */
