@@ -7,10 +7,22 @@ enum {
     MOST_LISTED = 64 /* variants in one message */
 };
 
+/* Whether `other` surely holds under the key just what the damaged bundle did. */
+static bool holds_the_same(const struct kiln_bundle *damaged, const struct kiln_bundle *other,
+                           enum kiln_section section, struct kiln_key key)
+{
+    struct kiln_blob lost, copy;
+    return damaged->id == other->id ||
+           (kiln_bundle_find(&lost, damaged, section, key, NULL) == KILN_OK &&
+            kiln_bundle_find(&copy, other, section, key, NULL) == KILN_OK &&
+            lost.checksum == copy.checksum);
+}
+
 /*
- * Reads a record, or with no schema a blob, from the first bundle that has it sound. If none has,
- * reports the first damage met, since that may have been it; else KILN_ERROR_NOT_FOUND, with no
- * error.
+ * Reads a record, or with no schema a blob, from the first bundle that has it sound. A blob's key
+ * is that of its contents, but a record's is a name, which a later bundle may give another meaning:
+ * so past damage only an equal record will do. With none, reports the first damage met; else
+ * KILN_ERROR_NOT_FOUND, with no error.
  */
 static kiln_status get_first(void *out, const struct kiln_schema *schema,
                              const struct kiln_catalog *catalog, enum kiln_section section,
@@ -18,14 +30,19 @@ static kiln_status get_first(void *out, const struct kiln_schema *schema,
 {
     kiln_status result = KILN_ERROR_NOT_FOUND;
     kiln_error *first = NULL;
+    const struct kiln_bundle *damaged = NULL;
     for (size_t i = 0; result != KILN_OK && i < catalog->resolver->bundle_count; i++) {
         const struct kiln_bundle *bundle = catalog->resolver->bundles[i];
-        kiln_error **slot = result == KILN_ERROR_NOT_FOUND ? &first : NULL;
+        if (schema && damaged && !holds_the_same(damaged, bundle, section, key))
+            continue;
+        kiln_error **slot = damaged ? NULL : &first;
         const kiln_status status =
             schema ? kiln_bundle_record(out, schema, bundle, section, &key, 0, catalog->arena, slot)
                    : kiln_bundle_get(out, bundle, section, key, catalog->arena, slot);
-        if (status == KILN_OK || slot)
+        if (status == KILN_OK || !damaged)
             result = status;
+        if (!damaged && status != KILN_ERROR_NOT_FOUND)
+            damaged = bundle;
     }
     if (result != KILN_OK && error)
         *error = first;

@@ -91,7 +91,6 @@ static void run(struct job *job)
     const bool settled = old && kiln_bundle_count(old, KILN_ENTRIES);
     if (export_program(job, status == KILN_OK && !settled, &arena))
         status = kiln_cached_write(&job->cached, &job->local, &error);
-    kiln_local_trim(&job->local, NULL);
     if (status != KILN_OK && job->log)
         fprintf(stderr, "kiln: not stored in the local cache: %s\n", kiln_error_message(error));
     kiln_error_free(error);

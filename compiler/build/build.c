@@ -1,11 +1,11 @@
 #include "compiler/build/build.h"
 
 #include "cache/fail.h"
+#include "compiler/build/remembered.h"
 #include "compiler/build/reuse.h"
 #include "compiler/build/schedule.h"
 #include "compiler/interrupt.h"
 #include "compiler/overwrite.h"
-#include "compiler/print.h"
 
 /* Settles the jobs that need no worker, and returns the rest. */
 static struct jobs settle_jobs(struct ledger *ledger, struct jobs jobs,
@@ -54,19 +54,14 @@ static void make_entries(struct ledger *ledger, struct devices devices, struct p
 }
 
 /* Binaries from other machines may be the only copy. */
-static void warn_of_lost_targets(const struct library *library, struct devices devices,
-                                 const struct kiln_bundle *previous,
-                                 const struct build_settings *settings)
+static void keep_other_targets(struct ledger *ledger, struct devices devices,
+                               const struct kiln_bundle *previous)
 {
-    if (!previous || settings->prune ||
-        (library->bundle && same_file(library->bundle->path, settings->output)))
-        return;
-    const size_t lost = count_other_targets(previous, devices);
-    if (lost)
-        print_warning(
-            "%s has %zu other target%s, which this build replaces: to keep such binaries, "
-            "build to another file and `kiln merge`",
-            settings->output, lost, plural(lost));
+    const struct kiln_bundle *input = ledger->library->bundle;
+    if (input)
+        reuse_other_targets(ledger, input, devices);
+    if (previous && !(input && same_file(input->path, previous->path)))
+        reuse_other_targets(ledger, previous, devices);
 }
 
 kiln_status build_library(struct build_result *result, struct library *library,
@@ -75,23 +70,25 @@ kiln_status build_library(struct build_result *result, struct library *library,
 {
     struct kiln_bundle *previous = NULL;
     kiln_bundle_open(&previous, settings->output, NULL);
-    warn_of_lost_targets(library, devices, previous, settings);
     interrupts_hold();
     struct ledger ledger = {.result = result, .library = library, .error = error};
     ledger.status = kiln_writer_create(&ledger.writer, settings->output, settings->level,
                                        settings->mode ? settings->mode : 0666, error);
     if (ledger.status == KILN_OK)
         make_entries(&ledger, devices, pool, previous, settings);
-    kiln_bundle_close(previous);
     if (ledger.status == KILN_OK && (!result->failed || settings->keep_going)) {
-        if (library->bundle && !settings->prune)
-            reuse_other_targets(&ledger, library->bundle, devices);
+        const bool keep_ir = settings->finishing == FINISH_KEEPING_IR;
+        if (!settings->prune)
+            keep_other_targets(&ledger, devices, previous);
+        if (ledger.status == KILN_OK && (keep_ir || ledger.kept_specialised))
+            ledger.status = remember_keep_ir(ledger.writer, keep_ir, error);
         if (ledger.status == KILN_OK)
             ledger.status = library_pack(library, ledger.writer, error);
         if (ledger.status == KILN_OK)
             ledger.status = kiln_writer_commit(ledger.writer, true, error);
         result->written = ledger.status == KILN_OK;
     }
+    kiln_bundle_close(previous);
     kiln_writer_free(ledger.writer);
     ledger_release(&ledger);
     interrupts_release();

@@ -13,7 +13,7 @@ struct build_settings {
     enum finishing finishing;
     unsigned shard, shards; /* builds variants `shard` of every `shards`, from 0; 0 shards: all */
     bool force;             /* reuse nothing */
-    bool prune;             /* drop the other targets of a library that came from a bundle */
+    bool prune;             /* drop the other targets of the output, and of the library's bundle */
     bool keep_going;        /* write the bundle even after failures */
     bool quiet;             /* show no progress */
 };

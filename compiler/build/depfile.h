@@ -6,8 +6,11 @@
 
 #include <kiln/error.h>
 
-/* Fails on a name that Make and Ninja have no common way to spell. */
-kiln_status depfile_make(struct kiln_buffer *out, const char *target, struct kiln_texts inputs,
-                         kiln_error **error);
+/*
+ * Makes the text of the depfile `path`. An input whose name Make and Ninja have no common way to
+ * spell is listed by way of a link, which is made in the folder PATH.links.
+ */
+kiln_status depfile_make(struct kiln_buffer *out, const char *path, const char *target,
+                         struct kiln_texts inputs, kiln_error **error);
 
 #endif

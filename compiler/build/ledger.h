@@ -16,6 +16,7 @@ struct ledger {
         compiled;       /* by program name: how many of its entries have their kernels known */
     kiln_status status; /* of the writer; once it fails, nothing more is written */
     kiln_error **error;
+    bool kept_specialised; /* among the entries for other targets */
 };
 
 /* Writes an entry that was just made, or that needs no making. */

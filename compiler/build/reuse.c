@@ -51,39 +51,7 @@ static bool is_here(struct devices devices, struct kiln_key target)
     return false;
 }
 
-void reuse_other_targets(struct ledger *ledger, const struct kiln_bundle *bundle,
-                         struct devices devices)
-{
-    size_t damaged = 0;
-    const uint64_t targets = kiln_bundle_count(bundle, KILN_TARGETS);
-    const uint64_t entries = kiln_bundle_count(bundle, KILN_ENTRIES);
-    for (uint64_t i = 0; i < targets && ledger->status == KILN_OK; i++) {
-        struct kiln_arena arena = {0};
-        struct kiln_blob row;
-        struct kiln_bytes bytes;
-        if (kiln_bundle_row(&row, bundle, KILN_TARGETS, i, NULL) == KILN_OK &&
-            kiln_bundle_read(&bytes, bundle, &row, &arena, NULL) == KILN_OK)
-            ledger->status =
-                kiln_writer_add(ledger->writer, KILN_TARGETS, row.key, bytes, ledger->error);
-        else
-            damaged++;
-        kiln_arena_release(&arena);
-    }
-    for (uint64_t i = 0; i < entries && ledger->status == KILN_OK; i++) {
-        struct kiln_arena arena = {0};
-        struct kiln_entry entry;
-        if (kiln_bundle_entry_at(&entry, bundle, i, &arena, NULL) != KILN_OK)
-            damaged++;
-        else if (!is_here(devices, entry.target))
-            ++*(copy_entry(ledger, bundle, &entry, &arena) ? &ledger->result->kept : &damaged);
-        kiln_arena_release(&arena);
-    }
-    if (damaged)
-        print_warning("%s has %zu damaged item%s, which cannot be kept", bundle->path, damaged,
-                      plural(damaged));
-}
-
-size_t count_other_targets(const struct kiln_bundle *bundle, struct devices devices)
+static size_t count_other_targets(const struct kiln_bundle *bundle, struct devices devices)
 {
     size_t count = 0;
     struct kiln_blob row;
@@ -91,4 +59,76 @@ size_t count_other_targets(const struct kiln_bundle *bundle, struct devices devi
         count += kiln_bundle_row(&row, bundle, KILN_TARGETS, i, NULL) == KILN_OK &&
                  !is_here(devices, row.key);
     return count;
+}
+
+static struct kiln_map variant_keys(const struct library *library)
+{
+    struct kiln_map keys = {0};
+    KILN_EACH (struct program *, program, library->programs)
+        KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
+            set_add(&keys, variant->key);
+    return keys;
+}
+
+static bool copy_target(struct ledger *ledger, const struct kiln_bundle *bundle,
+                        struct kiln_key key, struct kiln_arena *arena)
+{
+    struct kiln_bytes bytes;
+    if (kiln_writer_has(ledger->writer, KILN_TARGETS, key))
+        return true;
+    if (kiln_bundle_get(&bytes, bundle, KILN_TARGETS, key, arena, NULL) != KILN_OK)
+        return false;
+    if (ledger->status == KILN_OK)
+        ledger->status = kiln_writer_add(ledger->writer, KILN_TARGETS, key, bytes, ledger->error);
+    return true;
+}
+
+struct losses {
+    size_t damaged;
+    size_t outdated; /* binaries of variants that the library no longer has */
+};
+
+static void keep_entry(struct ledger *ledger, struct losses *losses,
+                       const struct kiln_bundle *bundle, const struct kiln_entry *entry,
+                       const struct kiln_map *variants, struct kiln_arena *arena)
+{
+    if (kiln_writer_has(ledger->writer, KILN_ENTRIES,
+                        kiln_entry_key(entry->variant, entry->target)))
+        return;
+    if (variants && !kiln_map_get(variants, entry->variant)) {
+        losses->outdated += kiln_entry_has_binary(entry);
+    } else if (copy_target(ledger, bundle, entry->target, arena) &&
+               copy_entry(ledger, bundle, entry, arena)) {
+        ledger->result->kept++;
+        ledger->kept_specialised |= entry->state == KILN_ENTRY_SPECIALISED;
+    } else {
+        losses->damaged++;
+    }
+}
+
+void reuse_other_targets(struct ledger *ledger, const struct kiln_bundle *bundle,
+                         struct devices devices)
+{
+    struct losses losses = {0};
+    struct kiln_map variants = variant_keys(ledger->library);
+    const bool is_input = bundle == ledger->library->bundle;
+    const uint64_t entries = kiln_bundle_count(bundle, KILN_ENTRIES);
+    for (uint64_t i = 0; i < entries && ledger->status == KILN_OK; i++) {
+        struct kiln_arena arena = {0};
+        struct kiln_entry entry;
+        if (kiln_bundle_entry_at(&entry, bundle, i, &arena, NULL) != KILN_OK)
+            losses.damaged++;
+        else if (!is_here(devices, entry.target))
+            keep_entry(ledger, &losses, bundle, &entry, is_input ? NULL : &variants, &arena);
+        kiln_arena_release(&arena);
+    }
+    kiln_map_release(&variants);
+    if (losses.damaged && (is_input || count_other_targets(bundle, devices)))
+        print_warning("%s has %zu damaged item%s, which cannot be kept", bundle->path,
+                      losses.damaged, plural(losses.damaged));
+    if (losses.outdated)
+        print_warning(
+            "%s had %zu binar%s for other targets, of sources or options that this library "
+            "no longer has: build on those targets again",
+            bundle->path, losses.outdated, losses.outdated == 1 ? "y" : "ies");
 }

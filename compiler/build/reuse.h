@@ -8,10 +8,8 @@
 bool reuse_entry(struct ledger *ledger, const struct job *job, struct kiln_key recipe,
                  const struct kiln_bundle *bundle);
 
-/* Copies the targets other than `devices`, with their entries. A damaged one is a warning. */
+/* Copies the library's entries for targets other than `devices`. What is lost is a warning. */
 void reuse_other_targets(struct ledger *ledger, const struct kiln_bundle *bundle,
                          struct devices devices);
-
-size_t count_other_targets(const struct kiln_bundle *bundle, struct devices devices);
 
 #endif

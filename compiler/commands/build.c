@@ -1,17 +1,17 @@
-#include "cache/fail.h"
 #include "cache/output.h"
 #include "compiler/additions.h"
 #include "compiler/build/depfile.h"
+#include "compiler/build/remembered.h"
 #include "compiler/build/summary.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
+#include "compiler/library/declaration.h"
 #include "compiler/overwrite.h"
 #include "compiler/tune/import.h"
 #include "compiler/worker/devices.h"
 #include "runtime/clock.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 static void read_shard(struct build_settings *settings, const struct cli *cli)
 {
@@ -42,42 +42,67 @@ static struct build_settings read_settings(const struct cli *cli)
     read_shard(&settings, cli);
     if (cli_flag(cli, "source-only") && cli_flag(cli, "device"))
         cli_misuse(cli, "--source-only builds for no device, so it takes no --device");
-    if (cli_flag(cli, "depfile") && !strcmp(cli_value(cli, "depfile"), settings.output))
+    if (cli_flag(cli, "depfile") && same_file(cli_value(cli, "depfile"), settings.output))
         cli_misuse(cli, "--depfile and --output name the same file");
+    if (cli_flag(cli, "keep-ir") && cli_flag(cli, "no-keep-ir"))
+        cli_misuse(cli, "give --keep-ir or --no-keep-ir, not both");
     if (settings.shards && same_file(cli->operands.items[0], settings.output))
         cli_misuse(cli, "--shard would drop the other parts of its input: write to another file");
     return settings;
 }
 
-static kiln_status protect_inputs(const struct library *library, const char *path,
-                                  kiln_error **error)
+/* A bundle that is the input gives its settings, unless the command line has others. */
+static void recall_settings(struct build_settings *settings, const struct kiln_bundle *bundle,
+                            const struct cli *cli)
 {
-    if (!path || access(path, F_OK))
-        return KILN_OK;
-    KILN_EACH (const char *, name, library->inputs)
-        if (same_file(*name, path))
-            return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
-                             "%s is one of the inputs: write to another file", path);
-    return KILN_OK;
+    if (!cli_flag(cli, "level") && bundle->level <= 9)
+        settings->level = bundle->level;
+    if (!cli_flag(cli, "no-keep-ir") && remembered_keep_ir(bundle))
+        settings->finishing = FINISH_KEEPING_IR;
 }
 
-static kiln_status read_inputs(struct library *library, struct kiln_buffer *depfile,
-                               struct cli *cli, const char *output, kiln_error **error)
+static kiln_status read_inputs(struct library *library, struct cli *cli, kiln_error **error)
 {
     const struct library_additions additions = cli_additions(cli);
     kiln_status status = library_load(library, cli->operands.items[0], &additions, error);
+    if (cli_flag(cli, "no-tuning"))
+        library->tunings.count = library->tuning_files.count = 0;
+    KILN_EACH (const char *, name, library->tuning_files)
+        if (status == KILN_OK)
+            status = library_import_tunings(library, path_from(library->base, *name, &cli->arena),
+                                            error);
     const struct kiln_texts tunings = cli_values(cli, "tuning");
     for (size_t i = 0; status == KILN_OK && i < tunings.count; i++)
         status = library_import_tunings(library, tunings.items[i], error);
-    if (status == KILN_OK && !library->bundle)
-        status = protect_inputs(library, output, error);
+    return status;
+}
+
+static kiln_status prepare_outputs(struct kiln_buffer *depfile_text, const struct library *library,
+                                   const struct cli *cli, kiln_error **error)
+{
+    const char *output = cli_value(cli, "output"), *depfile = cli_value(cli, "depfile");
+    /* A bundle may replace itself, and is then the first of the inputs. */
+    const size_t own = library->bundle != NULL;
+    kiln_status status = output_prepare(
+        output, (struct kiln_texts){library->inputs.items + own, library->inputs.count - own},
+        error);
     if (status == KILN_OK)
         status = may_write_bundle(output, error);
+    if (status != KILN_OK || !depfile)
+        return status;
+    status = output_prepare(depfile, library->inputs, error);
     if (status == KILN_OK)
-        status = protect_inputs(library, cli_value(cli, "depfile"), error);
-    if (status == KILN_OK && cli_flag(cli, "depfile"))
-        status = depfile_make(depfile, output, library->inputs, error);
-    return status;
+        status = may_write_other(depfile, "the depfile", error);
+    return status == KILN_OK ? depfile_make(depfile_text, depfile, output, library->inputs, error)
+                             : status;
+}
+
+/* Asks again, since only now can a file system that ignores letter case show the two to be one. */
+static kiln_status save_depfile(const char *path, const struct kiln_buffer *text,
+                                kiln_error **error)
+{
+    const kiln_status status = may_write_other(path, "the depfile", error);
+    return status == KILN_OK ? kiln_output_save(path, kiln_buffer_bytes(text), error) : status;
 }
 
 /* No compiler sees a source-only library until it is on a user's machine. */
@@ -127,14 +152,16 @@ static int run(struct cli *cli)
     struct kiln_buffer depfile = {0};
     kiln_error *error = NULL;
 
-    kiln_status status = read_inputs(&library, &depfile, cli, settings.output, &error);
-    if (library.bundle && !cli_flag(cli, "level") && library.bundle->level <= 9)
-        settings.level = library.bundle->level;
+    kiln_status status = read_inputs(&library, cli, &error);
+    if (status == KILN_OK)
+        status = prepare_outputs(&depfile, &library, cli, &error);
+    if (library.bundle)
+        recall_settings(&settings, library.bundle, cli);
     interrupts_hold();
     if (status == KILN_OK)
         status = build(&summary, &library, cli, &settings, timeout, &error);
     if (result.written && depfile.size)
-        status = kiln_output_save(cli_value(cli, "depfile"), kiln_buffer_bytes(&depfile), &error);
+        status = save_depfile(cli_value(cli, "depfile"), &depfile, &error);
     interrupts_release();
 
     summary.seconds = (double)(kiln_nanoseconds() - start) / 1e9;
@@ -159,9 +186,9 @@ const struct command command_build = {
     .summary = "compile a kernel library into a bundle",
     .description =
         "Compiles every variant of a library for every device here. INPUT is a folder, a\n"
-        "manifest, a .cl file or a bundle. Entries of an existing OUT.kiln that still\n"
-        "hold are reused for the devices here. After any failure the output is left as it\n"
-        "was.\n",
+        "manifest, a source file or a bundle. Entries of an existing OUT.kiln that still\n"
+        "hold are kept, for any target. After any failure the output is left as it was.\n"
+        "A bundle that is the INPUT gives its --level, --keep-ir and tunings.\n",
     .options =
         (const struct cli_option[]){
             {"output", 'o', "FILE", "the bundle to write"},
@@ -172,12 +199,14 @@ const struct command command_build = {
             OPTION_OPTIONS,
             {"tuning", 0, "FILE",
              "store the results of `kiln tune`, and build for them; repeatable"},
+            {"no-tuning", 0, NULL, "drop the tunings that INPUT has or names"},
             {"keep-ir", 0, NULL,
              "keep PoCL's bitcode, so that new launch shapes compile at run time"},
+            {"no-keep-ir", 0, NULL, "finish fully, although INPUT was built with --keep-ir"},
             {"source-only", 0, NULL, "pack the library with no binaries; needs no device"},
             {"keep-going", 'k', NULL, "pack what did build, and still exit with 1"},
             {"force", 0, NULL, "reuse nothing"},
-            {"prune", 0, NULL, "drop the other targets of a bundle that is the INPUT"},
+            {"prune", 0, NULL, "drop the targets that are not built here"},
             {"shard", 0, "I/N", "build only part I of N, from 1; `kiln merge` joins the parts"},
             {"depfile", 0, "FILE", "write the list of inputs, for Make or Ninja"},
             OPTION_LEVEL,

@@ -82,11 +82,19 @@ static const char *checked_output(struct cli *cli, const char *path, const char 
     return path;
 }
 
+static kiln_status prepare_output(const char *path, const struct cli *cli, kiln_error **error)
+{
+    const kiln_status status = may_overwrite(path, MARK, "from `kiln embed`", error);
+    return status == KILN_OK ? output_prepare(path, cli->operands, error) : status;
+}
+
 static int run(struct cli *cli)
 {
     const char *input = cli->operands.items[0], *name = symbol_name(cli);
     const char *output = checked_output(cli, cli_required(cli, "output"), ".c");
     const char *header = checked_output(cli, cli_value(cli, "header"), ".h");
+    if (header && same_file(header, output))
+        cli_misuse(cli, "--header and --output name the same file");
     char path[PATH_MAX];
     struct kiln_bundle *bundle;
     kiln_error *error = NULL;
@@ -97,9 +105,9 @@ static int run(struct cli *cli)
     if (faults.count)
         status = KILN_FAIL(&error, KILN_ERROR_FORMAT, "%s", faults.items[0]);
     if (status == KILN_OK)
-        status = may_overwrite(output, MARK, "from `kiln embed`", &error);
+        status = prepare_output(output, cli, &error);
     if (status == KILN_OK && header)
-        status = may_overwrite(header, MARK, "from `kiln embed`", &error);
+        status = prepare_output(header, cli, &error);
     if (status == KILN_OK && !realpath(input, path))
         status = KILN_FAIL_ERRNO(&error, "open", input);
     if (status == KILN_OK && header)

@@ -1,9 +1,11 @@
 #include "cache/fail.h"
 #include "cache/output.h"
+#include "compiler/build/remembered.h"
 #include "compiler/commands/commands.h"
-#include "compiler/library/library.h"
+#include "compiler/folder.h"
 #include "compiler/match.h"
 #include "compiler/overwrite.h"
+#include "compiler/tune/export.h"
 #include "runtime/catalog.h"
 
 #include <dirent.h>
@@ -26,13 +28,19 @@ static bool is_vacant(const char *path)
 static kiln_status extract_library(const struct kiln_bundle *bundle, const char *folder,
                                    kiln_error **error)
 {
+    folder_sweep(folder);
     if (!is_vacant(folder))
         return KILN_FAIL(error, KILN_ERROR_IO, "%s is in the way: name a new or empty folder",
                          folder);
     struct library library = {0};
     kiln_status status = library_unpack(&library, bundle, error);
     if (status == KILN_OK)
+        status = library_export_tunings(&library, folder, error);
+    if (status == KILN_OK)
         status = library_save(&library, folder, error);
+    if (status == KILN_OK && remembered_keep_ir(bundle))
+        print_warning("%s was built with --keep-ir, which a folder does not hold: give it again",
+                      bundle->path);
     library_release(&library);
     return status;
 }
@@ -99,7 +107,11 @@ static kiln_status extract_binary(struct cli *cli, struct kiln_bundle *bundle, c
     struct kiln_key variant;
     struct kiln_blob row;
     struct kiln_bytes binary;
-    kiln_status status = find_variant(&variant, cli, bundle, error);
+    kiln_status status = output_prepare(path, cli->operands, error);
+    if (status == KILN_OK)
+        status = may_write_other(path, "the binary", error);
+    if (status == KILN_OK)
+        status = find_variant(&variant, cli, bundle, error);
     if (status == KILN_OK)
         status = find_binary(&row, cli, bundle, variant, error);
     if (status == KILN_OK)
@@ -130,8 +142,9 @@ const struct command command_extract = {
     .usage = "BUNDLE -o PATH [--binary NAME [OPTIONS]]",
     .summary = "write a bundle's library, or one binary, back out",
     .description =
-        "Writes the bundle's library into a new or empty folder: a kiln.yaml, and each\n"
-        "program with its includes flattened. Building that folder gives the same keys.\n"
+        "Writes the bundle's library into a new or empty folder: a kiln.yaml, its tunings,\n"
+        "and each program with its includes flattened. Building that folder gives the\n"
+        "same keys.\n"
         "With --binary it writes one file, as clCreateProgramWithBinary() takes it.\n",
     .options =
         (const struct cli_option[]){

@@ -42,6 +42,20 @@ static kiln_status list_inputs(struct merge *merge, struct cli *cli, kiln_error 
     return status;
 }
 
+/* Without --level, the one that the bundles agree on. */
+static unsigned choose_level(const struct cli *cli)
+{
+    unsigned levels = 0; /* a bit for each */
+    KILN_EACH (const char *, path, cli->operands) {
+        struct kiln_bundle *bundle = NULL;
+        if (!cli_flag(cli, "level") && kiln_bundle_open(&bundle, *path, NULL) == KILN_OK &&
+            bundle->level <= 9)
+            levels |= 1U << bundle->level;
+        kiln_bundle_close(bundle);
+    }
+    return __builtin_popcount(levels) == 1 ? (unsigned)__builtin_ctz(levels) : cli_level(cli);
+}
+
 static void summarise(const struct cli *cli, const struct merge *merge, const char *output)
 {
     struct stat info = {0};
@@ -62,7 +76,7 @@ static void summarise(const struct cli *cli, const struct merge *merge, const ch
 static int run(struct cli *cli)
 {
     const char *output = cli_required(cli, "output");
-    const unsigned level = cli_level(cli);
+    const unsigned level = choose_level(cli);
     struct merge merge = {.keep = cli_values(cli, "keep"), .drop = cli_values(cli, "drop")};
     if (texts_contain(&merge.keep, "") || texts_contain(&merge.drop, ""))
         cli_misuse(cli, "--keep and --drop need some text");
@@ -73,6 +87,8 @@ static int run(struct cli *cli)
         status = KILN_FAIL(&error, KILN_ERROR_NOT_FOUND, "there is nothing to merge");
     if (status == KILN_OK)
         status = may_write_bundle(output, &error);
+    if (status == KILN_OK)
+        status = output_prepare(output, (struct kiln_texts){0}, &error);
     if (status == KILN_OK)
         status = kiln_writer_create(&writer, output, level, 0666, &error);
     if (status == KILN_OK)

@@ -1,6 +1,7 @@
 #include "cache/fail.h"
 #include "compiler/additions.h"
 #include "compiler/commands/commands.h"
+#include "compiler/overwrite.h"
 #include "compiler/tune/report.h"
 #include "compiler/worker/devices.h"
 
@@ -71,6 +72,8 @@ static int run_command(struct cli *cli)
     kiln_status status = library_load(&library, cli->operands.items[0], &additions, &error);
     if (status == KILN_OK)
         status = check_launches(&library, cli, &error);
+    if (status == KILN_OK)
+        status = output_prepare(run.path, library.inputs, &error);
     if (status == KILN_OK)
         status = kiln_tunings_load_if_present(&run.tunings, run.path, &error);
     if (status == KILN_OK)

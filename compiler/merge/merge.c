@@ -128,12 +128,19 @@ static kiln_status take(struct merge *merge, const struct library *other, struct
     return status == KILN_OK ? choose_entries(merge, bundle, input, error) : status;
 }
 
+static kiln_status open_input(struct kiln_bundle **out, const struct merge_input *input,
+                              kiln_error **error)
+{
+    return input->cached ? kiln_local_open(out, input->path, error)
+                         : kiln_bundle_open(out, input->path, error);
+}
+
 static kiln_status survey(struct merge *merge, struct merge_input *input,
                           struct kiln_writer *writer, kiln_error **error)
 {
     struct library other = {0};
     input->left_out = true;
-    kiln_status status = kiln_bundle_open(&other.bundle, input->path, error);
+    kiln_status status = open_input(&other.bundle, input, error);
     if (status == KILN_OK)
         status = input->cached ? unpack_cached(&other, error)
                                : library_unpack(&other, other.bundle, error);
@@ -175,7 +182,7 @@ static kiln_status copy(const struct merge *merge, const struct merge_input *inp
                         struct kiln_writer *writer, kiln_error **error)
 {
     struct kiln_bundle *bundle;
-    kiln_status status = kiln_bundle_open(&bundle, input->path, error);
+    kiln_status status = open_input(&bundle, input, error);
     if (status == KILN_OK && bundle->id != input->id)
         status =
             KILN_FAIL(error, KILN_ERROR_IO, "%s changed during the merge: try again", input->path);

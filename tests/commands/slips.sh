@@ -31,8 +31,9 @@ test_dropping_other_targets_draws_a_warning() {
     expect 0 kiln build -q a.kiln -o a.kiln
     equal "$(cat err)" ''
     cp a.kiln b.kiln
+    echo 'kernel void added(void) {}' >>lib/probe.cl
     expect 0 kiln build -q lib -o a.kiln
-    has err 'a.kiln has 1 other target'
+    has err 'a.kiln had 1 binary for other targets'
     expect 0 kiln build -q lib -o b.kiln --prune
     equal "$(cat err)" ''
 }
