@@ -45,6 +45,7 @@ enum kiln_section {
     KILN_TUNINGS = KILN_TAG('T', 'U', 'N', 'E'),  /* kiln_tuning_key(): struct kiln_tuning */
     KILN_SOURCES = KILN_TAG('S', 'R', 'C', 'E'),  /* key of the text: the text */
     KILN_OUTLINES = KILN_TAG('O', 'U', 'T', 'L'), /* key of a text: its outline (sharing.h) */
+    KILN_FORMS = KILN_TAG('F', 'O', 'R', 'M'),    /* one empty row, if a program is not plain */
     KILN_ENTRIES = KILN_TAG('E', 'N', 'T', 'R'),  /* KILN_KEY_ENTRY: struct kiln_entry */
     KILN_BINARIES = KILN_TAG('C', 'O', 'D', 'E'), /* KILN_KEY_ENTRY: the binary to load first */
     KILN_SPARES = KILN_TAG('S', 'P', 'A', 'R')    /* KILN_KEY_ENTRY: the one to try next (PTX) */

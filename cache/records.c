@@ -43,7 +43,9 @@ KILN_SCHEMA(kiln_program_schema, T,             //
             KILN_FIELD(11, BOOL, T, object, NULL),
             KILN_FIELD(12, RECORDS, T, constants, &kiln_constant_schema),
             KILN_FIELD(13, TEXT, T, link_options, NULL),
-            KILN_FIELD(14, RECORDS, T, inputs, &kiln_program_schema));
+            KILN_FIELD(14, RECORDS, T, inputs, &kiln_program_schema),
+            KILN_FIELD(15, TEXT, T, file, NULL), //
+            KILN_FIELD(16, TEXTS, T, provides, NULL));
 #undef T
 
 #define T struct kiln_kernel_name

@@ -80,12 +80,20 @@ struct kiln_program {
     struct kiln_texts folders;      /* include folders, by their names in the library */
     struct kiln_source_files files; /* the program's own first; empty if it includes nothing */
 
+    struct kiln_texts provides; /* kernels that only some options give */
+    const char *file;           /* its source's name in the library, if that is not `name` */
+
     enum kiln_form form;
     bool object;                     /* it is compiled, and not linked */
     struct kiln_constants constants; /* of a module, sorted by id */
     const char *link_options;        /* of a link */
     struct kiln_programs inputs;     /* of a link; a variant's options are added to each one's */
 };
+
+static inline const char *kiln_program_file(const struct kiln_program *program)
+{
+    return program->file && *program->file ? program->file : program->name;
+}
 
 /* Whether it is source that is built in one step. Any other needs KILN_FORMS in its bundle. */
 static inline bool kiln_program_is_plain(const struct kiln_program *program)

@@ -50,7 +50,7 @@ struct kiln_key kiln_unit_key(const struct kiln_unit *unit)
 bool kiln_unit_is_executable(const struct kiln_unit *unit)
 {
     return !unit->object &&
-           !(unit->form == KILN_FORM_LINK && strstr(unit->options, "-create-library"));
+           !(unit->form == KILN_FORM_LINK && strstr(unit->options, KILN_CREATE_LIBRARY));
 }
 
 kiln_status kiln_unit_of_variant(struct kiln_unit *out, const char **unkeyable,

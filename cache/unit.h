@@ -8,6 +8,8 @@
 
 #include "cache/options.h"
 
+#define KILN_CREATE_LIBRARY "-create-library"
+
 struct kiln_units {
     struct kiln_unit *items;
     size_t count;
@@ -17,9 +19,9 @@ struct kiln_unit {
     enum kiln_form form;
     bool object;         /* it is compiled and not linked, as are source and IL in a link */
     const char *options; /* in normal form; of a link, its link options */
-    enum kiln_positions positions;   /* what the options can see of the source's markers */
-    struct kiln_source_keys source;  /* of a module, each is the key of its bytes */
-    struct kiln_bytes contents;      /* with a NUL after them; NULL while only in a bundle */
+    enum kiln_positions positions;  /* what the options can see of the source's markers */
+    struct kiln_source_keys source; /* of a module, each is the key of its bytes */
+    struct kiln_bytes contents;     /* flattened source, or a module; NULL while only in a bundle */
     struct kiln_constants constants; /* of a module, sorted by id */
     struct kiln_units inputs;        /* of a link: objects and libraries, in order */
 };

@@ -122,14 +122,10 @@ static const char *fault_of(cl_int code)
         return " does not compile";
     case CL_LINK_PROGRAM_FAILURE:
         return " does not link";
-    case CL_INVALID_BUILD_OPTIONS:
-    case CL_INVALID_COMPILER_OPTIONS:
-    case CL_INVALID_LINKER_OPTIONS:
-        return ": the driver refuses the options";
     case CL_INVALID_SPEC_ID:
         return ": the module has no constant with one of these ids";
     default:
-        return NULL;
+        return kiln_refuses_options(code) ? ": the driver refuses the options" : NULL;
     }
 }
 

@@ -25,6 +25,12 @@ kiln_status kiln_build_source(cl_program *out, const cl_icd_dispatch *cl, cl_con
                               cl_device_id device, const char *source, const char *options,
                               const char *subject, kiln_error **error);
 
+static inline bool kiln_refuses_options(cl_int code)
+{
+    return code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS ||
+           code == CL_INVALID_LINKER_OPTIONS;
+}
+
 /* Makes the error of a build in which `call` gave `code`. */
 kiln_status kiln_build_fail(kiln_error **error, cl_int code, const char *call, const char *log,
                             const char *subject);

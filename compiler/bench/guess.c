@@ -48,12 +48,13 @@ static void give_zeros(struct kiln_launch *launch, const struct kiln_kernel *ker
 static struct kiln_kernels describe(const struct step *step, const struct session *session,
                                     struct kiln_arena *arena)
 {
-    const char *options = FORMAT(arena, "%s -cl-kernel-arg-info",
-                                 variant_options(step->program, step->variant, arena));
+    const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
+    struct kiln_variant variant = *step->variant;
+    variant.options = FORMAT(arena, "%s -cl-kernel-arg-info", variant.options);
+    const struct kiln_unit unit = variant_unit(step->program, &variant, arena);
     struct kiln_kernels kernels = {0};
     cl_program program;
-    if (kiln_build_source(&program, &kiln_loader, session->context, session->device.id,
-                          step->program->text, options, "it", NULL) != KILN_OK)
+    if (kiln_build_unit(&program, &builder, &unit, "it", NULL) != KILN_OK)
         return kernels;
     if (kiln_export_kernels(&kernels, &kiln_loader, program, session->device.id, arena))
         kernels.count = 0;

@@ -15,7 +15,7 @@ enum {
 
 /* What a step needs, all made before the clock starts; then its kernel. */
 struct prepared {
-    const char *options;
+    struct kiln_unit unit;
     struct kiln_bytes binary;
     struct launch_data data;
     cl_program program; /* of the first step of a variant, unless libkiln holds it */
@@ -62,7 +62,7 @@ static const char *prepare(struct run *run)
     for (size_t i = 0; i < run->steps.count; i++) {
         const struct step *step = &run->steps.items[i];
         struct prepared *prepared = &run->prepared[i];
-        prepared->options = variant_options(step->program, step->variant, run->arena);
+        prepared->unit = variant_unit(step->program, step->variant, run->arena);
         run->names[i] = (kiln_kernel_spec){
             FORMAT(run->arena, "%s:%s", step->variant->program, step->launch.kernel),
             step->variant->options};
@@ -93,14 +93,14 @@ static cl_int get_kernel(struct run *run, size_t i)
                    ? CL_INVALID_KERNEL
                    : CL_SUCCESS;
     cl_int code = CL_BUILD_PROGRAM_FAILURE;
+    const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
     const bool built = i && step[-1].variant == step->variant;
     if (!built && run->request->method == METHOD_SOURCE)
-        kiln_build_source(&run->program, &kiln_loader, session->context, session->device.id,
-                          step->program->text, prepared->options, "it", &run->error);
+        kiln_build_unit(&run->program, &builder, &prepared->unit, "it", &run->error);
     else if (!built)
         run->program = kiln_build_binaries(&kiln_loader, session->context, 1, &session->device.id,
                                            &prepared->binary.size, &prepared->binary.data,
-                                           prepared->options, &code);
+                                           prepared->unit.options, &code);
     if (!built)
         prepared->program = run->program;
     if (run->program)

@@ -74,7 +74,7 @@ static void account(struct ledger *ledger, const struct job *job, const struct k
 {
     struct build_result *result = ledger->result;
     const bool skipped = entry->state == KILN_ENTRY_SKIPPED;
-    const bool left_out = !skipped && !kiln_entry_has_binary(entry);
+    const bool left_out = !skipped && !kiln_entry_has_binary(entry) && !entry->failure;
     if (skipped)
         result->skipped++;
     else if (left_out)
@@ -83,7 +83,7 @@ static void account(struct ledger *ledger, const struct job *job, const struct k
         ++*usable;
     result->finished +=
         entry->state == KILN_ENTRY_FINISHED || entry->state == KILN_ENTRY_SPECIALISED;
-    if (job->missing)
+    if (job->missing || job->declarers->items[0].input || entry->failure)
         return;
     if (entry->note && *entry->note)
         remark(ledger, (struct build_remark){job->declarers->items[0].variant, job->device,
@@ -123,6 +123,7 @@ void ledger_fail(struct ledger *ledger, const struct job *job, const struct repl
     struct kiln_entry entry = {
         .state = KILN_ENTRY_FAILED, .note = reply->problem, .log = reply->log, .recipe = recipe};
     if (job->optional) {
+        entry.failure = job->may_fail ? reply->entry.failure : 0;
         ledger_add(ledger, job, entry, none, none);
         return;
     }

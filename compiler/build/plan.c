@@ -9,26 +9,63 @@ struct tunings {
     size_t count;
 };
 
-static const char *missing_extension(const struct kiln_variant *variant,
-                                     const struct device *device)
+static bool has_module(const struct kiln_program *program)
 {
-    KILN_EACH (const char *, extension, variant->required_extensions)
+    bool has = program->form == KILN_FORM_IL;
+    for (size_t i = 0; !has && i < program->inputs.count; i++)
+        has = has_module(&program->inputs.items[i]);
+    return has;
+}
+
+static const char *missing_feature(const struct declarer *declarer, const struct device *device)
+{
+    KILN_EACH (const char *, extension, declarer->variant->required_extensions)
         if (!kiln_target_has_extension(&device->target, *extension))
             return *extension;
-    return NULL;
+    return !device->takes_il && has_module(&declarer->program->record) ? "SPIR-V" : NULL;
 }
 
 static struct job make_job(const struct declarers *declarers, const struct device *device)
 {
-    struct job job = {declarers, device, missing_extension(declarers->items[0].variant, device),
-                      true};
+    struct job job = {declarers, device, missing_feature(declarers->items, device), true, false};
     KILN_EACH (const struct declarer, declarer, *declarers) {
-        if (missing_extension(declarer->variant, device))
+        if (missing_feature(declarer, device))
             continue;
         job.missing = NULL;
         job.optional &= declarer->variant->optional;
+        job.may_fail |= declarer->variant->may_fail;
     }
     return job;
+}
+
+/* The link itself fails if an input does, and says so. */
+static void add_inputs(struct declarers *all, struct declarer link, struct kiln_arena *arena)
+{
+    KILN_EACH (struct program *, input, link.program->inputs) {
+        struct kiln_arena scratch = {0};
+        const struct kiln_unit unit = variant_unit(*input, link.variant, &scratch);
+        struct kiln_variant *variant = NEW(arena, struct kiln_variant, 1);
+        *variant = (struct kiln_variant){.program = link.variant->program,
+                                         .key = kiln_unit_key(&unit),
+                                         .options = link.variant->options,
+                                         .required_extensions = link.variant->required_extensions,
+                                         .optional = true};
+        kiln_arena_release(&scratch);
+        const struct declarer declarer = {*input, variant, true};
+        PUSH(arena, *all, declarer);
+        add_inputs(all, declarer, arena);
+    }
+}
+
+struct declarers plan_declarers(const struct library *library, struct kiln_arena *arena)
+{
+    struct declarers all = {0};
+    KILN_EACH (struct program *, program, library->programs)
+        KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
+            PUSH(arena, all, (struct declarer){*program, variant, false});
+    for (size_t i = 0, count = all.count; i < count; i++)
+        add_inputs(&all, all.items[i], arena);
+    return all;
 }
 
 struct jobs plan_jobs(const struct library *library, struct devices devices,
@@ -39,16 +76,15 @@ struct jobs plan_jobs(const struct library *library, struct devices devices,
         struct declarers **items;
         size_t count;
     } distinct = {0};
-    KILN_EACH (struct program *, program, library->programs) {
-        KILN_EACH (const struct kiln_variant, variant, (*program)->variants) {
-            struct declarers *declarers = kiln_map_get(&by_key, variant->key);
-            if (!declarers) {
-                declarers = NEW(arena, struct declarers, 1);
-                must_succeed(kiln_map_put(&by_key, variant->key, declarers));
-                PUSH(arena, distinct, declarers);
-            }
-            PUSH(arena, *declarers, (struct declarer){*program, variant});
+    const struct declarers all = plan_declarers(library, arena);
+    KILN_EACH (const struct declarer, declarer, all) {
+        struct declarers *declarers = kiln_map_get(&by_key, declarer->variant->key);
+        if (!declarers) {
+            declarers = NEW(arena, struct declarers, 1);
+            must_succeed(kiln_map_put(&by_key, declarer->variant->key, declarers));
+            PUSH(arena, distinct, declarers);
         }
+        PUSH(arena, *declarers, *declarer);
     }
     kiln_map_release(&by_key);
 
@@ -196,6 +232,8 @@ struct kiln_key plan_recipe(const struct job *job, struct kiln_launches launches
         /* The local size that a driver picks depends on its cores. */
         kiln_buffer_add32(&recipe, launch->local.dimensions ? 0 : job->device->compute_units);
     }
+    if (job->may_fail)
+        kiln_buffer_add_text(&recipe, "may fail");
     must_succeed(!recipe.failed);
     const struct kiln_key key = kiln_key_of_bytes(kiln_buffer_bytes(&recipe));
     kiln_buffer_release(&recipe);

@@ -9,6 +9,7 @@
 struct declarer {
     struct program *program;
     const struct kiln_variant *variant;
+    bool input; /* `program` is an input of the link that declares it */
 };
 
 struct declarers {
@@ -19,14 +20,22 @@ struct declarers {
 struct job {
     const struct declarers *declarers; /* the first names the job */
     const struct device *device;
-    const char *missing; /* an extension for lack of which the job is skipped, or NULL */
+    const char
+        *missing; /* an extension, or SPIR-V, for lack of which the job is skipped, or NULL */
     bool optional;
+    bool may_fail;
 };
 
 struct jobs {
     struct job *items; /* by device, then in the library's order */
     size_t count;
 };
+
+/*
+ * Every variant, and for a link each of its objects and libraries too: with an entry of its own, a
+ * step on the way to the link is served as well.
+ */
+struct declarers plan_declarers(const struct library *library, struct kiln_arena *arena);
 
 struct jobs plan_jobs(const struct library *library, struct devices devices,
                       const struct build_settings *settings, struct kiln_arena *arena);

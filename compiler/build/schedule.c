@@ -43,11 +43,12 @@ static void compile(struct schedule *schedule, struct pending_build *build,
     const struct job *job = build->job;
     const struct declarer *declarer = &job->declarers->items[0];
     struct kiln_arena *arena = &build->task.arena;
+    const struct kiln_unit unit = variant_unit(declarer->program, declarer->variant, arena);
     build->task.request = (struct request){
         .kind = REQUEST_COMPILE,
         .target = job->device->key,
-        .options = variant_options(declarer->program, declarer->variant, arena),
-        .source = declarer->program->text,
+        .options = unit.options,
+        .unit = unit,
         .launches = plan_launches(job, schedule->tunings, arena),
         .finishing = finishing,
     };
@@ -113,7 +114,8 @@ static void after_compiling(struct schedule *schedule, struct pending_build *bui
     struct kiln_entry *entry = &build->compiled.entry;
     if (entry->state != KILN_ENTRY_FAILED)
         entry->recipe = build->recipe;
-    if (*build->compiled.problem || !kiln_entry_has_binary(entry)) {
+    /* An object or a library has no kernels to check, and is never loaded. */
+    if (*build->compiled.problem || !kiln_entry_has_binary(entry) || !entry->kernels.count) {
         conclude(schedule, build);
         return;
     }

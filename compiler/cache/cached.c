@@ -22,8 +22,7 @@ kiln_status cached_read(struct cached *out, const struct kiln_bundle *bundle,
                         struct kiln_arena *arena, kiln_error **error)
 {
     *out = (struct cached){0};
-    static const enum kiln_section single[] = {KILN_TARGETS, KILN_PROGRAMS, KILN_VARIANTS,
-                                               KILN_SOURCES};
+    static const enum kiln_section single[] = {KILN_TARGETS, KILN_PROGRAMS, KILN_VARIANTS};
     for (size_t i = 0; i < KILN_COUNT(single); i++)
         if (kiln_bundle_count(bundle, single[i]) != 1)
             return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is not an entry of a local cache",
@@ -32,17 +31,15 @@ kiln_status cached_read(struct cached *out, const struct kiln_bundle *bundle,
     for (uint32_t i = 0; status == KILN_OK && i < bundle->index_count; i++)
         status = check_section(bundle, bundle->indexes[i].section, error);
 
-    struct kiln_blob target, source;
-    struct kiln_bytes text;
+    struct kiln_blob target;
+    struct kiln_program record;
     if (status || (status = kiln_bundle_row(&target, bundle, KILN_TARGETS, 0, error)) ||
-        (status = kiln_bundle_row(&source, bundle, KILN_SOURCES, 0, error)) ||
-        (status = kiln_bundle_read(&text, bundle, &source, arena, error)) ||
         (status = kiln_bundle_target_at(&out->target, bundle, 0, arena, error)) ||
-        (status = kiln_bundle_program_at(&out->program, bundle, 0, arena, error)) ||
+        (status = kiln_bundle_program_at(&record, bundle, 0, arena, error)) ||
+        (status = program_unpack(&out->program, &record, bundle, arena, error)) ||
         (status = kiln_bundle_variant_at(&out->variant, bundle, 0, arena, error)))
         return status;
     out->target_key = target.key;
-    out->source = (const char *)text.data;
     if (kiln_bundle_count(bundle, KILN_ENTRIES))
         return kiln_bundle_entry_at(&out->entry, bundle, 0, arena, error);
     return KILN_OK;

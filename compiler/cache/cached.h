@@ -3,13 +3,13 @@
 #define KILN_COMPILER_CACHE_CACHED_H
 
 #include "cache/local.h"
+#include "compiler/library/program.h"
 
 struct cached {
     struct kiln_target target;
     struct kiln_key target_key;
-    struct kiln_program program;
+    struct program program;
     struct kiln_variant variant;
-    const char *source;
     struct kiln_entry entry; /* zeroed if there is only the source */
 };
 

@@ -44,18 +44,17 @@ static kiln_status add_to_library(struct library *library, const struct cached *
                                   kiln_error **error)
 {
     /* Two entries may hold two versions of one program. */
-    const char *name = cached->program.name;
+    const char *name = cached->program.record.name;
     struct program *program = library_find(library, name);
-    if (program && (strcmp(program->text, cached->source) ||
-                    strcmp(program->record.options, cached->program.options))) {
+    if (program && program_difference(program, &cached->program)) {
         name = FORMAT(&library->arena, "%s (%zu)", name, library->programs.count);
         program = NULL;
     }
     if (!program) {
         program = library_add_program(library, name);
-        program->record.options = cached->program.options;
-        program->record.source = cached->program.source;
-        program->text = cached->source;
+        name = program->record.name;
+        *program = cached->program;
+        program->origin = program->record.name = name;
     }
     const struct kiln_variant variant = {.options = cached->variant.options, .optional = true};
     return library_add_variant(library, program, variant, error);
@@ -67,10 +66,10 @@ static kiln_status store(const struct kiln_local *local, struct pending *pending
 {
     const struct cached *cached = &pending->cached;
     const struct kiln_key key = kiln_entry_key(cached->variant.key, device->key);
-    struct kiln_unit unit = kiln_unit_of_text(cached->source, "");
-    unit.source = cached->program.source;
+    const struct kiln_unit unit = variant_unit(&cached->program, &cached->variant, &pending->arena);
     struct kiln_cached finished = {0};
-    kiln_cached_describe(&finished, &device->target, &cached->program, &cached->variant, &unit);
+    kiln_cached_describe(&finished, &device->target, &cached->program.record, &cached->variant,
+                         &unit);
     kiln_cached_add_entry(&finished, built->entry, built->binary, built->spare);
     const kiln_status status = kiln_cached_write(&finished, local, error);
     kiln_cached_release(&finished);

@@ -46,8 +46,8 @@ static void show_entry(json_t *list, const struct kiln_local *local,
             list, json_pack("{so ss sI sI so? so? so? so?}", "key", json_key(file->key), "state",
                             state, "size", (json_int_t)file->size, "used",
                             (json_int_t)file->used.tv_sec, //
-                            "program", sound ? json_text(cached.program.name) : NULL, "options",
-                            sound ? json_text(cached.variant.options) : NULL, "target",
+                            "program", sound ? json_text(cached.program.record.name) : NULL,
+                            "options", sound ? json_text(cached.variant.options) : NULL, "target",
                             sound ? json_target(&cached.target, cached.target_key) : NULL,
                             "problem", sound ? NULL : json_text(kiln_error_message(error))));
     else

@@ -65,6 +65,25 @@ static void print_variant(struct listing *listing, const struct kiln_variant *va
     kiln_arena_release(&arena);
 }
 
+static size_t contents_size(const struct program *program)
+{
+    size_t size = program_contents(program).size;
+    KILN_EACH (struct program *, input, program->inputs)
+        size += contents_size(*input);
+    return size;
+}
+
+static void print_inputs(const struct kiln_program *link, int indent)
+{
+    KILN_EACH (const struct kiln_program, input, link->inputs) {
+        const bool library = input->form == KILN_FORM_LINK;
+        const char *options = library ? input->link_options : input->options;
+        print_line("%*slinks %s%s%s", indent, "", library ? "a library" : input->name,
+                   *options ? " " : "", options);
+        print_inputs(input, indent + 2);
+    }
+}
+
 static void print_listing(struct listing *listing)
 {
     struct library *library = &listing->library;
@@ -85,11 +104,14 @@ static void print_listing(struct listing *listing)
     }
     KILN_EACH (struct program *, item, library->programs) {
         const struct program *program = *item;
-        print_line("\n%s (%s)", program->record.name, format_size(strlen(program->text)).text);
+        print_line("\n%s (%s)", program->record.name, format_size(contents_size(program)).text);
         if (program->found.count)
             print_line("  kernels %s", texts_join(&program->found, ", ", &library->arena));
         if (*program->record.options)
             print_line("  options %s", program->record.options);
+        print_inputs(&program->record, 2);
+        if (*program->record.link_options)
+            print_line("  link options %s", program->record.link_options);
         KILN_EACH (const struct kiln_variant, variant, program->variants)
             print_variant(listing, variant);
     }
@@ -141,6 +163,20 @@ static json_t *tuning_json(const struct kiln_tuning *tuning)
                      json_range(&tuning->global), "local", json_range(&tuning->local));
 }
 
+/* The fields that a program shares with the inputs of a link. */
+static json_t *input_json(const struct program *program)
+{
+    static const char *const forms[] = {"source", "il", "link"};
+    const struct kiln_program *record = &program->record;
+    json_t *inputs = json_array();
+    KILN_EACH (struct program *, input, program->inputs)
+        json_array_append_new(inputs, input_json(*input));
+    return json_pack("{so ss so sI so so}", "name", json_text(record->name), "form",
+                     forms[record->form], "options", json_text(record->options), "source_size",
+                     (json_int_t)contents_size(program), "inputs", inputs, "link_options",
+                     json_text(record->link_options));
+}
+
 static json_t *listing_json(struct listing *listing)
 {
     json_t *targets = json_array(), *programs = json_array(), *tunings = json_array();
@@ -153,11 +189,10 @@ static json_t *listing_json(struct listing *listing)
         json_t *variants = json_array();
         KILN_EACH (const struct kiln_variant, variant, program->variants)
             json_array_append_new(variants, variant_json(listing, variant));
-        json_array_append_new(programs,
-                              json_pack("{so so sI so so}", "name", json_text(program->record.name),
-                                        "options", json_text(program->record.options),
-                                        "source_size", (json_int_t)strlen(program->text), "kernels",
-                                        json_texts(&program->found), "variants", variants));
+        json_t *object = input_json(program);
+        json_object_set_new(object, "kernels", json_texts(&program->found));
+        json_object_set_new(object, "variants", variants);
+        json_array_append_new(programs, object);
     }
     return json_pack("{so sI sI so so so}", "bundle", json_text(listing->bundle->path), "size",
                      (json_int_t)listing->bundle->size, "level", (json_int_t)listing->bundle->level,

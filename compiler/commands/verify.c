@@ -45,18 +45,20 @@ static bool start(struct verifier *verifier, struct check *check, const struct d
     struct request *request = &check->task.request;
     struct kiln_program program;
     struct kiln_variant variant;
-    struct kiln_build_options options;
+    struct kiln_unit unit;
+    const char *unkeyable = NULL;
     kiln_arena_release(arena);
     if (kiln_bundle_variant_at(&variant, verifier->bundle, position, arena, NULL) ||
         kiln_map_get(&verifier->seen, kiln_entry_key(variant.key, device->key)) ||
         kiln_bundle_get_program(&program, verifier->bundle, kiln_key_of_text(variant.program),
                                 arena, NULL) ||
-        kiln_options_join(&options, program.options, variant.options, arena, NULL) ||
+        kiln_unit_of_variant(&unit, &unkeyable, &program, variant.options, arena, NULL) ||
+        !kiln_unit_is_executable(&unit) ||
         entry_read(request, verifier->bundle, variant.key, device->key, arena, NULL) ||
         !request->binary.size)
         return false;
     must_succeed(kiln_map_put(&verifier->seen, kiln_entry_key(variant.key, device->key), verifier));
-    request->options = options.normal;
+    request->options = unit.options;
     check->label = FORMAT(arena, "%s on %s", variant_label(&variant, arena),
                           target_label(&device->target, arena));
     pool_start(verifier->pool, &check->task);

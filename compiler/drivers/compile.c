@@ -1,5 +1,7 @@
 /* Inside a worker: one variant, from source to finished binary. */
+#include "cache/flatten.h"
 #include "compiler/drivers/driver.h"
+#include "compiler/drivers/failure.h"
 #include "runtime/export.h"
 
 static void export_program(struct reply *reply, struct session *session, cl_program program,
@@ -7,12 +9,15 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
 {
     struct kiln_entry *entry = &reply->entry;
     cl_device_id device = session->device.id;
-    cl_int code = kiln_export_kernels(&entry->kernels, &kiln_loader, program, device, arena);
+    const bool executable = kiln_unit_is_executable(&request->unit);
+    cl_int code = executable
+                      ? kiln_export_kernels(&entry->kernels, &kiln_loader, program, device, arena)
+                      : CL_SUCCESS;
     if (code != CL_SUCCESS) {
         reply->problem = opencl_problem("creating its kernels", code, arena);
         return;
     }
-    if (!entry->kernels.count) {
+    if (executable && !entry->kernels.count) {
         entry->state = KILN_ENTRY_SKIPPED;
         entry->note = "it has no kernel: is a -D missing?";
         return;
@@ -26,31 +31,49 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
     }
     entry->state = KILN_ENTRY_PLAIN;
     const struct driver *driver = driver_of(&session->device.target);
-    if (driver->finish && request->finishing != FINISH_NOTHING)
+    if (executable && driver->finish && request->finishing != FINISH_NOTHING)
         driver->finish(reply, session, request, arena);
+}
+
+static const char *relocate(const char *log, const struct session *session,
+                            const struct kiln_unit *unit, struct kiln_arena *arena)
+{
+    if (unit->form != KILN_FORM_SOURCE)
+        return FORMAT(arena, "%s", log);
+    const char *source =
+        must(kiln_arena_text(arena, (const char *)unit->contents.data, unit->contents.size));
+    return driver_relocate_log(kiln_traits_of(&session->device.target), log, source, arena);
+}
+
+static void report_failure(struct reply *reply, const kiln_error *error, struct kiln_arena *arena)
+{
+    const cl_int code = kiln_error_opencl(error);
+    if (kiln_refuses_options(code))
+        reply->problem = "the driver refuses its options";
+    else if (kiln_error_status(error) == KILN_ERROR_BUILD)
+        reply->problem = FORMAT(arena, "%s", kiln_error_message(error));
+    else
+        reply->problem = opencl_problem("the build", code, arena);
+    reply->compile_error = failure_is_lasting(error);
+    /* A program that is not flattened might find the header. */
+    if (reply->compile_error && !strstr(reply->log, KILN_MISSING_INCLUDE))
+        reply->entry.failure = (uint32_t)-code;
 }
 
 void serve_compile(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena)
 {
-    const struct kiln_traits *driver = kiln_traits_of(&session->device.target);
+    const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
     cl_program program;
     kiln_error *error = NULL;
-    const kiln_status status =
-        kiln_build_source(&program, &kiln_loader, session->context, session->device.id,
-                          request->source, request->options, "it", &error);
-    if (status == KILN_OK) {
-        const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
-        reply->entry.log = driver_relocate_log(driver, log, request->source, arena);
-        export_program(reply, session, program, request, arena);
-        clReleaseProgram(program);
+    if (kiln_build_unit(&program, &builder, &request->unit, "it", &error) != KILN_OK) {
+        reply->log = relocate(kiln_error_log(error), session, &request->unit, arena);
+        report_failure(reply, error, arena);
+        kiln_error_free(error);
         return;
     }
-    const cl_int code = kiln_error_opencl(error);
-    reply->compile_error = status == KILN_ERROR_BUILD;
-    reply->problem = code == CL_BUILD_PROGRAM_FAILURE   ? "it does not compile"
-                     : code == CL_INVALID_BUILD_OPTIONS ? "the driver refuses its options"
-                                                        : opencl_problem("the build", code, arena);
-    reply->log = driver_relocate_log(driver, kiln_error_log(error), request->source, arena);
-    kiln_error_free(error);
+    const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
+    reply->entry.log = relocate(log, session, &request->unit, arena);
+    export_program(reply, session, program, request, arena);
+    clReleaseProgram(program);
 }

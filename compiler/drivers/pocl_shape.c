@@ -41,12 +41,12 @@ struct probe {
  */
 static bool make_probe(struct probe *probe, struct session *session)
 {
-    static const struct request request = {
-        .options = "",
-        .source = "kernel void probe(global ulong *size) {\n"
-                  "    if (!(get_global_id(0) | get_global_id(1) | get_global_id(2)))\n"
-                  "        for (uint i = 0; i < 3; i++) size[i] = get_local_size(i);\n"
-                  "}\n"};
+    static const char source[] =
+        "kernel void probe(global ulong *size) {\n"
+        "    if (!(get_global_id(0) | get_global_id(1) | get_global_id(2)))\n"
+        "        for (uint i = 0; i < 3; i++) size[i] = get_local_size(i);\n"
+        "}\n";
+    const struct request request = {.options = "", .unit = kiln_unit_of_text(source, "")};
     struct reply reply = {0};
     serve_compile(&reply, session, &request, &session->arena);
     cl_device_id device = session->device.id;

@@ -27,15 +27,23 @@ static bool has_source(const struct item *item, struct kiln_key key)
 #define DECODES(item, kind, record) \
     (kiln_fields_decode(record, &kiln_##kind##_schema, (item)->bytes, &(item)->arena) == KILN_OK)
 
+static bool has_contents(const struct item *item, const struct kiln_program *program)
+{
+    bool sound = program->form == KILN_FORM_LINK ||
+                 has_source(item, program->source.at[KILN_POSITIONS_FILES]);
+    for (size_t i = 0; sound && i < program->files.count; i++)
+        sound = has_source(item, program->files.items[i].contents);
+    for (size_t i = 0; sound && i < program->inputs.count; i++)
+        sound = has_contents(item, &program->inputs.items[i]);
+    return sound;
+}
+
 static bool sound_program(struct item *item)
 {
     struct kiln_program program;
-    bool sound = DECODES(item, program, &program) &&
-                 kiln_key_equal(item->row.key, kiln_key_of_text(program.name)) &&
-                 has_source(item, program.source.at[KILN_POSITIONS_FILES]);
-    for (size_t i = 0; sound && i < program.files.count; i++)
-        sound = has_source(item, program.files.items[i].contents);
-    return sound;
+    return DECODES(item, program, &program) &&
+           kiln_key_equal(item->row.key, kiln_key_of_text(program.name)) &&
+           has_contents(item, &program);
 }
 
 static bool sound_kernel(struct item *item)
@@ -78,6 +86,8 @@ static bool sound_item(struct item *item, enum kiln_section section)
                kiln_key_equal(key, kiln_entry_key(entry.variant, entry.target)) &&
                has(item, KILN_TARGETS, entry.target) &&
                (!kiln_entry_has_binary(&entry) || has(item, KILN_BINARIES, key));
+    case KILN_FORMS:
+        return true;
     case KILN_TUNINGS:
         return DECODES(item, tuning, &tuning);
     case KILN_BINARIES:

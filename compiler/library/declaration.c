@@ -3,6 +3,8 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/limits.h"
+#include "compiler/library/names.h"
+#include "compiler/library/spirv.h"
 
 #include <stdlib.h>
 
@@ -108,10 +110,100 @@ static kiln_status read_source(struct library *library, struct program *program,
     return status;
 }
 
+/* Returns NULL, or else which constant the module does not take. */
+static const char *check_constants(struct kiln_constants given, const struct spirv_module *module,
+                                   struct kiln_arena *arena)
+{
+    KILN_EACH (const struct kiln_constant, constant, given) {
+        size_t size = 0;
+        KILN_EACH (const struct kiln_constant, offered, module->constants)
+            size = offered->id == constant->id ? offered->value.size : size;
+        if (!size)
+            return FORMAT(arena, "it has no constant with the id %u", (unsigned)constant->id);
+        if (size != constant->value.size)
+            return FORMAT(arena, "its constant %u takes %zu bytes, not %zu", (unsigned)constant->id,
+                          size, constant->value.size);
+    }
+    return NULL;
+}
+
+static kiln_status read_module(struct library *library, struct program *program,
+                               const struct declaration *declaration, const char *path,
+                               kiln_error **error)
+{
+    struct kiln_arena *arena = &library->arena;
+    struct kiln_bytes bytes;
+    PUSH(arena, library->inputs, path);
+    const kiln_status status =
+        kiln_file_read_up_to(&bytes, path, KILN_MAX_FLATTENED_BYTES, arena, error);
+    if (status != KILN_OK)
+        return status;
+    struct spirv_module module;
+    const char *problem = spirv_read(&module, bytes, arena);
+    if (problem)
+        return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is not a SPIR-V module for OpenCL: %s", path,
+                         problem);
+    if ((problem = check_constants(declaration->constants, &module, arena)))
+        return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s: %s: %s", program->origin, path, problem);
+    program_set_module(program, bytes);
+    program->record.constants = declaration->constants;
+    program->record.folders.count = 0;
+    program->found = module.kernels;
+    return KILN_OK;
+}
+
+static kiln_status read_program(struct library *library, struct program *program,
+                                const struct declaration *declaration,
+                                const struct library_additions *additions, kiln_error **error);
+
+static kiln_status read_link(struct library *library, struct program *program,
+                             const struct declaration *declaration,
+                             const struct library_additions *additions, kiln_error **error)
+{
+    program->record.link_options = declaration->link_options;
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; status == KILN_OK && i < declaration->inputs.count; i++) {
+        struct declaration declared = declaration->inputs.items[i];
+        declared.variants = declaration->variants;
+        const char *name =
+            declared.source ? place_of(declared.base, declared.source, &library->arena).name : "";
+        struct program *input = program_new(name, &library->arena);
+        status = read_program(library, input, &declared, additions, error);
+        program_add_input(program, input, &library->arena);
+    }
+    return status;
+}
+
+static kiln_status read_program(struct library *library, struct program *program,
+                                const struct declaration *declaration,
+                                const struct library_additions *additions, kiln_error **error)
+{
+    if (declaration->origin)
+        program->origin = declaration->origin;
+    if (!declaration->source)
+        return read_link(library, program, declaration, additions, error);
+    struct kiln_flatten_input input = {
+        .file = place_of(declaration->base, declaration->source, &library->arena)};
+    if (!declaration->origin)
+        program->origin = input.file.path;
+    if (strcmp(input.file.name, program->record.name))
+        program->record.file = input.file.name;
+    program->flattened = declaration->flattened;
+    program->record.object = declaration->object;
+
+    const kiln_status status =
+        read_options(&input.folders, library, program, declaration, additions, error);
+    if (status != KILN_OK)
+        return status;
+    return name_is_module(declaration->source)
+               ? read_module(library, program, declaration, input.file.path, error)
+               : read_source(library, program, declaration, input, error);
+}
+
 static kiln_status add_variants(struct library *library, struct program *program,
                                 const struct declaration *declaration, kiln_error **error)
 {
-    if (!declaration->variants.count)
+    if (!declaration->variants.count && !declaration->source_only)
         return library_add_variant(library, program, (struct kiln_variant){.options = ""}, error);
     kiln_status status = KILN_OK;
     for (size_t i = 0; status == KILN_OK && i < declaration->variants.count; i++)
@@ -126,6 +218,8 @@ static bool continues(struct library *library, const struct program *program,
 {
     struct program again = {0};
     struct kiln_places folders = {0};
+    if (declaration->in_part && declaration->inputs.count)
+        return program->inputs.count == declaration->inputs.count;
     return declaration->in_part &&
            read_options(&folders, library, &again, declaration, additions, NULL) == KILN_OK &&
            !strcmp(again.record.options, program->record.options) &&
@@ -136,24 +230,20 @@ static bool continues(struct library *library, const struct program *program,
 kiln_status library_declare(struct library *library, const struct declaration *declaration,
                             const struct library_additions *additions, kiln_error **error)
 {
-    struct kiln_flatten_input input = {
-        .file = place_of(declaration->base, declaration->source, &library->arena)};
-    struct program *twin = library_find(library, input.file.name);
+    const char *name = declaration->name
+                           ? declaration->name
+                           : place_of(declaration->base, declaration->source, &library->arena).name;
+    struct program *twin = library_find(library, name);
     if (twin && continues(library, twin, declaration, additions))
         return add_variants(library, twin, declaration, error);
     if (twin)
         return KILN_FAIL(error, KILN_ERROR_FORMAT,
                          "%s: %s is listed already, at %s: put all its variants there",
-                         declaration->origin, input.file.name, twin->origin);
-    struct program *program = library_add_program(library, input.file.name);
-    program->origin = declaration->origin ? declaration->origin : input.file.path;
-    program->flattened = declaration->flattened;
+                         declaration->origin, name, twin->origin);
+    struct program *program = library_add_program(library, name);
     program->record.matrix = declaration->matrix;
     program->record.kernels = declaration->kernels;
-
-    kiln_status status =
-        read_options(&input.folders, library, program, declaration, additions, error);
-    if (status == KILN_OK)
-        status = read_source(library, program, declaration, input, error);
+    program->record.provides = declaration->provides;
+    const kiln_status status = read_program(library, program, declaration, additions, error);
     return status == KILN_OK ? add_variants(library, program, declaration, error) : status;
 }

@@ -289,3 +289,14 @@ void launches_read(struct kiln_launches *out, struct document *document, const y
     KILN_EACH (const yaml_node_t *, launch, launches)
         PUSH(document->arena, *out, read_launch(&reader, *launch));
 }
+
+struct kiln_bytes value_read(struct document *document, const yaml_node_t *node)
+{
+    struct reader reader = {document, &(const struct kiln_build_options){.normal = ""}, {0}};
+    if (node->type == YAML_MAPPING_NODE)
+        read_argument(&reader, node);
+    if (reader.arguments.count == 1 && reader.arguments.items[0].kind == KILN_ARGUMENT_VALUE)
+        return reader.arguments.items[0].value;
+    document_fail(document, node, "a value has its type, as in {int: 3}, or is {bytes: HEX}");
+    return (struct kiln_bytes){0};
+}

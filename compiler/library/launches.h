@@ -9,4 +9,7 @@
 void launches_read(struct kiln_launches *out, struct document *document, const yaml_node_t *node,
                    const struct kiln_build_options *options);
 
+/* Reads one value as a launch's argument has it: `{int: 3}` or `{bytes: HEX}`. */
+struct kiln_bytes value_read(struct document *document, const yaml_node_t *node);
+
 #endif

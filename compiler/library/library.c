@@ -20,9 +20,7 @@ struct program *library_find(const struct library *library, const char *name)
 
 struct program *library_add_program(struct library *library, const char *name)
 {
-    struct program *program = NEW(&library->arena, struct program, 1);
-    program->origin = program->record.name = FORMAT(&library->arena, "%s", name);
-    program->record.options = "";
+    struct program *program = program_new(name, &library->arena);
     PUSH(&library->arena, library->programs, program);
     must_succeed(kiln_map_put(&library->by_name, kiln_key_of_text(name), program));
     return program;
@@ -49,14 +47,15 @@ static kiln_status set_key(struct kiln_variant *variant, const struct program *p
                            kiln_error **error)
 {
     struct kiln_arena arena = {0};
-    struct kiln_build_options options;
+    struct kiln_unit unit;
+    const char *unkeyable = NULL;
     kiln_status status =
-        kiln_options_join(&options, program->record.options, variant->options, &arena, error);
-    if (status == KILN_OK && options.unkeyable)
+        kiln_unit_of_variant(&unit, &unkeyable, &program->record, variant->options, &arena, error);
+    if (status == KILN_OK && unkeyable)
         status = KILN_FAIL(error, KILN_ERROR_FORMAT, "%s: %s cannot be prebuilt: %s",
-                           program->origin, variant_label(variant, &arena), options.unkeyable);
+                           program->origin, variant_label(variant, &arena), unkeyable);
     if (status == KILN_OK)
-        variant->key = kiln_variant_key(&program->record.source, &options);
+        variant->key = kiln_unit_key(&unit);
     kiln_arena_release(&arena);
     return status;
 }
@@ -103,7 +102,8 @@ kiln_status library_add_variant(struct library *library, struct program *program
                  .program = variant.program, .key = variant.key, .options = variant.options});
     }
     struct kiln_variant *kept = &program->variants.items[*position];
-    kept->optional |= variant.optional;
+    kept->optional |= variant.optional || variant.may_fail;
+    kept->may_fail |= variant.may_fail;
     add_details(library, kept, &variant);
     return KILN_OK;
 }
@@ -111,11 +111,7 @@ kiln_status library_add_variant(struct library *library, struct program *program
 const char *variant_options(const struct program *program, const struct kiln_variant *variant,
                             struct kiln_arena *arena)
 {
-    /* They were parsed when the variant was added, so only memory can fail. */
-    struct kiln_build_options options;
-    must_succeed(kiln_options_join(&options, program->record.options, variant->options, arena,
-                                   NULL) == KILN_OK);
-    return options.normal;
+    return variant_unit(program, variant, arena).options;
 }
 
 const char *variant_label(const struct kiln_variant *variant, struct kiln_arena *arena)

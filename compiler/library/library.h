@@ -4,29 +4,12 @@
 
 #include "cache/flatten.h"
 #include "cache/writer.h"
-#include "compiler/memory.h"
-
-struct program {
-    struct kiln_program record;
-    const char *text;        /* flattened */
-    const char **file_texts; /* one for each of `record.files` */
-    const char *origin;      /* where it is declared, for messages */
-    bool in_place;           /* its files are in the folder that it will be saved to */
-    bool flattened;          /* its manifest says so */
-    struct kiln_texts found; /* kernels that some variant is known to have */
-    struct {
-        struct kiln_variant *items;
-        size_t count;
-    } variants;
-};
+#include "compiler/library/program.h"
 
 /* Starts zeroed. Everything lives in `arena`. */
 struct library {
     struct kiln_arena arena;
-    struct {
-        struct program **items;
-        size_t count;
-    } programs;
+    struct programs programs;
     struct {
         struct kiln_tuning *items; /* of two for one launch, the later counts */
         size_t count;
@@ -96,7 +79,7 @@ void library_set_source(struct library *library, struct program *program,
 kiln_status library_add_variant(struct library *library, struct program *program,
                                 struct kiln_variant variant, kiln_error **error);
 
-/* A variant's complete options, in normal form. */
+/* What a driver builds a variant's binary with: its complete options, or its link options. */
 const char *variant_options(const struct program *program, const struct kiln_variant *variant,
                             struct kiln_arena *arena);
 

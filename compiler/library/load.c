@@ -164,7 +164,8 @@ kiln_status library_load(struct library *library, const char *input,
         return load_folder(library, input, additions, error);
     if (name_is_manifest(input))
         return load_manifest(library, input, additions, error);
-    if (!name_is_source(input) && (name_ends_with(input, ".kiln") || !starts_as_text(input)))
+    if (!name_is_source(input) && !name_is_module(input) &&
+        (name_ends_with(input, ".kiln") || !starts_as_text(input)))
         return load_bundle(library, input, additions, error);
     const char *base = base_of(input, &library->arena);
     return library_declare(library,

@@ -3,6 +3,7 @@
 #include "cache/fail.h"
 #include "cache/limits.h"
 #include "cache/scan.h"
+#include "compiler/library/inputs.h"
 #include "compiler/library/launches.h"
 
 #include <ctype.h>
@@ -15,15 +16,6 @@ struct reader {
     struct declaration program;  /* the one being read */
     const yaml_node_t *launches; /* its launches for every variant */
 };
-
-static const char *read_options(struct document *document, const yaml_node_t *node)
-{
-    const struct kiln_texts parts = node_texts(document, node, "an option");
-    char *text = FORMAT(document->arena, "%s", texts_join(&parts, " ", document->arena));
-    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
-        text[--length] = 0;
-    return text;
-}
 
 /* `launches` are the variant's own; `node` is where a mistake is reported. */
 static void add_variant(struct reader *reader, struct kiln_variant variant, const yaml_node_t *node,
@@ -108,15 +100,17 @@ static void read_variant(struct reader *reader, const yaml_node_t *node)
         REQUIRES,
         OPTIONAL,
         LAUNCHES,
+        MAY_FAIL,
         COUNT
     };
-    static const char *const keys[] = {"options", "requires", "optional", "launches"};
+    static const char *const keys[] = {"options", "requires", "optional", "launches", "may_fail"};
     const yaml_node_t *values[COUNT] = {node};
     if (node->type == YAML_MAPPING_NODE)
         node_fields(values, document, node, "a variant", keys, COUNT);
-    struct kiln_variant variant = {.options = read_options(document, values[OPTIONS])};
+    struct kiln_variant variant = {.options = options_read(document, values[OPTIONS])};
     variant.required_extensions = node_texts(document, values[REQUIRES], "an extension");
     variant.optional = node_bool(document, values[OPTIONAL], "`optional`");
+    variant.may_fail = node_bool(document, values[MAY_FAIL], "`may_fail`");
     KILN_EACH (const char *, name, variant.required_extensions)
         if (strpbrk(*name, " ,"))
             document_fail(document, values[REQUIRES],
@@ -124,46 +118,59 @@ static void read_variant(struct reader *reader, const yaml_node_t *node)
     add_variant(reader, variant, node, values[LAUNCHES]);
 }
 
+static void read_variants(struct reader *reader, const yaml_node_t *node, const yaml_node_t *matrix,
+                          const yaml_node_t *list)
+{
+    struct document *document = &reader->document;
+    const struct declaration *program = &reader->program;
+    read_matrix(reader, matrix);
+    const struct nodes variants = node_items(document, list);
+    KILN_EACH (const yaml_node_t *, variant, variants)
+        read_variant(reader, *variant);
+    if (program->source_only && (program->variants.count || !node_is_null(reader->launches)))
+        document_fail(document, node,
+                      "a program with `prebuild: false` has no variants and no launches");
+    if (!program->source_only && !program->variants.count)
+        add_variant(reader, (struct kiln_variant){.options = ""}, node, NULL);
+}
+
 static void read_program(struct reader *reader, const struct declaration *common,
                          const yaml_node_t *node)
 {
     struct document *document = &reader->document;
     enum {
-        SOURCE,
-        OPTIONS,
+        NAME = INPUT_KEY_COUNT,
         KERNELS,
+        PROVIDES,
+        PREBUILD,
+        COMPILE_ONLY,
         MATRIX,
         VARIANTS,
         LAUNCHES,
-        FLATTENED,
         COUNT
     };
-    static const char *const keys[] = {"source",   "options",  "kernels",  "matrix",
-                                       "variants", "launches", "flattened"};
+    static const char *const keys[] = {INPUT_KEYS,     "name",   "kernels",  "provides", "prebuild",
+                                       "compile_only", "matrix", "variants", "launches"};
     const yaml_node_t *values[COUNT] = {node};
     if (node->type == YAML_MAPPING_NODE)
         node_fields(values, document, node, "a program", keys, COUNT);
-    if (node_is_null(values[SOURCE]))
-        document_fail(document, node, "this program has no `source`");
+    struct declaration *program = &reader->program;
+    *program = input_read(document, common, node, values);
     if (document->status != KILN_OK)
         return;
 
-    struct declaration *program = &reader->program;
-    *program = *common;
-    program->origin = document_place(document, values[SOURCE]);
-    program->source = node_text(document, values[SOURCE], "`source`");
-    program->options =
-        FORMAT(document->arena, "%s %s", common->options, read_options(document, values[OPTIONS]));
+    program->name = values[NAME] ? node_text(document, values[NAME], "`name`") : NULL;
     program->kernels = node_texts(document, values[KERNELS], "a kernel's name");
-    program->flattened = node_bool(document, values[FLATTENED], "`flattened`");
+    program->provides = node_texts(document, values[PROVIDES], "a kernel's name");
+    program->source_only =
+        !node_is_null(values[PREBUILD]) && !node_bool(document, values[PREBUILD], "`prebuild`");
+    program->object = node_bool(document, values[COMPILE_ONLY], "`compile_only`");
+    if (program->name ? !*program->name : !program->source)
+        document_fail(document, node, "this program needs a `name`");
+    if (program->object && !program->source)
+        document_fail(document, values[COMPILE_ONLY], "a `link` cannot be `compile_only`");
     reader->launches = values[LAUNCHES];
-
-    read_matrix(reader, values[MATRIX]);
-    const struct nodes variants = node_items(document, values[VARIANTS]);
-    KILN_EACH (const yaml_node_t *, variant, variants)
-        read_variant(reader, *variant);
-    if (!program->variants.count)
-        add_variant(reader, (struct kiln_variant){.options = ""}, node, NULL);
+    read_variants(reader, node, values[MATRIX], values[VARIANTS]);
     if (document->status == KILN_OK)
         document->status =
             library_declare(reader->library, program, reader->additions, document->error);
@@ -215,7 +222,7 @@ kiln_status manifest_read(struct library *library, const char *path, struct kiln
         library->parts = node_texts(document, values[PARTS], "a part");
     }
     common.folders = read_folders(document, values[INCLUDE], common.base);
-    common.options = read_options(document, values[OPTIONS]);
+    common.options = options_read(document, values[OPTIONS]);
     const struct nodes programs = node_items(document, values[PROGRAMS]);
     KILN_EACH (const yaml_node_t *, program, programs)
         read_program(&reader, &common, *program);

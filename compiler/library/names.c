@@ -18,3 +18,8 @@ bool name_is_source(const char *name)
     return name_ends_with(name, ".cl") || name_ends_with(name, ".ocl") ||
            name_ends_with(name, ".clc") || name_ends_with(name, ".opencl");
 }
+
+bool name_is_module(const char *name)
+{
+    return name_ends_with(name, ".spv");
+}

@@ -13,4 +13,7 @@ bool name_is_manifest(const char *name);
 /* With a suffix that only OpenCL C has. */
 bool name_is_source(const char *name);
 
+/* With the suffix of a SPIR-V module. */
+bool name_is_module(const char *name);
+
 #endif

@@ -36,14 +36,34 @@ static void index_kernel(struct kernel_index *index, const char *name, const cha
     PUSH(&index->arena, kernel->programs, program);
 }
 
+static kiln_status pack_contents(const struct program *program, struct kiln_writer *writer,
+                                 kiln_error **error)
+{
+    kiln_status status = KILN_OK;
+    if (program->record.form == KILN_FORM_SOURCE)
+        status = kiln_writer_add_source(writer, program->text, error);
+    if (program->record.form == KILN_FORM_IL)
+        status = kiln_writer_add(writer, KILN_SOURCES, kiln_key_of_bytes(program->module),
+                                 program->module, error);
+    for (size_t i = 0; status == KILN_OK && i < program->record.files.count; i++)
+        status = kiln_writer_add_source(writer, program->file_texts[i], error);
+    for (size_t i = 0; status == KILN_OK && i < program->inputs.count; i++)
+        status = pack_contents(program->inputs.items[i], writer, error);
+    return status;
+}
+
 static kiln_status pack_program(const struct program *program, struct kernel_index *index,
                                 struct kiln_writer *writer, kiln_error **error)
 {
     kiln_status status = kiln_writer_add_program(writer, &program->record, error);
+    if (status == KILN_OK)
+        status = pack_contents(program, writer, error);
     for (size_t i = 0; status == KILN_OK && i < program->variants.count; i++)
         status = kiln_writer_add_variant(writer, &program->variants.items[i], error);
 
     KILN_EACH (const char *, name, program->record.kernels)
+        index_kernel(index, *name, program->record.name);
+    KILN_EACH (const char *, name, program->record.provides)
         index_kernel(index, *name, program->record.name);
     KILN_EACH (const char *, name, program->found)
         index_kernel(index, *name, program->record.name);

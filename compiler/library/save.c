@@ -5,7 +5,7 @@
 #include "compiler/folder.h"
 #include "compiler/launch/types.h"
 #include "compiler/library/library.h"
-#include "compiler/library/names.h"
+#include "compiler/library/sources.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -27,6 +27,7 @@ struct emitter {
     yaml_document_t tree;
     size_t bytes; /* that the tree will take, at most */
     struct cursor next;
+    struct source_files sources;
     const char *unwritable; /* the first text that YAML cannot hold, or NULL */
 };
 
@@ -155,7 +156,7 @@ static int variant_node(struct emitter *emitter, const struct kiln_variant *vari
     put(emitter, node, "options", text(emitter, variant->options));
     put_texts(emitter, node, "requires", variant->required_extensions);
     if (variant->optional)
-        put(emitter, node, "optional", text(emitter, "true"));
+        put(emitter, node, variant->may_fail ? "may_fail" : "optional", text(emitter, "true"));
     const int launches =
         variant->launches.count ? put(emitter, node, "launches", list(emitter, false)) : 0;
     while (emitter->next.launch < variant->launches.count) {
@@ -194,10 +195,30 @@ static void put_matrix(struct emitter *emitter, int node, const struct program *
     }
 }
 
-static int program_node(struct emitter *emitter, const struct program *program, const char *name)
+static void put_constants(struct emitter *emitter, int node, struct kiln_constants constants)
 {
-    const int node = map(emitter, false);
-    put(emitter, node, "source", text(emitter, name));
+    const int values = constants.count ? put(emitter, node, "constants", map(emitter, true)) : 0;
+    KILN_EACH (const struct kiln_constant, constant, constants)
+        put(emitter, values, FORMAT(&emitter->arena, "%" PRIu32, constant->id),
+            argument_node(emitter, &(struct kiln_argument){.kind = KILN_ARGUMENT_VALUE,
+                                                           .value = constant->value}));
+}
+
+/* What a program, or an input of a link, is made from. */
+static void put_input(struct emitter *emitter, int node, const struct program *program)
+{
+    if (program->record.form == KILN_FORM_LINK) {
+        const int inputs = put(emitter, node, "link", list(emitter, false));
+        KILN_EACH (struct program *, input, program->inputs) {
+            const int item = map(emitter, false);
+            append(emitter, inputs, item);
+            put_input(emitter, item, *input);
+        }
+        if (*program->record.link_options)
+            put(emitter, node, "link_options", text(emitter, program->record.link_options));
+        return;
+    }
+    put(emitter, node, "source", text(emitter, source_file_of(&emitter->sources, program)));
     if (program->in_place ? program->flattened : strlen(program->text) > KILN_MAX_FILE_BYTES)
         put(emitter, node, "flattened", text(emitter, "true"));
     const char *options = program->record.options;
@@ -206,7 +227,23 @@ static int program_node(struct emitter *emitter, const struct program *program, 
                          *options ? " " : "", options);
     if (*options)
         put(emitter, node, "options", text(emitter, options));
+    put_constants(emitter, node, program->record.constants);
+}
+
+static int program_node(struct emitter *emitter, const struct program *program)
+{
+    const int node = map(emitter, false);
+    if (program_is_renamed(program))
+        put(emitter, node, "name", text(emitter, program->record.name));
+    put_input(emitter, node, program);
+    if (program->record.object)
+        put(emitter, node, "compile_only", text(emitter, "true"));
     put_texts(emitter, node, "kernels", program->record.kernels);
+    put_texts(emitter, node, "provides", program->record.provides);
+    if (!program->variants.count) {
+        put(emitter, node, "prebuild", text(emitter, "false"));
+        return node;
+    }
     put_matrix(emitter, node, program);
     const int variants = put(emitter, node, "variants", list(emitter, false));
     struct cursor *next = &emitter->next;
@@ -241,24 +278,6 @@ static struct kiln_bytes emit(struct emitter *emitter)
     return keep_buffer(&out, &emitter->arena);
 }
 
-/* A relative name with no `..` in it, which no other file of the folder has. */
-static const char *file_name(const char *program, struct kiln_map *taken, struct kiln_arena *arena)
-{
-    char *name = FORMAT(arena, "%s", program);
-    kiln_name_tidy(name);
-    for (char *part = name; !strncmp(part, "..", 2) && strchr("/", part[2]);
-         part += 2 + (part[2] != 0))
-        memset(part, '_', 2);
-    if (!*name || !strcmp(basename(name), "__") || !strcmp(name, "kiln.yaml") ||
-        !strcmp(name, "kiln.yml") || !strcmp(name, LIBRARY_TUNING_FILE))
-        name = FORMAT(arena, "%s_.cl", name);
-    char *free_name = name;
-    for (unsigned copy = 2; kiln_map_get(taken, kiln_key_of_text(free_name)); copy++)
-        free_name = FORMAT(arena, "%s-%u.cl", name, copy);
-    must_succeed(kiln_map_put(taken, kiln_key_of_text(free_name), free_name));
-    return free_name;
-}
-
 static kiln_status save_file(const char *folder, const char *name, struct kiln_bytes contents,
                              struct kiln_arena *arena, kiln_error **error)
 {
@@ -269,7 +288,6 @@ static kiln_status save_file(const char *folder, const char *name, struct kiln_b
 
 /* The files of a library's folder, but for the sources' text. */
 struct layout {
-    const char **sources; /* each program's file */
     struct kiln_texts part_names;
     struct {
         struct kiln_bytes *items;
@@ -287,31 +305,17 @@ static int start_tree(struct emitter *emitter)
 }
 
 /* Puts in as much as one file holds. Returns whether that was all the rest. */
-static bool put_programs(struct emitter *emitter, int root, const struct library *library,
-                         const char *const *sources)
+static bool put_programs(struct emitter *emitter, int root, const struct library *library)
 {
     const int programs = put(emitter, root, "programs", list(emitter, false));
     struct cursor *next = &emitter->next;
     while (next->program < library->programs.count && !is_full(emitter)) {
         const struct program *program = library->programs.items[next->program];
-        append(emitter, programs, program_node(emitter, program, sources[next->program]));
+        append(emitter, programs, program_node(emitter, program));
         if (next->variant == program->variants.count)
             *next = (struct cursor){next->program + 1, 0, 0};
     }
     return next->program == library->programs.count;
-}
-
-static const char **name_sources(const struct library *library, struct kiln_arena *arena)
-{
-    const char **names = NEW(arena, const char *, library->programs.count);
-    struct kiln_map taken = {0};
-    for (size_t i = 0; i < library->programs.count; i++) {
-        const struct program *program = library->programs.items[i];
-        names[i] = program->in_place ? program->record.name
-                                     : file_name(program->record.name, &taken, arena);
-    }
-    kiln_map_release(&taken);
-    return names;
 }
 
 const char *library_part_name(struct kiln_bytes contents, struct kiln_arena *arena)
@@ -322,9 +326,10 @@ const char *library_part_name(struct kiln_bytes contents, struct kiln_arena *are
 static struct layout lay_out(struct emitter *emitter, const struct library *library)
 {
     struct kiln_arena *arena = &emitter->arena;
-    struct layout layout = {.sources = name_sources(library, arena)};
+    struct layout layout = {0};
+    emitter->sources = source_files_plan(library);
     int root = start_tree(emitter);
-    bool done = put_programs(emitter, root, library, layout.sources);
+    bool done = put_programs(emitter, root, library);
     for (bool pending = !done; pending;) {
         const struct kiln_bytes part = emit(emitter);
         PUSH(arena, layout.parts, part);
@@ -332,7 +337,7 @@ static struct layout lay_out(struct emitter *emitter, const struct library *libr
         root = start_tree(emitter);
         pending = !done;
         if (pending)
-            done = put_programs(emitter, root, library, layout.sources);
+            done = put_programs(emitter, root, library);
     }
     put_texts(emitter, root, "parts", layout.part_names);
     put_texts(emitter, root, "tuning", library->tuning_files);
@@ -345,6 +350,7 @@ bool library_saves_as(const struct library *library, struct kiln_bytes manifest)
     struct emitter emitter = {.unwritable = NULL};
     const struct kiln_bytes own = lay_out(&emitter, library).manifest;
     const bool same = own.size == manifest.size && !memcmp(own.data, manifest.data, own.size);
+    source_files_release(&emitter.sources);
     kiln_arena_release(&emitter.arena);
     return same;
 }
@@ -371,16 +377,15 @@ kiln_status library_save(const struct library *library, const char *folder, kiln
     struct emitter emitter = {.unwritable = NULL};
     const struct layout layout = lay_out(&emitter, library);
     kiln_status status = check_readable(&emitter, &layout, folder, error);
-    for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
-        if (!library->programs.items[i]->in_place)
-            status =
-                save_file(folder, layout.sources[i],
-                          kiln_text_bytes(library->programs.items[i]->text), &emitter.arena, error);
+    KILN_EACH (const struct source_file, file, emitter.sources.unwritten)
+        if (status == KILN_OK)
+            status = save_file(folder, file->name, file->contents, &emitter.arena, error);
     for (size_t i = 0; status == KILN_OK && i < layout.parts.count; i++)
         status = save_file(folder, layout.part_names.items[i], layout.parts.items[i],
                            &emitter.arena, error);
     if (status == KILN_OK)
         status = save_file(folder, "kiln.yaml", layout.manifest, &emitter.arena, error);
+    source_files_release(&emitter.sources);
     kiln_arena_release(&emitter.arena);
     return status;
 }

@@ -4,41 +4,20 @@
 
 #include <stdlib.h>
 
-static kiln_status read_text(const char **out, struct library *library,
-                             const struct kiln_bundle *bundle, struct kiln_key key,
-                             const char *name, kiln_error **error)
-{
-    struct kiln_bytes text = {0};
-    const kiln_status status =
-        kiln_bundle_get(&text, bundle, KILN_SOURCES, key, &library->arena, error);
-    *out = (const char *)text.data;
-    if (status == KILN_ERROR_NOT_FOUND ||
-        (status == KILN_OK && !kiln_key_equal(kiln_key_of_text(*out), key)))
-        return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: it lacks the source of %s",
-                         bundle->path, name);
-    return status;
-}
-
 static kiln_status read_program(struct library *library, const struct kiln_bundle *bundle,
                                 uint64_t position, kiln_error **error)
 {
     struct kiln_program record;
-    kiln_status status = kiln_bundle_program_at(&record, bundle, position, &library->arena, error);
+    const kiln_status status =
+        kiln_bundle_program_at(&record, bundle, position, &library->arena, error);
     if (status != KILN_OK)
         return status;
     if (library_find(library, record.name))
         return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: it has two programs named %s",
                          bundle->path, record.name);
     struct program *program = library_add_program(library, record.name);
-    program->record = record;
     program->origin = FORMAT(&library->arena, "%s", bundle->path);
-    program->file_texts = NEW(&library->arena, const char *, record.files.count);
-    status = read_text(&program->text, library, bundle, record.source.at[KILN_POSITIONS_FILES],
-                       record.name, error);
-    for (size_t i = 0; status == KILN_OK && i < record.files.count; i++)
-        status = read_text(&program->file_texts[i], library, bundle, record.files.items[i].contents,
-                           record.files.items[i].name, error);
-    return status;
+    return program_unpack(program, &record, bundle, &library->arena, error);
 }
 
 static int compare_programs(const void *left, const void *right)

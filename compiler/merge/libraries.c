@@ -3,17 +3,6 @@
 
 #include "compiler/print.h"
 
-static bool same_options(const char *a, const char *b)
-{
-    struct kiln_arena arena = {0};
-    struct kiln_build_options first, second;
-    const bool same = !strcmp(a, b) || (kiln_options_parse(&first, a, &arena, NULL) == KILN_OK &&
-                                        kiln_options_parse(&second, b, &arena, NULL) == KILN_OK &&
-                                        !strcmp(first.normal, second.normal));
-    kiln_arena_release(&arena);
-    return same;
-}
-
 size_t merge_report_conflicts(const struct merge *merge, const struct library *other,
                               const struct merge_input *input)
 {
@@ -21,11 +10,7 @@ size_t merge_report_conflicts(const struct merge *merge, const struct library *o
     KILN_EACH (struct program *, program, other->programs) {
         const struct kiln_program *record = &(*program)->record;
         const struct program *known = library_find(&merge->library, record->name);
-        const char *difference = NULL;
-        if (known && !same_options(known->record.options, record->options))
-            difference = "other options";
-        if (known && strcmp(known->text, (*program)->text))
-            difference = "another source";
+        const char *difference = known ? program_difference(known, *program) : NULL;
         if (difference && input->cached)
             print_warning("%s is left out: its %s has %s than in %s", input->path, record->name,
                           difference, known->origin);
@@ -66,11 +51,8 @@ static struct program *join_program(struct merge *merge, const struct program *o
     if (!program) {
         program = library_add_program(&merge->library, other->record.name);
         program->origin = input->path;
-        program->text = FORMAT(arena, "%s", other->text);
         copy_if_new(&program->record, &kiln_program_schema, &other->record, merge);
-        program->file_texts = NEW(arena, const char *, other->record.files.count);
-        for (size_t i = 0; i < other->record.files.count; i++)
-            program->file_texts[i] = FORMAT(arena, "%s", other->file_texts[i]);
+        program_copy_contents(program, other, arena);
     }
     KILN_EACH (const char *, kernel, other->found) {
         const struct kiln_key key = kiln_key_of_pair(
@@ -90,7 +72,7 @@ static kiln_status join_variant(struct merge *merge, struct program *program,
         return KILN_OK;
     /* A cache or a recording must not make a declared variant optional. */
     if (kiln_map_get(&merge->library.declared, kiln_declared_key(variant.program, variant.key)))
-        variant.optional = false;
+        variant.optional = variant.may_fail = false;
     return library_add_variant(&merge->library, program, variant, error);
 }
 

@@ -40,7 +40,7 @@ static void tune_job(struct tuning_job *job, kiln_tuning_level level, struct poo
     struct task task = {.request = {.kind = REQUEST_TUNE,
                                     .target = job->device->key,
                                     .options = variant_options(job->program, job->variant, arena),
-                                    .source = job->program->text,
+                                    .unit = variant_unit(job->program, job->variant, arena),
                                     .launches = {launches, job->unchecked ? 2 : 1},
                                     .guess = launch_has_untyped_buffer(job->launch),
                                     .tuning_level = level}};

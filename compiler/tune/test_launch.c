@@ -125,8 +125,10 @@ void serve_tune(struct reply *reply, const struct session *session, const struct
         FORMAT(arena, "%s%s", request->options, request->guess ? " -cl-kernel-arg-info" : "");
     struct test_launch test;
     kiln_error *error = NULL;
-    kiln_status status = test_launch_open(&test, session, request->source, options,
-                                          request->launches.items, arena, &error);
+    const struct kiln_bytes text = request->unit.contents;
+    const char *source = must(kiln_arena_text(arena, (const char *)text.data, text.size));
+    kiln_status status =
+        test_launch_open(&test, session, source, options, request->launches.items, arena, &error);
     reply->compile_error = status == KILN_ERROR_BUILD;
     reply->finding.fixed = !kiln_profile_is_tunable(&test.profile);
     if (status == KILN_OK && request->guess)

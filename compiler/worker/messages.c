@@ -14,7 +14,7 @@ static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(1, U32, T, kind, NULL),     //
                    KILN_FIELD(2, KEY, T, target, NULL),   //
                    KILN_FIELD(3, TEXT, T, options, NULL), //
-                   KILN_FIELD(4, TEXT, T, source, NULL),
+                   KILN_FIELD(4, RECORD, T, unit, &kiln_unit_schema),
                    KILN_FIELD(5, RECORDS, T, launches, &kiln_launch_schema),
                    KILN_FIELD(6, U32, T, finishing, NULL),
                    KILN_FIELD(7, RECORD, T, entry, &kiln_entry_schema),
@@ -34,7 +34,8 @@ static KILN_SCHEMA(device_schema, T, //
                    KILN_FIELD(1, RECORD, T, target, &kiln_target_schema),
                    KILN_FIELD(2, KEY, T, key, NULL),  //
                    KILN_FIELD(3, U64, T, type, NULL), //
-                   KILN_FIELD(4, U32, T, compute_units, NULL));
+                   KILN_FIELD(4, U32, T, compute_units, NULL),
+                   KILN_FIELD(5, BOOL, T, takes_il, NULL));
 #undef T
 
 #define T struct measurement

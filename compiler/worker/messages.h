@@ -3,13 +3,13 @@
 #ifndef KILN_COMPILER_WORKER_MESSAGES_H
 #define KILN_COMPILER_WORKER_MESSAGES_H
 
-#include "cache/records.h"
+#include "cache/unit.h"
 
 enum request_kind {
     REQUEST_DEVICES = 1, /* list them */
-    REQUEST_COMPILE,     /* build `source`, and finish its binary */
+    REQUEST_COMPILE,     /* build `unit`, and finish its binary */
     REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
-    REQUEST_TUNE,        /* find the best local size for the first launch of `source` */
+    REQUEST_TUNE,        /* find the best local size for the first launch of `unit` */
     REQUEST_MEASURE      /* time the start-up of the library in `bundle` */
 };
 
@@ -32,7 +32,7 @@ struct request {
     struct kiln_key target;
     const char *options;
 
-    const char *source;
+    struct kiln_unit unit;
     struct kiln_launches launches;
     enum finishing finishing;
 
@@ -53,6 +53,7 @@ struct device {
     struct kiln_key key;
     uint64_t type; /* a cl_device_type */
     uint32_t compute_units;
+    bool takes_il;
 };
 
 struct devices {

@@ -35,7 +35,9 @@ struct devices session_list_devices(struct kiln_arena *arena)
     struct devices devices = {0};
     const struct found found = find_all(arena);
     KILN_EACH (const struct kiln_device, one, found) {
-        struct device device = {.target = one->target, .key = one->key};
+        struct device device = {.target = one->target,
+                                .key = one->key,
+                                .takes_il = kiln_device_takes_il(&kiln_loader, one->id)};
         clGetDeviceInfo(one->id, CL_DEVICE_TYPE, sizeof device.type, &device.type, NULL);
         clGetDeviceInfo(one->id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof device.compute_units,
                         &device.compute_units, NULL);

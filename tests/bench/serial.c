@@ -16,7 +16,7 @@ static void build_one(const struct job *job, struct session *session)
     const struct declarer *declarer = job->declarers->items;
     struct request request = {.options =
                                   variant_options(declarer->program, declarer->variant, &arena),
-                              .source = declarer->program->text,
+                              .unit = variant_unit(declarer->program, declarer->variant, &arena),
                               .launches = plan_launches(job, &(struct kiln_map){0}, &arena)};
     struct reply reply = {0};
     serve_compile(&reply, session, &request, &arena);

@@ -1,0 +1,11 @@
+/* Tells a fault in a program from a lack of memory or disk. Drivers give both the same code. */
+#ifndef KILN_COMPILER_DRIVERS_FAILURE_H
+#define KILN_COMPILER_DRIVERS_FAILURE_H
+
+#include <kiln/error.h>
+#include <stdbool.h>
+
+/* Whether the error of a build shows that the same build would fail the same way again. */
+bool failure_is_lasting(const kiln_error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/* As much of SPIR-V as it takes to refuse a damaged module, and to know what one offers. */
+#ifndef KILN_COMPILER_LIBRARY_SPIRV_H
+#define KILN_COMPILER_LIBRARY_SPIRV_H
+
+#include "cache/records.h"
+
+struct spirv_module {
+    struct kiln_texts kernels;
+    struct kiln_constants constants; /* each with its id and its size, and no value */
+};
+
+/* Whether the bytes start like a module, in either byte order. */
+bool spirv_has_magic(struct kiln_bytes bytes);
+
+/* Returns NULL, or else what is wrong with the module. */
+const char *spirv_read(struct spirv_module *out, struct kiln_bytes bytes, struct kiln_arena *arena);
+
+#endif
