@@ -84,8 +84,8 @@ $(MODULES): $(filter-out %/named.o,$(call objects,runtime/layer/*.c)) $(BUILD)/l
 
 # The command finds them relative to itself, so that an installed tree can be moved.
 LIBDIR_FROM_BINDIR := $(shell realpath -m --relative-to="$(BINDIR)" "$(LIBDIR)")
-$(BUILD)/obj/compiler/record/watch.o: $(BUILD)/libdir
-$(BUILD)/obj/compiler/record/watch.o: KILN_CPPFLAGS += \
+$(BUILD)/obj/compiler/modules.o: $(BUILD)/libdir
+$(BUILD)/obj/compiler/modules.o: KILN_CPPFLAGS += \
     -DKILN_LIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"'
 ifneq ($(LIBDIR_FROM_BINDIR),$(file <$(BUILD)/libdir))
 .PHONY: $(BUILD)/libdir

@@ -49,6 +49,31 @@ kiln_status kiln_file_read_up_to(struct kiln_bytes *out, const char *path, size_
     return status;
 }
 
+kiln_status kiln_file_list(struct kiln_texts *out, const char *folder, const char *suffix,
+                           struct kiln_arena *arena, kiln_error **error)
+{
+    *out = (struct kiln_texts){0};
+    struct kiln_listing *listing = kiln_system_listing_open(folder);
+    if (!listing)
+        return KILN_FAIL_ERRNO(error, "read", folder);
+    bool allocated = true;
+    for (const char *name; allocated && (name = kiln_system_listing_next(listing));) {
+        const char *ending = strrchr(name, '.');
+        if (*name == '.' || !ending || strcmp(ending, suffix))
+            continue;
+        const char *path = kiln_arena_format(arena, "%s/%s", folder, name);
+        out->items = kiln_arena_grow(arena, out->items, out->count, sizeof *out->items);
+        allocated = path && out->items;
+        if (allocated)
+            out->items[out->count++] = path;
+    }
+    kiln_system_listing_close(listing);
+    if (!allocated)
+        return KILN_FAIL_MEMORY(error);
+    kiln_texts_sort(out);
+    return KILN_OK;
+}
+
 bool kiln_file_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {

@@ -18,6 +18,10 @@ kiln_status kiln_file_read(struct kiln_bytes *out, const char *path, struct kiln
 kiln_status kiln_file_read_up_to(struct kiln_bytes *out, const char *path, size_t limit,
                                  struct kiln_arena *arena, kiln_error **error);
 
+/* The paths of what a folder holds under names that end in `suffix` and are not hidden, sorted. */
+kiln_status kiln_file_list(struct kiln_texts *out, const char *folder, const char *suffix,
+                           struct kiln_arena *arena, kiln_error **error);
+
 /* Each transfers all `size` bytes, or returns false with errno set (ENODATA past the end). */
 bool kiln_file_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset);
 bool kiln_file_write(int fd, const uint8_t *bytes, size_t size);

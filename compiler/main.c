@@ -20,6 +20,10 @@ static const struct command *const commands[] = {
     &command_extract, //
     &command_embed,   //
     &command_cache,   //
+    &command_enable,  //
+    &command_disable, //
+    &command_update,  //
+    &command_status,  //
 };
 
 static void print_help(FILE *stream)

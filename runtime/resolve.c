@@ -1,6 +1,7 @@
 #include "runtime/resolve.h"
 
 #include "cache/fail.h"
+#include "runtime/machine.h"
 #include "runtime/miss.h"
 
 /* Each bundle has two places for a binary. */
@@ -13,16 +14,41 @@ struct search {
     struct kiln_arena *arena;
 };
 
+/* The places that follow the named bundles. */
+enum {
+    PLACE_MACHINE,
+    PLACE_LOCAL,
+    LATER_PLACES
+};
+
 static size_t bundle_count(const struct kiln_resolver *resolver)
 {
-    return resolver->bundle_count + (resolver->local.folder != NULL);
+    return resolver->bundle_count + LATER_PLACES;
 }
 
 /* The bundles in the order of search. NULL if there is none at this position, or not yet. */
 static const struct kiln_bundle *bundle_at(const struct kiln_resolver *resolver,
                                            const struct kiln_hit *hit, size_t position)
 {
-    return position < resolver->bundle_count ? resolver->bundles[position] : hit->cached;
+    if (position < resolver->bundle_count)
+        return resolver->bundles[position];
+    return position == resolver->bundle_count + PLACE_MACHINE ? hit->machine : hit->cached;
+}
+
+/* The later places have a small bundle for each entry, which is read when its turn comes. */
+static kiln_status fetch_place(const struct search *search, struct kiln_hit *hit, size_t position,
+                               kiln_error **error)
+{
+    const struct kiln_resolver *resolver = search->resolver;
+    const struct kiln_question *question = search->question;
+    struct kiln_arena *keep = question->keep ? question->keep : search->arena;
+    if (position == resolver->bundle_count + PLACE_MACHINE && resolver->machine)
+        return kiln_machine_read(&hit->machine, &hit->changed, hit->entry_key,
+                                 hit->device->id != NULL, keep, error);
+    if (position == resolver->bundle_count + PLACE_LOCAL && resolver->local.folder)
+        return kiln_local_read(&hit->cached, &resolver->local, hit->entry_key, !question->peek,
+                               keep, error);
+    return KILN_OK;
 }
 
 /* A binary is no use without its entry, which has what the binary lost. */
@@ -43,14 +69,10 @@ static kiln_status check_entry(const struct search *search, const struct kiln_bu
 static kiln_status read_next_place(const struct search *search, struct kiln_hit *hit,
                                    kiln_error **error)
 {
-    const struct kiln_question *question = search->question;
     const size_t position = hit->tried / KILN_COUNT(sections);
     const enum kiln_section section = sections[hit->tried++ % KILN_COUNT(sections)];
-    kiln_status status = KILN_OK;
-    if (position == search->resolver->bundle_count && section == sections[0])
-        status =
-            kiln_local_read(&hit->cached, &search->resolver->local, hit->entry_key, !question->peek,
-                            question->keep ? question->keep : search->arena, error);
+    kiln_status status =
+        section == sections[0] ? fetch_place(search, hit, position, error) : KILN_OK;
     const struct kiln_bundle *bundle = bundle_at(search->resolver, hit, position);
     if (status != KILN_OK || !bundle)
         return status == KILN_OK ? KILN_ERROR_NOT_FOUND : status;
@@ -137,6 +159,24 @@ static cl_int common_failure(const struct search *search)
     return code;
 }
 
+/* Changes the reason only where the machine's builds have a better one. */
+static void blame_machine(const struct search *search, const struct kiln_hit *hit)
+{
+    struct kiln_verdict *verdict = search->verdict;
+    struct kiln_entry entry;
+    struct kiln_file_info index;
+    if (hit->changed)
+        set_miss(verdict, KILN_REASON_OTHER_TARGET,
+                 kiln_arena_format(search->arena, "%s is not as `kiln update` last saw it",
+                                   hit->changed));
+    else if (hit->machine && kiln_bundle_get_entry(&entry, hit->machine, hit->entry_key,
+                                                   search->arena, NULL) == KILN_OK)
+        set_miss(verdict, KILN_REASON_NOT_BUILT, entry.note);
+    else if (verdict->reason == KILN_REASON_NO_BUNDLE && !search->resolver->skipped &&
+             kiln_system_stat(&index, KILN_MACHINE_INDEX))
+        verdict->detail = "none of the machine's builds has it: see `kiln status`";
+}
+
 static void explain_absence(const struct search *search)
 {
     const struct kiln_question *question = search->question;
@@ -146,6 +186,8 @@ static void explain_absence(const struct search *search)
         hit++;
     verdict->reason = kiln_explain_miss(&verdict->detail, search->resolver, hit->device,
                                         question->variant, question->program_name, search->arena);
+    if (search->resolver->machine)
+        blame_machine(search, hit);
     if (hit->cached && verdict->detail)
         verdict->detail = kiln_arena_format(
             search->arena, "%s; the local cache has its source only: run `kiln cache finish`",

@@ -12,9 +12,11 @@ struct kiln_hit {
     const struct kiln_device *device;
     struct kiln_key entry_key;
     const struct kiln_bundle *bundle;
-    struct kiln_bytes binary;         /* in the arena of the call that found it */
-    const struct kiln_bundle *cached; /* the local cache's entry, once it has been read */
-    size_t tried;                     /* how many places have been looked in */
+    struct kiln_bytes binary;          /* in the arena of the call that found it */
+    const struct kiln_bundle *cached;  /* the local cache's entry, once it has been read */
+    const struct kiln_bundle *machine; /* the same for the machine's */
+    const char *changed; /* a file of the driver that makes the machine's stale, or NULL */
+    size_t tried;        /* how many places have been looked in */
 };
 
 struct kiln_hits {
@@ -37,7 +39,7 @@ struct kiln_question {
     struct kiln_trial *trial; /* NULL: any binary that is sound will do */
     const char *refusal;      /* why the caller gave up the binary that it had last, or NULL */
     bool peek;                /* it does not count as a use of the local cache */
-    struct kiln_arena *keep;  /* where an entry of the local cache lives; NULL: the call's arena */
+    struct kiln_arena *keep;  /* where `cached` and `machine` live; NULL: the call's arena */
 };
 
 struct kiln_verdict {
@@ -49,8 +51,8 @@ struct kiln_verdict {
 };
 
 /*
- * Searches the named bundles, then the local cache. Fails only with KILN_ERROR_MEMORY, and sets no
- * error.
+ * Searches the named bundles, then the machine's builds, then the local cache. Fails only with
+ * KILN_ERROR_MEMORY, and sets no error.
  */
 kiln_status kiln_resolve(struct kiln_verdict *out, const struct kiln_resolver *resolver,
                          const struct kiln_question *question, struct kiln_arena *arena);

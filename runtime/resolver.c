@@ -1,18 +1,16 @@
 #include "runtime/resolver.h"
 
 #include "cache/fail.h"
+#include "cache/file.h"
+#include "cache/system.h"
+#include "runtime/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 static uint64_t flag_from(const char *variable, enum kiln_flag flag)
 {
-    const char *value = secure_getenv(variable);
-    static const char off[][6] = {"", "0", "no", "off", "false"};
-    for (size_t i = 0; value && i < KILN_COUNT(off); i++)
-        if (!strcasecmp(value, off[i]))
-            return 0;
-    return value ? flag : 0;
+    return kiln_setting(variable, false) ? flag : 0;
 }
 
 void kiln_resolver_init(struct kiln_resolver *resolver, const cl_icd_dispatch *cl, uint64_t flags)
@@ -21,7 +19,8 @@ void kiln_resolver_init(struct kiln_resolver *resolver, const cl_icd_dispatch *c
              flag_from("KILN_DISABLE", KILN_FLAG_DISABLE);
     if (flags & KILN_FLAG_DISABLE)
         flags &= ~(uint64_t)KILN_FLAG_STRICT;
-    *resolver = (struct kiln_resolver){.cl = cl, .flags = flags};
+    *resolver = (struct kiln_resolver){
+        .cl = cl, .flags = flags, .machine = kiln_setting("KILN_MACHINE", true)};
     kiln_local_configure(&resolver->local, NULL, 0);
 }
 
@@ -48,31 +47,52 @@ kiln_status kiln_resolver_add(struct kiln_resolver *resolver, struct kiln_bundle
     return KILN_OK;
 }
 
+/* Only the first failure is kept. */
+static kiln_error **skipped_slot(struct kiln_resolver *resolver)
+{
+    return resolver->skipped ? NULL : &resolver->skipped;
+}
+
+static kiln_status add_file(struct kiln_resolver *resolver, const char *path)
+{
+    struct kiln_bundle *bundle;
+    const kiln_status status = kiln_bundle_open(&bundle, path, skipped_slot(resolver));
+    return status == KILN_OK ? kiln_resolver_add(resolver, bundle, NULL) : status;
+}
+
+bool kiln_resolver_add_path(struct kiln_resolver *resolver, const char *path)
+{
+    struct kiln_file_info info;
+    if (!kiln_system_stat(&info, path) || info.type != KILN_FILE_FOLDER)
+        return add_file(resolver, path) != KILN_ERROR_MEMORY;
+    struct kiln_arena arena = {0};
+    struct kiln_texts files;
+    kiln_status status = kiln_file_list(&files, path, ".kiln", &arena, skipped_slot(resolver));
+    if (status == KILN_OK && !files.count)
+        status = KILN_FAIL(skipped_slot(resolver), KILN_ERROR_IO,
+                           "%s is a folder with no .kiln file", path);
+    for (size_t i = 0; status != KILN_ERROR_MEMORY && i < files.count; i++)
+        status = add_file(resolver, files.items[i]);
+    kiln_arena_release(&arena);
+    return status != KILN_ERROR_MEMORY;
+}
+
 kiln_status kiln_resolver_add_listed(struct kiln_resolver *resolver, kiln_error **error)
 {
     const char *variable = secure_getenv("KILN_BUNDLE");
     char *list = strdup(variable ? variable : ""), *rest = list;
-    if (!list)
-        return KILN_FAIL_MEMORY(error);
-    kiln_status status = KILN_OK, first_failure = KILN_OK;
-    for (const char *path; status == KILN_OK && (path = strtok_r(rest, ":", &rest));) {
-        struct kiln_bundle *bundle;
-        const kiln_status opened =
-            kiln_bundle_open(&bundle, path, first_failure ? NULL : &resolver->skipped);
-        if (opened == KILN_OK)
-            status = kiln_resolver_add(resolver, bundle, error);
-        else if (opened == KILN_ERROR_MEMORY)
-            status = KILN_FAIL_MEMORY(error);
-        else if (!first_failure)
-            first_failure = opened;
-    }
+    bool allocated = list != NULL;
+    for (const char *path; allocated && (path = strtok_r(rest, ":", &rest));)
+        allocated = kiln_resolver_add_path(resolver, path);
     free(list);
-    if (status == KILN_OK && first_failure && !resolver->bundle_count)
-        return KILN_FAIL(error, first_failure, "KILN_BUNDLE: %s",
-                         kiln_error_message(resolver->skipped));
-    if (first_failure && resolver->flags & KILN_FLAG_LOG)
-        fprintf(stderr, "kiln: passed over: %s\n", kiln_error_message(resolver->skipped));
-    return status;
+    if (!allocated)
+        return KILN_FAIL_MEMORY(error);
+    const kiln_error *skipped = resolver->skipped;
+    if (skipped && !resolver->bundle_count)
+        return KILN_FAIL(error, skipped->status, "KILN_BUNDLE: %s", skipped->message);
+    if (skipped && resolver->flags & KILN_FLAG_LOG)
+        fprintf(stderr, "kiln: passed over: %s\n", skipped->message);
+    return KILN_OK;
 }
 
 void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *report,

@@ -14,7 +14,8 @@ struct kiln_resolver {
     struct kiln_bundle **bundles;
     size_t bundle_count;
     kiln_error *skipped;     /* why the first bundle that would not open did not, or NULL */
-    struct kiln_local local; /* searched after the bundles */
+    bool machine;            /* whether the machine's builds are searched, after the bundles */
+    struct kiln_local local; /* searched last */
 };
 
 /* Adds the environment's flags to `flags`, and takes the local cache from it. */
@@ -25,7 +26,10 @@ void kiln_resolver_release(struct kiln_resolver *resolver);
 kiln_status kiln_resolver_add(struct kiln_resolver *resolver, struct kiln_bundle *bundle,
                               kiln_error **error);
 
-/* Adds the bundles in KILN_BUNDLE. Fails if it names some and none opens. */
+/* Adds a bundle, or each of a folder, and passes over those that do not open. False: no memory. */
+bool kiln_resolver_add_path(struct kiln_resolver *resolver, const char *path);
+
+/* Adds each path in KILN_BUNDLE. Fails if it names some and none opens. */
 kiln_status kiln_resolver_add_listed(struct kiln_resolver *resolver, kiln_error **error);
 
 /* Writes the line for one hit or miss, if logging is on. `status` is how the build ended. */

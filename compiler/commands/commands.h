@@ -17,5 +17,9 @@ extern const struct command command_merge;
 extern const struct command command_extract;
 extern const struct command command_embed;
 extern const struct command command_cache;
+extern const struct command command_enable;
+extern const struct command command_disable;
+extern const struct command command_update;
+extern const struct command command_status;
 
 #endif

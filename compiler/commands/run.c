@@ -1,10 +1,11 @@
 /* kiln run: runs an unmodified program on a bundle. */
-#include "cache/bundle.h"
 #include "compiler/commands/commands.h"
 #include "compiler/record/watch.h"
 #include "runtime/layer/keying.h"
+#include "runtime/resolver.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static double seconds_of(const struct events *events, enum kiln_event_kind kind)
 {
@@ -30,26 +31,36 @@ static void print_stats(const struct events *events)
     }
 }
 
+/* A list, as in KILN_BUNDLE, unless something has that very name. */
+static struct kiln_texts split_bundles(struct cli *cli)
+{
+    const char *operand = cli->operands.items[0];
+    struct kiln_texts paths = {0};
+    char *rest = FORMAT(&cli->arena, "%s", access(operand, F_OK) ? operand : "");
+    for (const char *path; (path = strtok_r(rest, ":", &rest));)
+        PUSH(&cli->arena, paths, path);
+    return paths.count ? paths : cli->operands;
+}
+
 /* The program runs all the same, as it would if the bundle were lost after it started. */
 static void warn_if_unusable(const char *path)
 {
-    struct kiln_bundle *bundle;
-    kiln_error *error = NULL;
-    if (kiln_bundle_open(&bundle, path, &error) == KILN_OK)
-        kiln_bundle_close(bundle);
-    else
-        print_warning("%s", kiln_error_message(error));
-    kiln_error_free(error);
+    struct kiln_resolver resolver = {0};
+    must_succeed(kiln_resolver_add_path(&resolver, path));
+    if (resolver.skipped)
+        print_warning("%s", kiln_error_message(resolver.skipped));
+    kiln_resolver_release(&resolver);
 }
 
-static kiln_status prepare(struct watch *watch, const struct cli *cli, kiln_error **error)
+static kiln_status prepare(struct watch *watch, const struct cli *cli, struct kiln_texts bundles,
+                           kiln_error **error)
 {
     const bool strict = cli_flag(cli, "strict");
     if (strict)
         must_succeed(!setenv("KILN_STRICT", "1", 1));
     kiln_status status = watch_attach(watch, "libkiln-layer.so", error);
-    if (status == KILN_OK)
-        status = watch_list_file(watch, "KILN_BUNDLE", cli->operands.items[0], error);
+    for (size_t i = bundles.count; status == KILN_OK && i--;)
+        status = watch_list_file(watch, "KILN_BUNDLE", bundles.items[i], error);
     if (status != KILN_OK)
         return status;
     /* Serving needs no journal, so a system with nothing writable can do without. */
@@ -62,11 +73,13 @@ static int run(struct cli *cli)
 {
     struct watch watch = {.arena = &cli->arena};
     kiln_error *error = NULL;
-    if (prepare(&watch, cli, &error) != KILN_OK) {
+    const struct kiln_texts bundles = split_bundles(cli);
+    if (prepare(&watch, cli, bundles, &error) != KILN_OK) {
         watch_close(&watch);
         return print_error(error);
     }
-    warn_if_unusable(cli->operands.items[0]);
+    KILN_EACH (const char *, path, bundles)
+        warn_if_unusable(*path);
     watch_run(&watch, cli->tail.items);
     watch_close(&watch);
 
@@ -87,7 +100,8 @@ const struct command command_run = {
     .summary = "run an unmodified program on a bundle",
     .description = "Runs COMMAND, and serves the OpenCL programs that it and its child processes\n"
                    "build from BUNDLE. What the bundle lacks is built from source, as it would be\n"
-                   "without Kiln. Signals go to COMMAND, and its exit status is Kiln's.\n",
+                   "without Kiln. Signals go to COMMAND, and its exit status is Kiln's.\n"
+                   "BUNDLE may be a folder of bundles, or a list of either with colons between.\n",
     .options =
         (const struct cli_option[]){
             {"strict", 0, NULL, "fail each build that misses, and then exit non-zero"},

@@ -3,6 +3,7 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "compiler/folder.h"
+#include "compiler/modules.h"
 #include "compiler/print.h"
 
 #include <fcntl.h>
@@ -11,10 +12,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#ifndef KILN_LIBDIR_FROM_BINDIR
-#define KILN_LIBDIR_FROM_BINDIR "../lib"
-#endif
 
 /* The lists have no way to escape these. LD_PRELOAD is the worst: it splits, and expands $LIB. */
 #define UNLISTABLE ":"
@@ -71,20 +68,6 @@ kiln_status watch_list_file(struct watch *watch, const char *variable, const cha
     return list_first(watch, variable,
                       *path == '/' ? path : FORMAT(watch->arena, "%s/%s", here, path), UNLISTABLE,
                       error);
-}
-
-/* Where it was installed relative to this executable, or else where the build tree has it. */
-static kiln_status find_module(char path[PATH_MAX], const char *module, struct kiln_arena *arena,
-                               kiln_error **error)
-{
-    char folder[PATH_MAX];
-    if (!realpath("/proc/self/exe", folder))
-        return KILN_FAIL_ERRNO(error, "read", "/proc/self/exe");
-    *strrchr(folder, '/') = 0;
-    const char *installed = FORMAT(arena, "%s/" KILN_LIBDIR_FROM_BINDIR "/%s", folder, module);
-    if (realpath(installed, path) || realpath(FORMAT(arena, "%s/../lib/%s", folder, module), path))
-        return KILN_OK;
-    return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s is missing: install Kiln again", installed);
 }
 
 kiln_status watch_attach(struct watch *watch, const char *module, kiln_error **error)

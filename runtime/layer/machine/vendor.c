@@ -108,6 +108,15 @@ static bool has_suffix_of(cl_platform_id platform, const char *name)
     return length >= strlen(suffix) && !strcmp(name + length - strlen(suffix), suffix);
 }
 
+/* Every handle starts with its driver's table. One for OpenCL 1.1 has only the first call. */
+static void *ask_driver(cl_platform_id platform, const char *name)
+{
+    const cl_icd_dispatch *driver = *(const cl_icd_dispatch *const *)platform;
+    return driver->clGetExtensionFunctionAddress
+               ? driver->clGetExtensionFunctionAddress(name)
+               : kiln_next.clGetExtensionFunctionAddressForPlatform(platform, name);
+}
+
 /*
  * When a driver has no platform, ocl-icd shrinks its array of drivers without moving the rest down.
  * It then reads freed memory to find a vendor's function by its suffix, so that is done here.
@@ -119,7 +128,7 @@ static void *CL_API_CALL find_function(const char *name)
         kiln_next.clGetPlatformIDs(MOST_PLATFORMS, platforms, NULL);
     for (size_t i = 0; i < MOST_PLATFORMS && platforms[i]; i++)
         if (has_suffix_of(platforms[i], name))
-            return kiln_next.clGetExtensionFunctionAddressForPlatform(platforms[i], name);
+            return ask_driver(platforms[i], name);
     return kiln_next.clGetExtensionFunctionAddress(name);
 }
 

@@ -1,0 +1,167 @@
+#include "compiler/machine/index.h"
+
+#include "cache/fail.h"
+#include "cache/writer.h"
+#include "runtime/machine.h"
+
+#define T struct machine_driver
+KILN_SCHEMA(machine_driver_schema, T,              //
+            KILN_FIELD(1, TEXT, T, vendor, NULL),  //
+            KILN_FIELD(2, TEXT, T, library, NULL), //
+            KILN_FIELD(3, RECORD, T, files, &kiln_driver_files_schema),
+            KILN_FIELD(4, KEY, T, targets, NULL),   //
+            KILN_FIELD(5, KEY, T, key, NULL),       //
+            KILN_FIELD(6, TEXTS, T, devices, NULL), //
+            KILN_FIELD(7, TEXT, T, problem, NULL),  //
+            KILN_FIELD(8, BOOL, T, away, NULL));
+#undef T
+
+#define T struct machine_build
+KILN_SCHEMA(machine_build_schema, T,               //
+            KILN_FIELD(1, TEXT, T, bundle, NULL),  //
+            KILN_FIELD(2, TEXT, T, vendor, NULL),  //
+            KILN_FIELD(3, KEY, T, contents, NULL), //
+            KILN_FIELD(4, KEY, T, driver, NULL),   //
+            KILN_FIELD(5, TEXT, T, version, NULL), //
+            KILN_FIELD(6, TEXT, T, file, NULL),    //
+            KILN_FIELD(7, U64, T, binaries, NULL), //
+            KILN_FIELD(8, U32, T, attempts, NULL), //
+            KILN_FIELD(9, TEXT, T, problem, NULL));
+#undef T
+
+#define T struct machine_index
+static KILN_SCHEMA(state_schema, T, //
+                   KILN_FIELD(1, RECORDS, T, drivers, &machine_driver_schema),
+                   KILN_FIELD(2, RECORDS, T, builds, &machine_build_schema));
+#undef T
+
+const char *index_path(const char *file, struct kiln_arena *arena)
+{
+    return FORMAT(arena, KILN_MACHINE_FOLDER "/%s", file);
+}
+
+static kiln_status check_section(const struct kiln_bundle *bundle, enum kiln_section section,
+                                 kiln_error **error)
+{
+    kiln_status status = KILN_OK;
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++) {
+        struct kiln_arena arena = {0};
+        struct kiln_blob row;
+        struct kiln_bytes stored;
+        status = kiln_bundle_row(&row, bundle, section, i, error);
+        if (status == KILN_OK)
+            status = kiln_bundle_read_stored(&stored, bundle, &row, &arena, error);
+        kiln_arena_release(&arena);
+    }
+    return status;
+}
+
+static kiln_status open_sound(struct kiln_bundle **out, const char *path, kiln_error **error)
+{
+    kiln_status status = kiln_machine_open(out, path, error);
+    for (uint32_t i = 0; status == KILN_OK && i < (*out)->index_count; i++)
+        status = check_section(*out, (*out)->indexes[i].section, error);
+    return status;
+}
+
+kiln_status index_check_file(const char *path, kiln_error **error)
+{
+    struct kiln_bundle *bundle;
+    const kiln_status status = open_sound(&bundle, path, error);
+    kiln_bundle_close(bundle);
+    return status;
+}
+
+kiln_status index_read(struct machine_index *out, struct kiln_arena *arena, kiln_error **error)
+{
+    struct kiln_bundle *file;
+    kiln_status status = open_sound(&file, KILN_MACHINE_INDEX, error);
+    if (status == KILN_OK)
+        status = kiln_bundle_record(out, &state_schema, file, KILN_MACHINE_STATE,
+                                    &(struct kiln_key){{0}}, 0, arena, error);
+    if (status == KILN_OK)
+        out->stored = kiln_machine_stored(file);
+    else
+        *out = (struct machine_index){0};
+    kiln_bundle_close(file);
+    return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
+}
+
+static struct kiln_bytes encode(const struct kiln_schema *schema, const void *record,
+                                struct kiln_arena *arena)
+{
+    struct kiln_buffer bytes = {0};
+    kiln_fields_encode(&bytes, schema, record);
+    return keep_buffer(&bytes, arena);
+}
+
+/* A build that cannot be read is left out, and the next update makes it again. */
+static kiln_status add_places(struct kiln_writer *writer, const struct machine_build *build,
+                              enum kiln_section section, struct kiln_arena *arena,
+                              kiln_error **error)
+{
+    struct kiln_bundle *bundle;
+    if (!*build->file || kiln_machine_open(&bundle, index_path(build->file, arena), NULL))
+        return KILN_OK;
+    const struct kiln_bytes place =
+        encode(&kiln_machine_place_schema, &(struct kiln_machine_place){build->file, build->driver},
+               arena);
+    kiln_status status = KILN_OK;
+    struct kiln_blob row;
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++)
+        if (kiln_bundle_row(&row, bundle, section, i, NULL) == KILN_OK)
+            status = kiln_writer_add(writer, KILN_MACHINE_PLACES, row.key, place, error);
+    kiln_bundle_close(bundle);
+    return status;
+}
+
+kiln_status index_write(const struct machine_index *index, kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_writer *writer = NULL;
+    kiln_status status = kiln_writer_create(&writer, KILN_MACHINE_INDEX, 0, 0644, error);
+    if (status == KILN_OK)
+        status = kiln_writer_add(writer, KILN_MACHINE_STATE, (struct kiln_key){{0}},
+                                 encode(&state_schema, index, &arena), error);
+    KILN_EACH (const struct machine_driver, driver, index->drivers)
+        if (status == KILN_OK && driver->devices.count)
+            status =
+                kiln_writer_add(writer, KILN_MACHINE_DRIVERS, driver->key,
+                                encode(&kiln_driver_files_schema, &driver->files, &arena), error);
+    /* An entry with no binary must not hide another bundle's that has one. */
+    static const enum kiln_section sections[] = {KILN_BINARIES, KILN_ENTRIES};
+    for (size_t i = 0; i < KILN_COUNT(sections); i++)
+        KILN_EACH (const struct machine_build, build, index->builds)
+            if (status == KILN_OK)
+                status = add_places(writer, build, sections[i], &arena, error);
+    if (status == KILN_OK)
+        status = kiln_writer_commit(writer, true, error);
+    kiln_writer_free(writer);
+    kiln_arena_release(&arena);
+    return status;
+}
+
+bool index_equal(const struct machine_index *a, const struct machine_index *b)
+{
+    struct kiln_key first, second;
+    must_succeed(kiln_fields_key(&first, &state_schema, a) &&
+                 kiln_fields_key(&second, &state_schema, b));
+    return kiln_key_equal(first, second);
+}
+
+struct machine_driver *index_driver(const struct machine_index *index, const char *vendor)
+{
+    KILN_EACH (struct machine_driver, driver, index->drivers)
+        if (!strcmp(driver->vendor, vendor))
+            return driver;
+    return NULL;
+}
+
+struct machine_build *index_build(const struct machine_index *index, const char *bundle,
+                                  const char *vendor)
+{
+    KILN_EACH (struct machine_build, build, index->builds)
+        if (!strcmp(build->bundle, bundle) && !strcmp(build->vendor, vendor))
+            return build;
+    return NULL;
+}

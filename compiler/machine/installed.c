@@ -1,0 +1,151 @@
+#include "compiler/machine/installed.h"
+
+#include "cache/fail.h"
+#include "cache/file.h"
+#include "runtime/machine.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum {
+    CHUNK_BYTES = 1 << 18
+};
+
+kiln_status key_of_file(struct kiln_key *out, const char *path, kiln_error **error)
+{
+    const int fd = kiln_system_open(path);
+    if (fd < 0)
+        return KILN_FAIL_ERRNO(error, "read", path);
+    uint8_t *chunk = must(malloc(CHUNK_BYTES));
+    *out = (struct kiln_key){0};
+    ssize_t got;
+    for (uint64_t at = 0; (got = kiln_system_read_at(fd, chunk, CHUNK_BYTES, at)) > 0;) {
+        const struct kiln_bytes bytes = {chunk, (size_t)got};
+        *out = kiln_key_of_pair(KILN_KEY_LOCAL, *out, kiln_key_of_bytes(bytes));
+        at += bytes.size;
+    }
+    const kiln_status status = got < 0 ? KILN_FAIL_ERRNO(error, "read", path) : KILN_OK;
+    free(chunk);
+    kiln_system_close(fd);
+    return status;
+}
+
+/* In a sticky folder nobody else can replace what root owns. They can add to it, though. */
+static kiln_status check_one(const char *path, bool may_be_sticky, kiln_error **error)
+{
+    struct stat info;
+    if (stat(path, &info))
+        return KILN_FAIL_ERRNO(error, "read", path);
+    const bool sticky = may_be_sticky && info.st_mode & S_ISVTX;
+    if (kiln_machine_trusts(&(struct kiln_file_info){.owner = info.st_uid,
+                                                     .permissions = sticky ? 0 : info.st_mode}))
+        return KILN_OK;
+    return KILN_FAIL(error, KILN_ERROR_IO, "not only root can write %s: mend it with `%s`", path,
+                     info.st_uid ? "chown root" : "chmod go-w");
+}
+
+static kiln_status check_upwards(char *path, kiln_error **error)
+{
+    kiln_status status = check_one(path, false, error);
+    for (unsigned up = 1; status == KILN_OK && strrchr(path, '/') > path; up++) {
+        *strrchr(path, '/') = 0;
+        status = check_one(path, up > 1, error);
+    }
+    return status;
+}
+
+kiln_status check_root_only(const char *path, kiln_error **error)
+{
+    char real[PATH_MAX];
+    if (!realpath(path, real))
+        return KILN_FAIL_ERRNO(error, "read", path);
+    char *given = must(strdup(path));
+    const kiln_status status = check_upwards(given, error);
+    free(given);
+    return status == KILN_OK ? check_upwards(real, error) : status;
+}
+
+static struct installed_bundle examine_bundle(const char *path, struct kiln_arena *arena)
+{
+    struct installed_bundle found = {path, {{0}}, NULL};
+    struct kiln_bundle *bundle = NULL;
+    kiln_error *error = NULL;
+    kiln_status status = check_root_only(path, &error);
+    if (status == KILN_OK)
+        status = kiln_bundle_open(&bundle, path, &error);
+    if (status == KILN_OK)
+        status = key_of_file(&found.contents, path, &error);
+    if (status != KILN_OK)
+        found.problem = FORMAT(arena, "%s", kiln_error_message(error));
+    kiln_bundle_close(bundle);
+    kiln_error_free(error);
+    return found;
+}
+
+static struct kiln_texts files_in(const char *folder, const char *suffix, struct kiln_arena *arena)
+{
+    struct kiln_texts paths = {0};
+    must_succeed(kiln_file_list(&paths, folder, suffix, arena, NULL) != KILN_ERROR_MEMORY);
+    return paths;
+}
+
+const char *listed_library(const char *path, struct kiln_arena *arena)
+{
+    struct kiln_bytes bytes;
+    if (kiln_file_read(&bytes, path, arena, NULL) != KILN_OK)
+        return NULL;
+    const char *text = (const char *)bytes.data;
+    const size_t length = strcspn(text, "\n");
+    return length ? must(kiln_arena_text(arena, text, length)) : NULL;
+}
+
+static void add_driver(struct installed *installed, const char *vendor, const char *library,
+                       struct kiln_arena *arena)
+{
+    if (library && strcmp(basename(library), MACHINE_MODULE))
+        PUSH(arena, installed->drivers, (struct installed_driver){vendor, library});
+}
+
+static const char *variable_or(const char *name, const char *usual)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : usual;
+}
+
+/* As the loaders do: OCL_ICD_VENDORS is a folder, an .icd file here or there, or a library. */
+static void find_drivers(struct installed *installed, struct kiln_arena *arena)
+{
+    char *names = FORMAT(arena, "%s", variable_or("OCL_ICD_FILENAMES", ""));
+    for (const char *name; (name = strtok_r(names, ":", &names));)
+        add_driver(installed, name, name, arena);
+
+    const char *folder = variable_or("OPENCL_VENDOR_PATH", VENDORS_FOLDER);
+    const char *chosen = variable_or("OCL_ICD_VENDORS", folder);
+    const char *suffix = strrchr(chosen, '.');
+    struct kiln_file_info info;
+    if (chosen == folder || (kiln_system_stat(&info, chosen) && info.type == KILN_FILE_FOLDER)) {
+        const struct kiln_texts files = files_in(chosen, ".icd", arena);
+        KILN_EACH (const char *, file, files)
+            add_driver(installed, *file, listed_library(*file, arena), arena);
+    } else if (suffix && !strcmp(suffix, ".icd")) {
+        const char *listed = FORMAT(arena, "%s/%s", folder, chosen);
+        const char *file = kiln_system_stat(&info, listed) ? listed : chosen;
+        add_driver(installed, file, listed_library(file, arena), arena);
+    } else {
+        add_driver(installed, chosen, chosen, arena);
+    }
+}
+
+struct installed installed_find(struct kiln_arena *arena)
+{
+    static const char *const folders[] = {LOCAL_BUNDLES, PACKAGED_BUNDLES};
+    struct installed installed = {0};
+    for (size_t i = 0; i < KILN_COUNT(folders); i++) {
+        const struct kiln_texts paths = files_in(folders[i], ".kiln", arena);
+        KILN_EACH (const char *, path, paths)
+            PUSH(arena, installed.bundles, examine_bundle(*path, arena));
+    }
+    find_drivers(&installed, arena);
+    return installed;
+}

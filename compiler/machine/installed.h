@@ -1,0 +1,47 @@
+/* What is installed on this machine: bundles, and drivers. Finding them loads no driver. */
+#ifndef KILN_COMPILER_MACHINE_INSTALLED_H
+#define KILN_COMPILER_MACHINE_INSTALLED_H
+
+#include "compiler/memory.h"
+
+#include <kiln/error.h>
+
+#define PACKAGED_BUNDLES "/usr/share/kiln/bundles"
+#define LOCAL_BUNDLES "/usr/local/share/kiln/bundles"
+#define VENDORS_FOLDER "/etc/OpenCL/vendors"
+#define MACHINE_MODULE "libkiln-machine.so"
+
+struct installed_bundle {
+    const char *path;
+    struct kiln_key contents;
+    const char *problem; /* why it is ignored, or NULL */
+};
+
+struct installed_driver {
+    const char *vendor;  /* the .icd file, or the variable's word, that lists it */
+    const char *library; /* as that names it */
+};
+
+struct installed {
+    struct {
+        struct installed_bundle *items; /* the administrator's first */
+        size_t count;
+    } bundles;
+    struct {
+        struct installed_driver *items;
+        size_t count;
+    } drivers;
+};
+
+struct installed installed_find(struct kiln_arena *arena);
+
+/* The library that an .icd or .lay file names, or NULL. */
+const char *listed_library(const char *path, struct kiln_arena *arena);
+
+/* Fails, naming it, if a user other than root could write this file or a folder above it. */
+kiln_status check_root_only(const char *path, kiln_error **error);
+
+/* A key of a file's contents, whatever its size. */
+kiln_status key_of_file(struct kiln_key *out, const char *path, kiln_error **error);
+
+#endif

@@ -1,0 +1,23 @@
+/* Finding out which devices a driver has, and which files it is made of. */
+#ifndef KILN_COMPILER_MACHINE_PROBE_H
+#define KILN_COMPILER_MACHINE_PROBE_H
+
+#include "compiler/machine/builder.h"
+#include "compiler/machine/index.h"
+
+/*
+ * Runs the driver in a builder. If `known`, which may be NULL, still holds, it is the answer, and
+ * nothing is compiled. A crash or a timeout is the answer's `problem`.
+ */
+struct machine_driver probe_driver(const struct installed_driver *installed,
+                                   const struct machine_driver *known,
+                                   const struct builder *builder, unsigned timeout,
+                                   struct kiln_arena *arena);
+
+/*
+ * The libraries of this process, after the first `skipped` objects, that may bear on compiled code.
+ * Call it after a build, since drivers load their compilers late. It leaves `library` empty.
+ */
+struct kiln_driver_files probe_loaded_files(size_t skipped, struct kiln_arena *arena);
+
+#endif
