@@ -16,7 +16,7 @@ static kiln_status decode(struct kiln_kernel *kernel, struct kiln_bytes bytes)
 Test(fields, the_encoding_is_as_documented)
 {
     struct kiln_parameter parameter = {.name = "x"};
-    const struct kiln_kernel kernel = {"add", 3, "", {2, {8, 4}}, {&parameter, 1}};
+    const struct kiln_kernel kernel = {"add", 3, "", {2, {8, 4}}, {&parameter, 1}, 0};
     const struct kiln_bytes wanted = BYTES("\1\3\0\0\0add"
                                            "\2\10\0\0\0\3\0\0\0\0\0\0\0"
                                            "\4\20\0\0\0\10\0\0\0\0\0\0\0\4\0\0\0\0\0\0\0"
