@@ -157,7 +157,7 @@ check: check-programs ## run the tests; SUITES="build runtime" picks some
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
 ASAN_SUITES ?= $(filter-out kernels,$(basename $(notdir $(wildcard tests/commands/*.sh))))
 TSAN_SUITES ?= threads
-FUZZERS ?= bundle includes journal manifest options tuning
+FUZZERS ?= bundle groups includes journal manifest options tuning
 FUZZ_SECONDS ?= 0
 
 check-asan: ## test under AddressSanitizer and UBSan; ASAN_SUITES= adds the slow kernels suite
