@@ -1,7 +1,9 @@
 #include "runtime/catalog.h"
 
 #include "cache/fail.h"
+#include "cache/file.h"
 #include "cache/flatten.h"
+#include "cache/limits.h"
 
 enum {
     MOST_LISTED = 64 /* variants in one message */
@@ -116,7 +118,7 @@ static kiln_status read_bundled(struct kiln_bytes *out, const struct kiln_stand_
     KILN_EACH (const struct kiln_source_file, file, program->files)
         if (!strcmp(file->name, name))
             return read_text(out, files->catalog, file->contents, name, error);
-    if (strcmp(program->name, name))
+    if (strcmp(kiln_program_file(program), name))
         return KILN_ERROR_NOT_FOUND;
     return read_text(out, files->catalog, program->source.at[KILN_POSITIONS_FILES], name, error);
 }
@@ -161,7 +163,7 @@ static bool add_folder_options(struct kiln_wanted *wanted, struct kiln_places fo
 static kiln_status flatten_from_path(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,
                                      bool bundled, kiln_error **error)
 {
-    const char *name = wanted->program.name;
+    const char *name = kiln_program_file(&wanted->program);
     const struct bundled_files files = {{read_bundled}, catalog, &wanted->program};
     struct kiln_flatten_input input = {
         .file = {kiln_arena_format(catalog->arena, "%s/%s", catalog->kernel_path, name), name},
@@ -174,24 +176,60 @@ static kiln_status flatten_from_path(struct kiln_wanted *wanted, const struct ki
     const kiln_status status = kiln_flatten(&flat, &input, catalog->arena, error);
     if (status != KILN_OK)
         return status;
-    wanted->program.source = flat.keys;
+    wanted->unit.source = wanted->program.source = flat.keys;
     wanted->program.files.count = 0;
     wanted->unit.contents = kiln_text_bytes(flat.text);
-    wanted->unkeyable = flat.unkeyable;
+    if (flat.unkeyable)
+        wanted->unkeyable = flat.unkeyable;
     if (flat.unkeyable && !add_folder_options(wanted, input.folders, catalog->arena))
         return KILN_FAIL_MEMORY(error);
     return KILN_OK;
 }
 
-/* For source: the contents stay, if they are known. */
-static void set_key(struct kiln_wanted *wanted)
+static kiln_status read_module_from_path(struct kiln_wanted *wanted,
+                                         const struct kiln_catalog *catalog, kiln_error **error)
 {
-    if (!wanted->unkeyable)
-        wanted->unkeyable = wanted->options.unkeyable;
-    wanted->unit.options = wanted->options.normal;
-    wanted->unit.positions = wanted->options.positions;
-    wanted->unit.source = wanted->program.source;
-    wanted->key = kiln_unit_key(&wanted->unit);
+    const char *path = kiln_arena_format(catalog->arena, "%s/%s", catalog->kernel_path,
+                                         kiln_program_file(&wanted->program));
+    if (!path)
+        return KILN_FAIL_MEMORY(error);
+    kiln_error *cause = NULL;
+    const kiln_status status = kiln_file_read_up_to(
+        &wanted->unit.contents, path, KILN_MAX_FLATTENED_BYTES, catalog->arena, &cause);
+    if (status == KILN_OK) {
+        const struct kiln_key key = kiln_key_of_bytes(wanted->unit.contents);
+        wanted->unit.source = wanted->program.source = (struct kiln_source_keys){{key, key, key}};
+    } else if (status != KILN_ERROR_NOT_FOUND) {
+        kiln_error_set_message(error, status, "%s", kiln_error_message(cause));
+    }
+    kiln_error_free(cause);
+    return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
+}
+
+/* Lets the files under the kernel path win, in the program and in its unit. */
+static kiln_status read_from_path(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,
+                                  bool bundled, kiln_error **error)
+{
+    if (wanted->program.form == KILN_FORM_SOURCE)
+        return flatten_from_path(wanted, catalog, bundled, error);
+    if (wanted->program.form == KILN_FORM_IL)
+        return read_module_from_path(wanted, catalog, error);
+    for (size_t i = 0; i < wanted->unit.inputs.count; i++) {
+        struct kiln_wanted input = {.program = wanted->program.inputs.items[i],
+                                    .unit = wanted->unit.inputs.items[i],
+                                    .own_options = wanted->own_options};
+        kiln_status status = kiln_options_join(&input.options, input.program.options,
+                                               input.own_options, catalog->arena, error);
+        if (status != KILN_OK || (status = read_from_path(&input, catalog, bundled, error)))
+            return status;
+        if (input.original)
+            input.unit.options = input.original_options;
+        if (input.unkeyable)
+            wanted->unkeyable = input.unkeyable;
+        wanted->program.inputs.items[i] = input.program;
+        wanted->unit.inputs.items[i] = input.unit;
+    }
+    return KILN_OK;
 }
 
 kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_catalog *catalog,
@@ -212,10 +250,13 @@ kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_cata
 
     status = kiln_options_join(&out->options, out->program.options, variant_options, catalog->arena,
                                error);
-    if (status == KILN_OK && catalog->kernel_path)
-        status = flatten_from_path(out, catalog, bundled, error);
     if (status == KILN_OK)
-        set_key(out);
+        status = kiln_unit_of_variant(&out->unit, &out->unkeyable, &out->program, variant_options,
+                                      catalog->arena, error);
+    if (status == KILN_OK && catalog->kernel_path)
+        status = read_from_path(out, catalog, bundled, error);
+    if (status == KILN_OK)
+        out->key = kiln_unit_key(&out->unit);
     return status;
 }
 
@@ -300,7 +341,12 @@ kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const
     if (!out->unkeyable && flat.files.count &&
         (flat.positions == KILN_POSITIONS_FILES || out->options.positions == KILN_POSITIONS_FILES))
         out->unkeyable = "__FILE__ with headers from the disk cannot be keyed";
-    set_key(out);
+    if (!out->unkeyable)
+        out->unkeyable = out->options.unkeyable;
+    out->unit.options = out->options.normal;
+    out->unit.positions = out->options.positions;
+    out->unit.source = flat.keys;
+    out->key = kiln_unit_key(&out->unit);
     return KILN_OK;
 }
 

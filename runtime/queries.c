@@ -63,6 +63,9 @@ kiln_status kiln_get_program_source(char **out, kiln_runtime *runtime, const cha
     kiln_status status = kiln_runtime_catalog(&catalog, runtime, &arena, error);
     if (status == KILN_OK)
         status = kiln_catalog_program(&wanted, &catalog, program_name, NULL, error);
+    if (status == KILN_OK && wanted.unit.form != KILN_FORM_SOURCE)
+        status = KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s is %s, and has no source of its own",
+                           program_name, wanted.unit.form == KILN_FORM_IL ? "a module" : "a link");
     if (status == KILN_OK)
         status = kiln_catalog_source(&wanted, &catalog, error);
     if (status == KILN_OK)
