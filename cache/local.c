@@ -142,25 +142,30 @@ static kiln_status make_way(char *path, kiln_error **error)
     return KILN_OK;
 }
 
-/* Kiln wrote a file if it has one of Kiln's names, and is empty or starts like a bundle. */
+/* Fills in the rest, if it is a regular file with one of Kiln's names. */
 static bool identify(struct kiln_local_file *out, const char *name)
 {
+    struct kiln_file_info info;
     out->temporary = kiln_output_is_temporary(name);
     if (!out->temporary && !(kiln_key_from_text(&out->key, name) && !strcmp(name + 32, SUFFIX)))
         return false;
-    const int fd = kiln_system_open_no_link(out->path);
+    if (!kiln_system_lstat(&info, out->path) || info.type != KILN_FILE_REGULAR)
+        return false;
+    out->size = info.size;
+    out->used = info.modified;
+    return true;
+}
+
+/* Kiln wrote such a file if it is empty, or starts like a bundle. */
+static bool has_kiln_contents(const struct kiln_local_file *file)
+{
+    const int fd = kiln_system_open_no_link(file->path);
     if (fd < 0)
         return false;
-    struct kiln_file_info info;
     uint8_t magic[sizeof KILN_MAGIC - 1];
-    const bool ours = kiln_system_fstat(&info, fd) && info.type == KILN_FILE_REGULAR &&
-                      (!info.size || (kiln_file_read_at(fd, magic, sizeof magic, 0) &&
-                                      !memcmp(magic, KILN_MAGIC, sizeof magic)));
+    const bool ours = !file->size || (kiln_file_read_at(fd, magic, sizeof magic, 0) &&
+                                      !memcmp(magic, KILN_MAGIC, sizeof magic));
     kiln_system_close(fd);
-    if (ours) {
-        out->size = info.size;
-        out->used = info.modified;
-    }
     return ours;
 }
 
@@ -174,8 +179,9 @@ static int last_used_first(const void *left, const void *right)
     return strcmp(a->path, b->path);
 }
 
-kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_local *local,
-                            struct kiln_arena *arena, kiln_error **error)
+/* With `by_name` it opens no file, so it may list some that Kiln did not write. */
+static kiln_status list(struct kiln_local_files *out, const struct kiln_local *local, bool by_name,
+                        struct kiln_arena *arena, kiln_error **error)
 {
     *out = (struct kiln_local_files){0};
     struct kiln_listing *folder = kiln_system_listing_open(local->folder);
@@ -185,7 +191,7 @@ kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_loca
     for (const char *name; status == KILN_OK && (name = kiln_system_listing_next(folder));) {
         struct kiln_local_file file = {.path =
                                            kiln_arena_format(arena, "%s/%s", local->folder, name)};
-        if (file.path && !identify(&file, name))
+        if (file.path && !(identify(&file, name) && (by_name || has_kiln_contents(&file))))
             continue;
         out->items = kiln_arena_grow(arena, out->items, out->count, sizeof file);
         if (file.path && out->items)
@@ -201,6 +207,12 @@ kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_loca
     return status;
 }
 
+kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_local *local,
+                            struct kiln_arena *arena, kiln_error **error)
+{
+    return list(out, local, false, arena, error);
+}
+
 /* An entry that could never fit must not push the others out, so it counts for nothing. */
 static uint64_t weight(const struct kiln_local_file *file, uint64_t limit, bool rounded)
 {
@@ -209,13 +221,13 @@ static uint64_t weight(const struct kiln_local_file *file, uint64_t limit, bool 
     return rounded ? kiln_tally_round(file->size) : file->size;
 }
 
-/* With `headroom`, a large cache that is past its limit goes far enough below for many stores. */
-static kiln_status trim(const struct kiln_local *local, bool headroom, kiln_error **error)
+/* For a store it is quick, and takes a large cache far enough below its limit for many more. */
+static kiln_status trim(const struct kiln_local *local, bool for_store, kiln_error **error)
 {
     struct kiln_arena arena = {0};
     struct kiln_local_files files;
-    kiln_status status = kiln_local_list(&files, local, &arena, error);
-    const bool listed = status == KILN_OK, rounded = headroom && files.count >= FEWEST_TALLIED;
+    kiln_status status = list(&files, local, for_store, &arena, error);
+    const bool listed = status == KILN_OK, rounded = for_store && files.count >= FEWEST_TALLIED;
     uint64_t goal = local->limit, total = 0, kept_size = 0, kept = 0;
     KILN_EACH (const struct kiln_local_file, file, files)
         total += weight(file, local->limit, rounded);
@@ -227,12 +239,12 @@ static kiln_status trim(const struct kiln_local *local, bool headroom, kiln_erro
         bool failed = false;
         total += weight(file, local->limit, rounded);
         if (local->limit && file->temporary) {
-            failed = !kiln_output_reclaim(file->path);
+            failed = has_kiln_contents(file) && !kiln_output_reclaim(file->path);
         } else if (local->limit && file->size <= local->limit && total <= goal) {
             kept_size += kiln_tally_round(file->size);
             kept++;
         } else {
-            failed = !kiln_system_unlink(file->path) && errno != ENOENT;
+            failed = has_kiln_contents(file) && !kiln_system_unlink(file->path) && errno != ENOENT;
         }
         if (failed && status == KILN_OK)
             status = KILN_FAIL_ERRNO(error, "remove", file->path);
@@ -311,14 +323,18 @@ kiln_status kiln_local_write(const struct kiln_local *local, struct kiln_key key
         return KILN_FAIL_MEMORY(error);
     }
     uint64_t total = 0;
-    const bool tallied = kiln_tally_read(&total, tally, local->folder);
+    bool tallied = kiln_tally_read(&total, tally, local->folder);
+    /* The last writer's process ended before its trim did. That must not happen time after time. */
+    if (local->limit && total > local->limit) {
+        trim(local, true, NULL);
+        tallied = kiln_tally_read(&total, tally, local->folder);
+    }
     const uint64_t old_size = rounded_size(path);
     const kiln_status status = write_entry(local, path, rows, count, error);
     const uint64_t new_size = rounded_size(path);
     const uint64_t growth = new_size > old_size ? new_size - old_size : 0;
-    const bool counted = tallied && !is_recount_due(total, total + growth, local->limit) &&
-                         kiln_tally_add(tally, growth);
-    if (!counted && local->limit)
+    tallied = tallied && kiln_tally_add(tally, growth);
+    if (local->limit && (!tallied || is_recount_due(total, total + growth, local->limit)))
         trim(local, true, NULL);
     kiln_arena_release(&arena);
     return status;

@@ -64,9 +64,11 @@ static size_t count_other_targets(const struct kiln_bundle *bundle, struct devic
 static struct kiln_map variant_keys(const struct library *library)
 {
     struct kiln_map keys = {0};
-    KILN_EACH (struct program *, program, library->programs)
-        KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
-            set_add(&keys, variant->key);
+    struct kiln_arena arena = {0};
+    const struct declarers declarers = plan_declarers(library, &arena);
+    KILN_EACH (const struct declarer, declarer, declarers)
+        set_add(&keys, declarer->variant->key);
+    kiln_arena_release(&arena);
     return keys;
 }
 

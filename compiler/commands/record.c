@@ -48,6 +48,8 @@ static void sort_out_trials(struct events *events, bool skip)
 
 static const char *why_nothing(const struct watch *watch)
 {
+    if (watch->incomplete)
+        return "Kiln's temporary file could not be written; set TMPDIR to a folder with room";
     if (!watch->events.count)
         return "no OpenCL call reached Kiln";
     if (events_count(&watch->events, KILN_EVENT_LEFT_OUT))

@@ -40,10 +40,15 @@ static kiln_status load(struct destination *destination, kiln_error **error)
 static kiln_status keep_in_place(struct destination *destination, struct program *program,
                                  kiln_error **error)
 {
-    bool found = has(destination, program->record.name);
-    KILN_EACH (const struct kiln_source_file, file, program->record.files)
-        found &= has(destination, file->name);
-    program->in_place = true;
+    bool found = true;
+    const struct programs parts = program_parts(program, &destination->library.arena);
+    KILN_EACH (struct program *, part, parts) {
+        const struct kiln_program *record = &(*part)->record;
+        found &= record->form == KILN_FORM_LINK || has(destination, kiln_program_file(record));
+        KILN_EACH (const struct kiln_source_file, file, record->files)
+            found &= has(destination, file->name);
+        (*part)->in_place = true;
+    }
     return found ? KILN_OK
                  : KILN_FAIL(error, KILN_ERROR_ARGUMENT,
                              "%s: %s uses an absolute path, which would be lost: record into "

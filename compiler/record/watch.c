@@ -2,6 +2,7 @@
 
 #include "cache/fail.h"
 #include "cache/file.h"
+#include "cache/system.h"
 #include "compiler/folder.h"
 #include "compiler/modules.h"
 #include "compiler/print.h"
@@ -18,21 +19,31 @@
 #define UNPRELOADABLE ": $"
 
 enum {
-    MOST_CAUSES = 20 /* lines in one summary */
+    MOST_CAUSES = 20,      /* lines in one summary */
+    AMPLE_BYTES = 16 << 20 /* for a journal */
 };
 
-static kiln_status need_scratch(struct watch *watch, kiln_error **error)
+/* Takes the first folder that will do, and has that much room. */
+static void try_scratch(struct watch *watch, uint64_t room)
 {
     const char *const parents[] = {NULL, "/tmp", "/dev/shm"};
     for (size_t i = 0; !watch->scratch && i < KILN_COUNT(parents); i++) {
         const char *folder;
         if (folder_make_scratch(&folder, parents[i], watch->arena, NULL) != KILN_OK)
             continue;
-        if (strpbrk(folder, UNPRELOADABLE))
+        struct kiln_disk_space disk;
+        if (strpbrk(folder, UNPRELOADABLE) ||
+            (kiln_system_disk_space(&disk, folder) && disk.total && disk.available < room))
             folder_remove(folder);
         else
             watch->scratch = folder;
     }
+}
+
+static kiln_status need_scratch(struct watch *watch, kiln_error **error)
+{
+    try_scratch(watch, AMPLE_BYTES);
+    try_scratch(watch, 0);
     return watch->scratch ? KILN_OK
                           : KILN_FAIL(error, KILN_ERROR_IO,
                                       "cannot make a temporary folder: set TMPDIR to one that "
@@ -50,6 +61,7 @@ static kiln_status list_first(struct watch *watch, const char *variable, const c
         const char *alias = FORMAT(watch->arena, "%s/link-%u", watch->scratch, ++watch->links);
         if (symlink(path, alias))
             return KILN_FAIL_ERRNO(error, "make the link", alias);
+        folder_share_with_children(watch->scratch);
         path = alias;
     }
     const char *rest = getenv(variable);
@@ -91,9 +103,13 @@ kiln_status watch_start_journal(struct watch *watch, const char *variable, kiln_
     if (status != KILN_OK)
         return status;
     const char *path = FORMAT(watch->arena, "%s/journal", watch->scratch);
-    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, KILN_JOURNAL_MODE);
     if (fd < 0)
         return KILN_FAIL_ERRNO(error, "create", path);
+    /* Whatever the umask. A file system that keeps no modes has one of its own. */
+    struct stat info;
+    fchmod(fd, KILN_JOURNAL_MODE);
+    watch->journal_mode = fstat(fd, &info) ? 0 : info.st_mode;
     close(fd);
     watch->journal = path;
     must_succeed(!setenv(variable, path, 1));
@@ -106,10 +122,10 @@ static bool read_journal(struct watch *watch)
     const int fd = open(watch->journal, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    struct stat info;
+    struct stat info = {0};
     const size_t size = fstat(fd, &info) ? 0 : (size_t)info.st_size;
     uint8_t *bytes = NEW(watch->arena, uint8_t, size);
-    bool damaged = !kiln_file_read_at(fd, bytes, size, 0);
+    bool damaged = !kiln_file_read_at(fd, bytes, size, 0) || info.st_mode != watch->journal_mode;
     close(fd);
     struct kiln_bytes rest = {bytes, size};
     for (struct kiln_event event; kiln_journal_next(&event, &rest, &damaged, watch->arena);)
@@ -122,7 +138,8 @@ void watch_run(struct watch *watch, const char *const *command)
     watch->ending = supervise(command);
     if (!watch->ending.started || !watch->journal)
         return;
-    if (!read_journal(watch))
+    watch->incomplete = !read_journal(watch);
+    if (watch->incomplete)
         print_warning("some of what %s did is not known: %s was removed or cut short, as by a "
                       "full disk",
                       command[0], watch->journal);
@@ -134,7 +151,8 @@ void watch_run(struct watch *watch, const char *const *command)
 
 void watch_close(const struct watch *watch)
 {
-    /* Processes that are left may yet follow the links, and would complain if they were gone. */
+    /* Processes that are left may yet follow the links, and would complain if they were gone.
+     * They hold the folder's lock, so a later run sweeps it away once they have ended. */
     if (watch->journal)
         unlink(watch->journal);
     if (watch->scratch && !(watch->links && watch->ending.stragglers))

@@ -7,6 +7,8 @@
 #include "compiler/record/supervise.h"
 #include "runtime/layer/journal.h"
 
+#include <sys/types.h>
+
 struct events {
     struct kiln_event *items;
     size_t count;
@@ -17,11 +19,13 @@ struct watch {
     struct kiln_arena *arena;
     const char *scratch; /* a private folder, once one is needed */
     const char *journal; /* or NULL */
+    mode_t journal_mode; /* as it was made; a module that fails to write changes it */
     unsigned links;      /* how many the folder holds */
 
     /* After watch_run() */
     struct ending ending;
     struct events events;
+    bool incomplete; /* the journal lacks some of what happened */
 };
 
 /* Each of these three changes the environment, which the command inherits. */

@@ -2,6 +2,8 @@
 
 #include "runtime/export.h"
 
+#include <stdlib.h>
+
 /* Some drivers drop attributes and argument info from a binary: only what remains must agree. */
 static const char *difference(const struct kiln_kernel *built, const struct kiln_kernel *loaded)
 {
@@ -19,13 +21,23 @@ static const char *difference(const struct kiln_kernel *built, const struct kiln
     return NULL;
 }
 
-static const char *compare(const struct kiln_kernels *built, const struct kiln_kernels *loaded,
+static int compare_names(const void *left, const void *right)
+{
+    const struct kiln_kernel *a = left, *b = right;
+    return strcmp(a->name, b->name);
+}
+
+/* Sorts `loaded`. */
+static const char *compare(const struct kiln_kernels *built, struct kiln_kernels *loaded,
                            struct kiln_arena *arena)
 {
+    if (loaded->count)
+        qsort(loaded->items, loaded->count, sizeof *loaded->items, compare_names);
     KILN_EACH (const struct kiln_kernel, kernel, *built) {
-        const struct kiln_kernel *twin = NULL;
-        KILN_EACH (const struct kiln_kernel, other, *loaded)
-            twin = strcmp(other->name, kernel->name) ? twin : other;
+        const struct kiln_kernel *twin = loaded->count
+                                             ? bsearch(kernel, loaded->items, loaded->count,
+                                                       sizeof *loaded->items, compare_names)
+                                             : NULL;
         if (!twin)
             return FORMAT(arena, "the binary lacks the kernel %s", kernel->name);
         const char *what = difference(kernel, twin);

@@ -83,3 +83,84 @@ test_aliases_among_many_anchors_are_refused() {
     expect 1 kiln build --source-only . -o a.kiln
     has err 'aliases times anchors'
 }
+
+# fill_cache COUNT: that many more entries, as Kiln 0.1 would have left them an hour ago.
+fill_cache() {
+    local names
+    mapfile -t names < <(seq -f "cache/%032g.kiln" "$((filled + 1))" "$((filled + $1))")
+    filled=$((filled + $1))
+    (umask 77 && tee "${names[@]}" <"$ROOT"/tests/golden/v1-cache/*.kiln >/dev/null)
+    touch -d '1 hour ago' "${names[@]}"
+}
+
+# store N...
+store() {
+    local number
+    for number; do KILN_CACHE_DIR=cache "$BUILD/tests/ask" '' @probe.cl "-DN=$number" >/dev/null; done
+}
+
+start_cache() {
+    use_fake_driver
+    echo 'kernel void probe(global int *out) { out[0] = N; }' >probe.cl
+    filled=0
+    mkdir -m 700 cache
+    fill_cache 60
+}
+
+cache_bytes() {
+    cat cache/*.kiln | wc -c
+}
+
+test_a_store_does_not_list_a_large_cache() {
+    start_cache
+    store 1
+    # Only a listing would find this, and it then sets the total anew.
+    local left=cache/.kiln-tmp-0000000100000001 total
+    touch -d '1 hour ago' $left && touch cache/.kiln-size
+    total=$(stat -c %s cache/.kiln-size)
+    store 2 3
+    equal "$(find cache -name '*.kiln' | wc -l)" 63
+    [[ -e $left ]] || fail 'a store listed the cache'
+    (($(stat -c %s cache/.kiln-size) > total))
+
+    touch -d '2 minutes ago' cache/.kiln-size && touch -d '1 minute ago' cache
+    store 4
+    [[ ! -e $left ]] || fail "another writer's change went unnoticed"
+    expect 0 kiln cache clear --dir cache
+    equal "$(ls -A cache)" ''
+}
+
+test_a_large_cache_keeps_to_its_limit_whoever_fills_it() {
+    start_cache
+    export KILN_CACHE_LIMIT=$(($(cache_bytes) * 5 / 4))
+    for number in {1..24}; do
+        store "$number"
+        (($(cache_bytes) <= KILN_CACHE_LIMIT))
+    done
+    (($(cache_bytes) > KILN_CACHE_LIMIT * 2 / 3))
+    fill_cache 60
+    store {25..34}
+    (($(cache_bytes) <= KILN_CACHE_LIMIT))
+    equal "$(KILN_CACHE_DIR=cache "$BUILD/tests/ask" '' @probe.cl -DN=1)" '1 cache none'
+}
+
+# on_small_disk FUNCTION: runs it in a mount namespace of its own, with 1 MiB mounted on `disk`.
+on_small_disk() {
+    local private=(unshare --mount --map-root-user)
+    mkdir disk
+    "${private[@]}" mount -t tmpfs tmpfs disk || skip 'a small file system cannot be mounted here'
+    # shellcheck disable=SC2016 # the inner shell expands them
+    "${private[@]}" bash -c 'rmdir "$TMPDIR"; source "$ROOT/tests/harness.sh"; source "$1"
+        mount -t tmpfs -o size=1m tmpfs disk; "$2"' test "${BASH_SOURCE[0]}" "$1"
+}
+
+spare_the_last_of_the_disk() {
+    use_fake_driver
+    echo 'kernel void probe(global int *out) { out[0] = N; }' >probe.cl
+    head -c 980K /dev/zero >disk/filler
+    KILN_CACHE_DIR=disk/cache KILN_LOG=1 expect 0 "$BUILD/tests/ask" '' @probe.cl -DN=1
+    has err 'is nearly full'
+    equal "$(ls -A disk/cache)" ''
+}
+
+test_the_cache_spares_the_last_of_a_disk() { on_small_disk spare_the_last_of_the_disk; }
