@@ -2,6 +2,7 @@
 #ifndef KILN_RUNTIME_LOAD_H
 #define KILN_RUNTIME_LOAD_H
 
+#include "runtime/catalog.h"
 #include "runtime/resolve.h"
 
 struct kiln_load {
@@ -10,6 +11,9 @@ struct kiln_load {
     cl_context context;
     const char *options;     /* for the driver */
     const char *kernel_name; /* the kernel that proves the binary, or NULL for all of them */
+    /* For a driver that needs the source too. The catalog is NULL if the unit has its contents. */
+    struct kiln_wanted *wanted;
+    const struct kiln_catalog *catalog;
 
     /* After a hit. Both are the caller's to release. */
     cl_program program;

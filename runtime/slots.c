@@ -38,8 +38,13 @@ static kiln_status resolve(struct kiln_verdict *verdict, struct kiln_acquisition
     const struct kiln_wanted *wanted = request->wanted;
     struct kiln_slot *slot = request->slot;
     struct kiln_arena *arena = request->catalog->arena;
-    struct kiln_load load = {KILN_LOAD_TRIAL, &kiln_loader, runtime->context, wanted->unit.options,
-                             .kernel_name = request->kernel_name};
+    struct kiln_load load = {KILN_LOAD_TRIAL,
+                             &kiln_loader,
+                             runtime->context,
+                             wanted->unit.options,
+                             .kernel_name = request->kernel_name,
+                             .wanted = request->wanted,
+                             .catalog = request->catalog};
     struct kiln_question question = {.variant = wanted->key,
                                      .unkeyable = wanted->unkeyable,
                                      .program_name = wanted->program.name,

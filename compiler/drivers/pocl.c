@@ -1,14 +1,16 @@
 /*
  * PoCL compiles a kernel again at its first launch in each shape, and runs `ld`, even from a
  * binary. Finishing bakes the declared shapes, then drops the bitcode: with none, PoCL runs baked
- * code where it has some and generic code otherwise.
+ * code where it has some and generic code otherwise. The binary with its bitcode is the spare,
+ * which is what a program reads back.
  */
+#include "runtime/drivers/pocl.h"
 #include "cache/file.h"
 #include "compiler/drivers/driver.h"
-#include "compiler/drivers/pocl_binary.h"
 #include "compiler/drivers/pocl_shape.h"
 #include "compiler/print.h"
 #include "compiler/worker/process.h"
+#include "runtime/drivers/pocl_export.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -17,15 +19,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define GENERIC "/0-0-0/"
-
 struct baking {
     struct session *session;
     const struct request *request;
     struct kiln_entry *entry;
-    struct pocl_binary binary;
+    struct kiln_pocl_binary binary;
     struct kiln_arena *arena;
 };
+
+static struct kiln_bytes written(struct kiln_bytes binary)
+{
+    must_succeed(binary.size);
+    return binary;
+}
 
 static void prepare(void)
 {
@@ -36,11 +42,11 @@ static void prepare(void)
 
 /* An export holds whatever is in the cache, and an earlier variant with the same code may have left
  * shapes. */
-static bool keep_generic_only(struct pocl_kernel *kernel, struct kiln_arena *arena)
+static bool keep_generic_only(struct kiln_pocl_kernel *kernel, struct kiln_arena *arena)
 {
-    struct pocl_files kept = {0};
-    KILN_EACH (const struct pocl_file, file, kernel->files)
-        if (strstr(file->name, GENERIC) && !strcmp(strrchr(file->name, 0) - 3, ".so"))
+    struct kiln_pocl_files kept = {0};
+    KILN_EACH (const struct kiln_pocl_file, file, kernel->files)
+        if (strstr(file->name, KILN_POCL_GENERIC) && !strcmp(strrchr(file->name, 0) - 3, ".so"))
             PUSH(arena, kept, *file);
     kernel->files = kept;
     return kept.count == 1;
@@ -51,13 +57,13 @@ static bool keep_generic_only(struct pocl_kernel *kernel, struct kiln_arena *are
  * that variable once in a process. So a forked child, which starts no kernel, exports a binary of
  * this kernel alone. The code is then in the cache.
  */
-static void compile_shapes(const struct baking *baking, struct pocl_kernel *kernel,
+static void compile_shapes(const struct baking *baking, struct kiln_pocl_kernel *kernel,
                            const struct kiln_texts *shapes)
 {
-    struct pocl_binary alone = baking->binary;
+    struct kiln_pocl_binary alone = baking->binary;
     alone.kernels.items = kernel;
     alone.kernels.count = 1;
-    struct kiln_bytes bytes = pocl_binary_write(&alone, baking->arena);
+    struct kiln_bytes bytes = written(kiln_pocl_binary_write(&alone, baking->arena));
     const char *list = texts_join(shapes, ",", baking->arena);
     const pid_t child = fork();
     if (child) {
@@ -76,13 +82,14 @@ static void compile_shapes(const struct baking *baking, struct pocl_kernel *kern
     _exit(!program || clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
 }
 
-static bool add_shape(const struct baking *baking, struct pocl_kernel *kernel, const char *shape)
+static bool add_shape(const struct baking *baking, struct kiln_pocl_kernel *kernel,
+                      const char *shape)
 {
     /* Long kernel names are clipped in file names, so the generic file shows the spelling. */
-    const char *generic = kernel->files.items[0].name, *middle = strstr(generic, GENERIC);
-    struct pocl_file file = {FORMAT(baking->arena, "%.*s/%s/%s", (int)(middle - generic), generic,
-                                    shape, middle + strlen(GENERIC)),
-                             {0}};
+    const char *generic = kernel->files.items[0].name, *middle = strstr(generic, KILN_POCL_GENERIC);
+    struct kiln_pocl_file file = {FORMAT(baking->arena, "%.*s/%s/%s", (int)(middle - generic),
+                                         generic, shape, middle + strlen(KILN_POCL_GENERIC)),
+                                  {0}};
     const char *path =
         FORMAT(baking->arena, "%s/%s%s", baking->session->cache, baking->binary.folder, file.name);
     if (kiln_file_read(&file.contents, path, baking->arena, NULL) != KILN_OK || !file.contents.size)
@@ -100,7 +107,7 @@ static void note_unbaked(const struct baking *baking, const struct kiln_launch *
                    launch->kernel, format_range(&launch->global).text, why);
 }
 
-static void bake_kernel(const struct baking *baking, struct pocl_kernel *kernel,
+static void bake_kernel(const struct baking *baking, struct kiln_pocl_kernel *kernel,
                         const struct kiln_kernel *described)
 {
     struct kiln_launches launches = {0};
@@ -132,52 +139,61 @@ static void bake_kernel(const struct baking *baking, struct pocl_kernel *kernel,
     }
 }
 
-static void drop_bitcode(struct pocl_binary *binary, struct kiln_arena *arena)
+/* A source build's bitcode names a temporary file. A link names none, so two builds are the same.
+ */
+static struct kiln_bytes relink(struct kiln_bytes bitcode, const struct session *session,
+                                struct kiln_arena *arena)
 {
-    /* PoCL 3.1 asserts on an empty entry. "/." exists already, so it costs no write and no sync. */
-    KILN_EACH (struct pocl_files, root, binary->roots)
-        KILN_EACH (struct pocl_file, file, *root)
-            if (!strcmp(file->name, "/program.bc"))
-                *file = (struct pocl_file){"/.", {0}};
-
-    /*
-     * A folder named after the contents: PoCL would find the bitcode again in the source build's,
-     * and the old name differs from one build to the next.
-     */
-    memset(binary->folder, 0, sizeof binary->folder);
-    const struct kiln_key key = kiln_key_of_bytes(pocl_binary_write(binary, arena));
-    snprintf(binary->folder, sizeof binary->folder, "kiln/%s", kiln_key_to_text(key).text);
+    const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
+    cl_program program = clCreateProgramWithBinary(builder.context, 1, builder.devices,
+                                                   &bitcode.size, &bitcode.data, NULL, NULL);
+    if (!program)
+        return bitcode;
+    const struct kiln_bytes linked = kiln_pocl_bitcode_of(program, &builder, arena);
+    clReleaseProgram(program);
+    return linked.size ? linked : bitcode;
 }
 
 static void finish(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena)
 {
     struct baking baking = {session, request, &reply->entry, .arena = arena};
-    if (!pocl_binary_read(&baking.binary, reply->binary, arena)) {
+    const kiln_status status = kiln_pocl_binary_read(&baking.binary, reply->binary, arena);
+    must_succeed(status != KILN_ERROR_MEMORY);
+    struct kiln_pocl_file *bitcode =
+        status == KILN_OK ? kiln_pocl_root_file(&baking.binary, KILN_POCL_BITCODE) : NULL;
+    if (!bitcode) {
         reply->entry.note = "not finished: Kiln does not know this PoCL's binary format";
         return;
     }
-    KILN_EACH (struct pocl_kernel, kernel, baking.binary.kernels) {
+    KILN_EACH (struct kiln_pocl_kernel, kernel, baking.binary.kernels) {
         if (!keep_generic_only(kernel, arena)) {
             reply->entry.note = "not finished: Kiln finishes binaries for PoCL's CPU devices only";
             return;
         }
     }
-    KILN_EACH (struct pocl_kernel, kernel, baking.binary.kernels)
+    KILN_EACH (struct kiln_pocl_kernel, kernel, baking.binary.kernels)
         KILN_EACH (const struct kiln_kernel, described, reply->entry.kernels)
             if (!strcmp(described->name, kernel->name))
                 bake_kernel(&baking, kernel, described);
 
-    const bool keep_ir = request->finishing == FINISH_KEEPING_IR;
-    if (!keep_ir)
-        drop_bitcode(&baking.binary, arena);
-    reply->binary = pocl_binary_write(&baking.binary, arena);
-    reply->entry.state = keep_ir ? KILN_ENTRY_SPECIALISED : KILN_ENTRY_FINISHED;
+    baking.binary.preferred_multiple =
+        kiln_pocl_preferred_multiple(&kiln_loader, session->device.id);
+    if (request->finishing == FINISH_KEEPING_IR) {
+        reply->binary = written(kiln_pocl_binary_write(&baking.binary, arena));
+        reply->entry.state = KILN_ENTRY_SPECIALISED;
+        return;
+    }
+    bitcode->contents = relink(bitcode->contents, session, arena);
+    reply->spare = written(kiln_pocl_write_finished(&baking.binary, arena));
+    *bitcode = (struct kiln_pocl_file){KILN_POCL_NO_BITCODE, {0}};
+    reply->binary = written(kiln_pocl_write_finished(&baking.binary, arena));
+    reply->entry.state = KILN_ENTRY_FINISHED;
 }
 
 const struct driver driver_pocl = {
     .finishing = "machine code, specialised for the declared launches",
-    .revision = 1,
+    .revision = 2,
     .bakes_launches = true,
     .prepare = prepare,
     .finish = finish,

@@ -1,5 +1,7 @@
 #include "runtime/drivers/traits.h"
 
+#include "runtime/drivers/pocl.h"
+
 #include <stdlib.h>
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -20,6 +22,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .quoted_folders_since = 4,
             .loads_in_parallel = true,
             .exports_only_alone = true, /* it compiles every kernel to export */
+            .create_program = kiln_pocl_create_program,
         },
     /* It gains nothing from loading on threads: one costs a quarter more, and four double it. */
     [KILN_DRIVER_NVIDIA] =

@@ -16,6 +16,8 @@ enum kiln_driver {
     KILN_DRIVER_COUNT
 };
 
+struct kiln_creation;
+
 /* Zero, in every member, is what holds for a driver that Kiln does not know. Lists end with NULL.
  */
 struct kiln_traits {
@@ -36,6 +38,12 @@ struct kiln_traits {
     bool compiles_beside_kernels; /* clCompileProgram() takes a program that has kernels */
     bool loads_in_parallel;       /* loading binaries on several threads is safe, and faster */
     bool exports_only_alone; /* reading a binary back is costly, or unsafe, beside other work */
+
+    /*
+     * Makes a program from binaries, in the stead of clCreateProgramWithBinary(), and sees to it
+     * that the program can be asked for its binaries. Returns false to leave them to that call.
+     */
+    bool (*create_program)(struct kiln_creation *creation);
 };
 
 extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];

@@ -176,6 +176,11 @@ static cl_program CL_API_CALL program_from_source(cl_context context, cl_uint co
     return follow_program(handle, context, KILN_FROM_SOURCE, (char *)text.data);
 }
 
+cl_program kiln_program_follow_binary(cl_program program, cl_context context)
+{
+    return follow_program(program, context, KILN_FROM_BINARY, NULL);
+}
+
 cl_program CL_API_CALL kiln_program_from_binary(cl_context context, cl_uint count,
                                                 const cl_device_id *devices, const size_t *sizes,
                                                 const unsigned char **binaries, cl_int *statuses,

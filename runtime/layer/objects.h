@@ -73,4 +73,7 @@ cl_program CL_API_CALL kiln_program_from_binary(cl_context context, cl_uint coun
                                                 const unsigned char **binaries, cl_int *statuses,
                                                 cl_int *errcode_ret);
 
+/* Follows a program that the module has made in that call's stead, and returns it. */
+cl_program kiln_program_follow_binary(cl_program program, cl_context context);
+
 #endif

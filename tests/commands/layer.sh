@@ -49,11 +49,11 @@ test_unrecorded_shapes_and_binaries_read_back_need_no_compiler() {
     expect 0 without_compiler kiln run app.kiln -- "$CLIENT" source=a.cl build run=8,4 run=30,3 \
         run=70000 run=6,2,5 save=read-back
     printed 8 30 70000 11
-    expect 0 without_compiler "$CLIENT" binary=read-back build run=12,6
-    printed 12
-    # PoCL aborts if it is asked for this binary. The layer answers in its place.
+    expect 0 without_compiler "$CLIENT" binary=read-back build run=8,4
+    printed 8
     expect 0 without_compiler kiln run --stats app.kiln -- "$CLIENT" binary=read-back build \
-        save=read-again run
+        save=read-again run=12,6
+    printed 12
     has err "1  unkeyable: the program loaded a binary of its own"
     cmp read-back read-again
 }

@@ -1,8 +1,10 @@
 /*
- * Hands binaries back from Kiln's own copies. Asking the driver would give NVIDIA's cubin where the
- * PTX is due, and would abort PoCL, which insists on the bitcode that a finished binary has
- * dropped.
+ * Hands binaries back, and takes them in again. What the driver was given may be no use to the
+ * application: machine code where portable code is due, or a binary that is safe only under Kiln.
  */
+#include "runtime/drivers/creation.h"
+#include "runtime/drivers/traits.h"
+#include "runtime/export.h"
 #include "runtime/fork.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/serve/serve.h"
@@ -14,22 +16,33 @@ KILN_AFTER_FORK(free_lock)
     kiln_lock_reset(&choice_lock);
 }
 
-/*
- * A spare is the binary as the driver made it, so it is the one to return. It is read when first
- * asked for, and only then: the application sizes its buffer by the first answer.
- */
+/* A spare is the binary as the driver made it. A driver's own way of loading has its own answer. */
+static void choose_binary(struct kiln_built *built, struct kiln_outcome *outcome)
+{
+    struct kiln_bytes chosen = built->binary;
+    if (kiln_traits_of(&built->device.target)->create_program) {
+        if (kiln_export_binary(&chosen, &kiln_next, outcome->twin, built->device.id,
+                               &outcome->arena) != CL_SUCCESS)
+            chosen.size = 0;
+    } else if (kiln_bundle_get(&chosen, built->spare_in, KILN_SPARES,
+                               kiln_entry_key(built->variant, built->device.key), &outcome->arena,
+                               NULL) != KILN_OK) {
+        chosen = built->binary;
+    }
+    built->binary = chosen;
+    built->spare_in = NULL;
+}
+
+/* It is chosen when first asked for, and once: the application sizes its buffer by that answer. */
 static struct kiln_bytes binary_of(struct kiln_outcome *outcome, cl_device_id device)
 {
-    struct kiln_bytes binary = {0}, spare;
+    struct kiln_bytes binary = {0};
     pthread_mutex_lock(&choice_lock);
     KILN_EACH (struct kiln_built, built, outcome->built) {
         if (built->device.id != device)
             continue;
-        if (built->spare_in && kiln_bundle_get(&spare, built->spare_in, KILN_SPARES,
-                                               kiln_entry_key(built->variant, built->device.key),
-                                               &outcome->arena, NULL) == KILN_OK)
-            built->binary = spare;
-        built->spare_in = NULL;
+        if (built->spare_in)
+            choose_binary(built, outcome);
         binary = built->binary;
     }
     pthread_mutex_unlock(&choice_lock);
@@ -56,21 +69,34 @@ cl_int kiln_answer_binaries(struct kiln_query query, struct kiln_outcome *outcom
     return code;
 }
 
-/* PoCL returns such a binary as it was given, if it does not abort. */
-static struct kiln_outcome *keep_pocl_binaries(struct kiln_device_ids devices, const size_t *sizes,
-                                               const unsigned char **binaries)
+static const struct kiln_traits *driver_of(cl_device_id device, struct kiln_arena *arena)
 {
-    static const char magic[] = "poclbin";
-    for (size_t i = 0; i < devices.count; i++)
-        if (sizes[i] < sizeof magic || memcmp(binaries[i], magic, sizeof magic))
-            return NULL;
-    struct kiln_outcome *outcome = kiln_outcome_new(KILN_OUTCOME_LOADED, devices.count);
-    for (size_t i = 0; outcome && i < devices.count; i++) {
-        const char *copy = kiln_arena_text(&outcome->arena, (const char *)binaries[i], sizes[i]);
-        outcome->built.items[outcome->built.count++] = (struct kiln_built){
-            .device.id = devices.items[i], .binary = {(const uint8_t *)copy, copy ? sizes[i] : 0}};
+    struct kiln_subject subject = {0};
+    struct kiln_target target = {0};
+    if (kiln_next.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof subject.platform,
+                                  &subject.platform, NULL) ||
+        kiln_info_text(&target.platform_name, &kiln_next, subject, CL_PLATFORM_NAME, arena))
+        return &kiln_traits[KILN_DRIVER_OTHER];
+    return kiln_traits_of(&target);
+}
+
+/* NULL if the driver has no way of its own, or anything fails: it then gets the call as it came. */
+static cl_program create_in_drivers_way(cl_context context, cl_uint count, const cl_device_id *list,
+                                        const size_t *sizes, const unsigned char **binaries)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_device_binary *given = kiln_arena_array(&arena, count, sizeof *given);
+    bool valid = given && context && count && list && sizes && binaries;
+    for (cl_uint i = 0; valid && i < count; i++) {
+        given[i] = (struct kiln_device_binary){list[i], .bytes = {binaries[i], sizes[i]}};
+        valid = list[i] && binaries[i];
     }
-    return outcome;
+    struct kiln_creation creation = {&kiln_next, context, given, .count = count};
+    const struct kiln_traits *driver = valid ? driver_of(list[0], &arena) : NULL;
+    if (driver && driver->create_program)
+        driver->create_program(&creation);
+    kiln_arena_release(&arena);
+    return creation.program;
 }
 
 /* The application may be loading what it read back from a served program, and may read it again. */
@@ -79,20 +105,15 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
                                                  const unsigned char **binaries, cl_int *statuses,
                                                  cl_int *errcode_ret)
 {
-    cl_program program =
-        kiln_program_from_binary(context, count, list, sizes, binaries, statuses, errcode_ret);
-    struct kiln_object *object = kiln_program_find(program);
-    if (!object)
-        return program;
-    struct kiln_arena arena = {0};
-    const struct kiln_device_ids devices = kiln_build_devices(program, count, list, &arena);
-    struct kiln_outcome *outcome =
-        count && devices.count == count ? keep_pocl_binaries(devices, sizes, binaries) : NULL;
-    if (outcome)
-        kiln_object_set_note(object, &outcome->shared);
-    kiln_object_drop(object);
-    kiln_arena_release(&arena);
-    return program;
+    cl_program program = create_in_drivers_way(context, count, list, sizes, binaries);
+    if (!program)
+        return kiln_program_from_binary(context, count, list, sizes, binaries, statuses,
+                                        errcode_ret);
+    for (cl_uint i = 0; statuses && i < count; i++)
+        statuses[i] = CL_SUCCESS;
+    if (errcode_ret)
+        *errcode_ret = CL_SUCCESS;
+    return kiln_program_follow_binary(program, context);
 }
 
 void kiln_serve_binaries(cl_icd_dispatch *hooks)

@@ -161,7 +161,7 @@ static void load_twin(struct build *build)
     struct kiln_outcome *outcome = build->next;
     /* The options as given: the driver then checks them, and reports them, as for source. */
     struct kiln_load load = {KILN_LOAD_TRIAL, &kiln_next, build->object->context,
-                             .options = build->call->options};
+                             .options = build->call->options, .wanted = &build->wanted};
     struct kiln_question question = {.variant = build->wanted.key,
                                      .unkeyable = build->wanted.unkeyable,
                                      .program_name = "",

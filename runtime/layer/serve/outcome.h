@@ -12,10 +12,9 @@
 #include "runtime/resolver.h"
 
 enum kiln_outcome_kind {
-    KILN_OUTCOME_NATIVE,  /* the driver built it */
-    KILN_OUTCOME_SERVED,  /* the twin stands for it */
-    KILN_OUTCOME_REFUSED, /* Kiln failed it */
-    KILN_OUTCOME_LOADED   /* it was made from binaries, which are kept here */
+    KILN_OUTCOME_NATIVE, /* the driver built it */
+    KILN_OUTCOME_SERVED, /* the twin stands for it */
+    KILN_OUTCOME_REFUSED /* Kiln failed it */
 };
 
 /* The program on one device. */
@@ -25,7 +24,7 @@ struct kiln_built {
     struct kiln_key variant;   /* zero if it has none */
     struct kiln_entry entry;   /* when served; when refused, only `log` */
 
-    /* When served or loaded. These two belong to binaries.c, which may change them. */
+    /* When served. These two belong to binaries.c, which may change them. */
     struct kiln_bytes binary;
     const struct kiln_bundle *spare_in; /* where to look for a better one, or NULL */
 };

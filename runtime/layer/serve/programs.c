@@ -62,8 +62,7 @@ static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info n
     if (name == CL_PROGRAM_REFERENCE_COUNT)
         kiln_store_withdraw(program); /* the local cache may hold one */
     cl_int code;
-    if ((name == CL_PROGRAM_BINARY_SIZES || name == CL_PROGRAM_BINARIES) &&
-        (served || kiln_outcome_is(outcome, KILN_OUTCOME_LOADED)))
+    if ((name == CL_PROGRAM_BINARY_SIZES || name == CL_PROGRAM_BINARIES) && served)
         code = kiln_answer_binaries(query, outcome, program, name);
     else
         code = served ? answer_served(query, outcome, name) : ask_program(query, program, name);

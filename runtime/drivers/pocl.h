@@ -1,0 +1,14 @@
+/* Loading on PoCL: a program whose code is in place, stays there, and cannot be made to abort. */
+#ifndef KILN_RUNTIME_DRIVERS_POCL_H
+#define KILN_RUNTIME_DRIVERS_POCL_H
+
+#include "runtime/drivers/creation.h"
+
+/* Its `create_program` trait. Of an application's own binaries it takes those that Kiln finished.
+ */
+bool kiln_pocl_create_program(struct kiln_creation *creation);
+
+/* What a source build's kernels answer for their preferred multiple, or 0. */
+uint32_t kiln_pocl_preferred_multiple(const cl_icd_dispatch *cl, cl_device_id device);
+
+#endif
