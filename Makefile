@@ -9,6 +9,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 DOCDIR ?= $(DATADIR)/doc/kiln
 # The manual pages come from running the command. When cross-compiling, set MANDIR to nothing.
 MANDIR ?= $(DATADIR)/man
@@ -223,6 +224,7 @@ $(call $(1)_link,$(LIBDIR),$(ARCHIVES:.a=.so) $(ARCHIVES:.a=.so.$(ABI)))
 $(call $(1)_fill,$(LIBDIR)/pkgconfig,$(wildcard runtime/*.pc.in runtime/*/*.pc.in))
 $(call $(1)_fill,$(LIBDIR)/cmake/kiln,$(wildcard scripts/packaging/*.cmake.in))
 $(call $(1)_copy,$(DATADIR)/bash-completion/completions,scripts/packaging/kiln.bash)
+$(call $(1)_copy,$(UNITDIR),scripts/packaging/kiln-update.service)
 $(call $(1)_copy,$(DOCDIR),$(DOCUMENTS))
 $(call $(1)_copy,$(DOCDIR)/example,$(addprefix $(PROJECT)/,Makefile CMakeLists.txt saxpy.c))
 $(call $(1)_copy,$(DOCDIR)/example/kernels,$(wildcard $(PROJECT)/kernels/*))
