@@ -9,7 +9,7 @@ unsigned kiln_section_rank(enum kiln_section section)
     /* Binaries come last, so that a bundle that is cut short still has its sources. */
     static const enum kiln_section order[] = {
         KILN_TARGETS,  KILN_KERNELS, KILN_PROGRAMS, KILN_VARIANTS, KILN_TUNINGS, KILN_SOURCES,
-        KILN_OUTLINES, KILN_FORMS,   KILN_ENTRIES,  KILN_BINARIES, KILN_SPARES};
+        KILN_OUTLINES, KILN_FORMS,   KILN_ENTRIES,  KILN_BINARIES, KILN_SPARES,  KILN_DRIVER_CODE};
     for (unsigned i = 0; i < KILN_COUNT(order); i++)
         if (order[i] == section)
             return i;

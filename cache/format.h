@@ -38,17 +38,18 @@ enum {
 
 /* Every section is a sorted index of blobs. The comments give the key, then the blob. */
 enum kiln_section {
-    KILN_TARGETS = KILN_TAG('T', 'R', 'G', 'T'),  /* target key: struct kiln_target */
-    KILN_KERNELS = KILN_TAG('K', 'E', 'R', 'N'),  /* key of the name: struct kiln_kernel_name */
-    KILN_PROGRAMS = KILN_TAG('P', 'R', 'O', 'G'), /* key of the name: struct kiln_program */
-    KILN_VARIANTS = KILN_TAG('V', 'R', 'N', 'T'), /* KILN_KEY_DECLARED: struct kiln_variant */
-    KILN_TUNINGS = KILN_TAG('T', 'U', 'N', 'E'),  /* kiln_tuning_key(): struct kiln_tuning */
-    KILN_SOURCES = KILN_TAG('S', 'R', 'C', 'E'),  /* key of the text: the text */
-    KILN_OUTLINES = KILN_TAG('O', 'U', 'T', 'L'), /* key of a text: its outline (sharing.h) */
-    KILN_FORMS = KILN_TAG('F', 'O', 'R', 'M'),    /* one empty row, if a program is not plain */
-    KILN_ENTRIES = KILN_TAG('E', 'N', 'T', 'R'),  /* KILN_KEY_ENTRY: struct kiln_entry */
-    KILN_BINARIES = KILN_TAG('C', 'O', 'D', 'E'), /* KILN_KEY_ENTRY: the binary to load first */
-    KILN_SPARES = KILN_TAG('S', 'P', 'A', 'R')    /* KILN_KEY_ENTRY: the one to try next (PTX) */
+    KILN_TARGETS = KILN_TAG('T', 'R', 'G', 'T'),     /* target key: struct kiln_target */
+    KILN_KERNELS = KILN_TAG('K', 'E', 'R', 'N'),     /* key of the name: struct kiln_kernel_name */
+    KILN_PROGRAMS = KILN_TAG('P', 'R', 'O', 'G'),    /* key of the name: struct kiln_program */
+    KILN_VARIANTS = KILN_TAG('V', 'R', 'N', 'T'),    /* KILN_KEY_DECLARED: struct kiln_variant */
+    KILN_TUNINGS = KILN_TAG('T', 'U', 'N', 'E'),     /* kiln_tuning_key(): struct kiln_tuning */
+    KILN_SOURCES = KILN_TAG('S', 'R', 'C', 'E'),     /* key of the text: the text */
+    KILN_OUTLINES = KILN_TAG('O', 'U', 'T', 'L'),    /* key of a text: its outline (sharing.h) */
+    KILN_FORMS = KILN_TAG('F', 'O', 'R', 'M'),       /* one empty row, if a program is not plain */
+    KILN_DRIVER_CODE = KILN_TAG('D', 'R', 'V', 'C'), /* target key: struct kiln_driver_code */
+    KILN_ENTRIES = KILN_TAG('E', 'N', 'T', 'R'),     /* KILN_KEY_ENTRY: struct kiln_entry */
+    KILN_BINARIES = KILN_TAG('C', 'O', 'D', 'E'),    /* KILN_KEY_ENTRY: the binary to load first */
+    KILN_SPARES = KILN_TAG('S', 'P', 'A', 'R')       /* KILN_KEY_ENTRY: the one to try next (PTX) */
 };
 
 /* A known section's place in the file, from 0; KILN_MAX_SECTIONS for any other. */

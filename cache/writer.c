@@ -318,8 +318,9 @@ static void add_header(struct kiln_buffer *out, const struct layout *layout, uns
     kiln_buffer_add32(out, level);
     for (uint32_t i = 0; i < layout->index_count; i++) {
         const struct kiln_index *index = &layout->indexes[i];
-        const bool required =
-            index->section != KILN_TUNINGS && kiln_section_rank(index->section) < KILN_MAX_SECTIONS;
+        const bool required = index->section != KILN_TUNINGS &&
+                              index->section != KILN_DRIVER_CODE &&
+                              kiln_section_rank(index->section) < KILN_MAX_SECTIONS;
         kiln_buffer_add32(out, index->section);
         kiln_buffer_add32(out, required ? KILN_SECTION_REQUIRED : 0);
         kiln_buffer_add64(out, layout->rows_offset + index->offset);

@@ -2,6 +2,7 @@
 
 #include "compiler/bench/measure.h"
 #include "compiler/drivers/driver.h"
+#include "compiler/drivers/own_code.h"
 #include "compiler/tune/test_launch.h"
 #include "compiler/worker/check.h"
 #include "compiler/worker/process.h"
@@ -32,6 +33,8 @@ static void answer(struct reply *reply, struct session *session, const struct re
         return;
     if (request->kind == REQUEST_COMPILE)
         serve_compile(reply, session, request, arena);
+    else if (request->kind == REQUEST_DRIVER_CODE)
+        serve_driver_code(reply, session, arena);
     else if (request->kind == REQUEST_CHECK)
         serve_check(reply, session, request, arena);
     else

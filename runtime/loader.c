@@ -2,7 +2,9 @@
 #include "runtime/loader.h"
 
 const cl_icd_dispatch kiln_loader = {
+    .clGetPlatformIDs = clGetPlatformIDs,
     .clGetPlatformInfo = clGetPlatformInfo,
+    .clGetDeviceIDs = clGetDeviceIDs,
     .clGetDeviceInfo = clGetDeviceInfo,
     .clCreateProgramWithSource = clCreateProgramWithSource,
     .clCreateProgramWithBinary = clCreateProgramWithBinary,

@@ -2,6 +2,7 @@
 #include "runtime/runtime.h"
 
 #include "cache/fail.h"
+#include "runtime/driver_code.h"
 #include "runtime/open_runtimes.h"
 #include "runtime/preload.h"
 #include "runtime/slots.h"
@@ -46,17 +47,44 @@ static kiln_status read_options(kiln_options *out, const kiln_options *given, ki
     return KILN_OK;
 }
 
-static kiln_status add_bundles(kiln_runtime *runtime, const char *path,
+static kiln_status add_bundles(struct kiln_resolver *resolver, const char *path,
                                const struct kiln_bytes *memory, kiln_error **error)
 {
     if (!memory && !path)
-        return kiln_resolver_add_listed(&runtime->resolver, error);
+        return kiln_resolver_add_listed(resolver, error);
     if (!memory && !*path)
         return KILN_OK;
     struct kiln_bundle *bundle;
     const kiln_status status = memory ? kiln_bundle_open_memory(&bundle, *memory, error)
                                       : kiln_bundle_open(&bundle, path, error);
-    return status == KILN_OK ? kiln_resolver_add(&runtime->resolver, bundle, error) : status;
+    return status == KILN_OK ? kiln_resolver_add(resolver, bundle, error) : status;
+}
+
+static kiln_status prepare_driver(const char *path, const struct kiln_bytes *memory,
+                                  kiln_error **error)
+{
+    struct kiln_resolver resolver;
+    kiln_resolver_init(&resolver, &kiln_loader, 0);
+    const kiln_status status = add_bundles(&resolver, path, memory, error);
+    if (status == KILN_OK) {
+        kiln_driver_code_make_room(&resolver);
+        kiln_driver_code_place(&resolver, NULL);
+    }
+    kiln_resolver_release(&resolver);
+    return status;
+}
+
+kiln_status kiln_prepare_driver(const char *bundle_path, kiln_error **error)
+{
+    kiln_accept_call(error);
+    return prepare_driver(bundle_path, NULL, error);
+}
+
+kiln_status kiln_prepare_driver_memory(const void *bundle, size_t size, kiln_error **error)
+{
+    if (!KILN_BEGIN_CALL(bundle, error))
+        return KILN_ERROR_ARGUMENT;
+    return prepare_driver(NULL, &(struct kiln_bytes){bundle, size}, error);
 }
 
 static kiln_status open_runtime(kiln_runtime **out, const char *path,
@@ -81,7 +109,7 @@ static kiln_status open_runtime(kiln_runtime **out, const char *path,
     kiln_resolver_init(&runtime->resolver, &kiln_loader, options.flags);
 
     status = kiln_local_configure(&runtime->resolver.local, options.cache_dir, options.cache_limit)
-                 ? add_bundles(runtime, path, memory, error)
+                 ? add_bundles(&runtime->resolver, path, memory, error)
                  : KILN_FAIL_MEMORY(error);
     if (status == KILN_OK)
         status =

@@ -5,6 +5,7 @@
 #include <kiln/kiln.h>
 
 struct libkiln {
+    __typeof__(kiln_prepare_driver) *kiln_prepare_driver; /* NULL in Kiln 0.1 */
     __typeof__(kiln_open) *kiln_open;
     __typeof__(kiln_preload) *kiln_preload;
     __typeof__(kiln_create_kernel) *kiln_create_kernel;

@@ -125,13 +125,18 @@ static cl_int launch(const struct run *run, size_t i)
     return code;
 }
 
+static bool uses_libkiln(const struct run *run)
+{
+    return run->request->method == METHOD_KILN || run->request->method == METHOD_PRELOAD;
+}
+
 static const char *first_pass(struct run *run)
 {
     const struct libkiln *libkiln = &run->libkiln;
     const enum method method = run->request->method;
     kiln_options options = KILN_OPTIONS_INIT;
     options.flags = KILN_FLAG_STRICT;
-    if ((method == METHOD_KILN || method == METHOD_PRELOAD) &&
+    if (uses_libkiln(run) &&
         libkiln->kiln_open(&run->runtime, run->request->binaries, run->session->context,
                            run->session->device.id, &options, &run->error))
         return libkiln->kiln_error_message(run->error);
@@ -199,6 +204,10 @@ static const char *read_workload(struct run *run)
 
 static const char *open_device(struct run *run)
 {
+    const struct libkiln *libkiln = &run->libkiln;
+    if (uses_libkiln(run) && libkiln->kiln_prepare_driver &&
+        libkiln->kiln_prepare_driver(run->request->binaries, &run->error))
+        return libkiln->kiln_error_message(run->error);
     struct session *session = run->session;
     const char *problem = session_open(session, run->request->target);
     if (problem)

@@ -1,6 +1,7 @@
 #include "compiler/build/build.h"
 
 #include "cache/fail.h"
+#include "compiler/build/driver_code.h"
 #include "compiler/build/remembered.h"
 #include "compiler/build/reuse.h"
 #include "compiler/build/schedule.h"
@@ -80,6 +81,8 @@ kiln_status build_library(struct build_result *result, struct library *library,
         const bool keep_ir = settings->finishing == FINISH_KEEPING_IR;
         if (!settings->prune)
             keep_other_targets(&ledger, devices, previous);
+        if (ledger.status == KILN_OK)
+            ledger.status = driver_code_pack(&ledger, devices, pool, previous, settings);
         if (ledger.status == KILN_OK && (keep_ir || ledger.kept_specialised))
             ledger.status = remember_keep_ir(ledger.writer, keep_ir, error);
         if (ledger.status == KILN_OK)

@@ -14,6 +14,8 @@ struct build_settings {
     unsigned shard, shards; /* builds variants `shard` of every `shards`, from 0; 0 shards: all */
     bool force;             /* reuse nothing */
     bool prune;             /* drop the other targets of the output, and of the library's bundle */
+    bool driver_code;       /* carry what the devices' drivers compile for their own use */
+    bool no_driver_code;    /* drop that for every target, even if the input has it */
     bool keep_going;        /* write the bundle even after failures */
     bool quiet;             /* show no progress */
 };

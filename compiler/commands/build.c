@@ -36,6 +36,8 @@ static struct build_settings read_settings(const struct cli *cli)
         .finishing = cli_flag(cli, "keep-ir") ? FINISH_KEEPING_IR : FINISH_FULLY,
         .force = cli_flag(cli, "force"),
         .prune = cli_flag(cli, "prune") || cli_flag(cli, "source-only"),
+        .driver_code = cli_flag(cli, "driver-code"),
+        .no_driver_code = cli_flag(cli, "no-driver-code"),
         .keep_going = cli_flag(cli, "keep-going"),
         .quiet = cli_flag(cli, "quiet"),
     };
@@ -46,6 +48,8 @@ static struct build_settings read_settings(const struct cli *cli)
         cli_misuse(cli, "--depfile and --output name the same file");
     if (cli_flag(cli, "keep-ir") && cli_flag(cli, "no-keep-ir"))
         cli_misuse(cli, "give --keep-ir or --no-keep-ir, not both");
+    if (settings.driver_code && settings.no_driver_code)
+        cli_misuse(cli, "give --driver-code or --no-driver-code, not both");
     if (settings.shards && same_file(cli->operands.items[0], settings.output))
         cli_misuse(cli, "--shard would drop the other parts of its input: write to another file");
     return settings;
@@ -203,6 +207,9 @@ const struct command command_build = {
             {"keep-ir", 0, NULL,
              "keep PoCL's bitcode, so that new launch shapes compile at run time"},
             {"no-keep-ir", 0, NULL, "finish fully, although INPUT was built with --keep-ir"},
+            {"driver-code", 0, NULL,
+             "also carry the code that NVIDIA's driver compiles for itself"},
+            {"no-driver-code", 0, NULL, "drop that code, although INPUT has it"},
             {"source-only", 0, NULL, "pack the library with no binaries; needs no device"},
             {"keep-going", 'k', NULL, "pack what did build, and still exit with 1"},
             {"force", 0, NULL, "reuse nothing"},

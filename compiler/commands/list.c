@@ -43,6 +43,14 @@ static struct cell read_cell(struct listing *listing, const struct kiln_variant 
     return cell;
 }
 
+static uint64_t driver_code_bytes(const struct listing *listing, const struct device *target)
+{
+    struct kiln_blob row;
+    const kiln_status status =
+        kiln_bundle_find(&row, listing->bundle, KILN_DRIVER_CODE, target->key, NULL);
+    return status == KILN_OK ? row.size : 0;
+}
+
 static void print_variant(struct listing *listing, const struct kiln_variant *variant)
 {
     struct kiln_arena arena = {0};
@@ -98,9 +106,10 @@ static void print_listing(struct listing *listing)
                    : "");
     for (size_t i = 0; i < listing->targets.count; i++) {
         const struct device *target = &listing->targets.items[i];
-        print_line("target %zu: %s, driver %s, key %s", i + 1,
+        print_line("target %zu: %s, driver %s, key %s%s", i + 1,
                    target_label(&target->target, &library->arena), target->target.driver_version,
-                   kiln_key_to_text(target->key).text);
+                   kiln_key_to_text(target->key).text,
+                   driver_code_bytes(listing, target) ? ", with the driver's own code" : "");
     }
     KILN_EACH (struct program *, item, library->programs) {
         const struct program *program = *item;
@@ -180,8 +189,12 @@ static json_t *input_json(const struct program *program)
 static json_t *listing_json(struct listing *listing)
 {
     json_t *targets = json_array(), *programs = json_array(), *tunings = json_array();
-    KILN_EACH (const struct device, target, listing->targets)
-        json_array_append_new(targets, json_target(&target->target, target->key));
+    KILN_EACH (const struct device, target, listing->targets) {
+        json_t *object = json_target(&target->target, target->key);
+        json_object_set_new(object, "driver_code_bytes",
+                            json_integer((json_int_t)driver_code_bytes(listing, target)));
+        json_array_append_new(targets, object);
+    }
     KILN_EACH (const struct kiln_tuning, tuning, listing->library.tunings)
         json_array_append_new(tunings, tuning_json(tuning));
     KILN_EACH (struct program *, item, listing->library.programs) {

@@ -1,6 +1,7 @@
 /* kiln run: runs an unmodified program on a bundle. */
 #include "compiler/commands/commands.h"
 #include "compiler/record/watch.h"
+#include "runtime/driver_code.h"
 #include "runtime/layer/keying.h"
 #include "runtime/resolver.h"
 
@@ -42,13 +43,18 @@ static struct kiln_texts split_bundles(struct cli *cli)
     return paths.count ? paths : cli->operands;
 }
 
-/* The program runs all the same, as it would if the bundle were lost after it started. */
-static void warn_if_unusable(const char *path)
+/*
+ * With a bundle that does not open the program runs all the same, as it would if the bundle were
+ * lost after it started. A spare cache is given here because a layer starts too late for that.
+ */
+static void look_at_bundle(const char *path)
 {
-    struct kiln_resolver resolver = {0};
+    struct kiln_resolver resolver;
+    kiln_resolver_init(&resolver, NULL, 0);
     must_succeed(kiln_resolver_add_path(&resolver, path));
     if (resolver.skipped)
         print_warning("%s", kiln_error_message(resolver.skipped));
+    kiln_driver_code_make_room(&resolver);
     kiln_resolver_release(&resolver);
 }
 
@@ -79,7 +85,7 @@ static int run(struct cli *cli)
         return print_error(error);
     }
     KILN_EACH (const char *, path, bundles)
-        warn_if_unusable(*path);
+        look_at_bundle(*path);
     watch_run(&watch, cli->tail.items);
     watch_close(&watch);
 

@@ -1,34 +1,22 @@
-/*
- * A source build leaves its cubin in the driver's cache, in a file X/Y/NAME that holds a header, a
- * key and a value. The key has the PTX and the options; the value is the cubin.
- */
+/* A source build leaves its cubin in the driver's cache, in an entry whose key has the PTX. */
 #include "cache/file.h"
 #include "compiler/drivers/nvidia.h"
+#include "runtime/drivers/nvidia.h"
 
 #include <ctype.h>
-#include <elf.h>
 #include <fts.h>
 #include <unistd.h>
-
-enum {
-    KEY_SIZE_AT = 4,
-    VALUE_SIZE_AT = 12,
-    HEADER_BYTES = 28
-};
 
 static bool read_cubin(struct kiln_bytes *out, const char *path, struct kiln_bytes ptx,
                        struct kiln_arena *arena)
 {
     struct kiln_bytes file;
-    if (kiln_file_read(&file, path, arena, NULL) != KILN_OK || file.size < HEADER_BYTES)
+    struct kiln_nvidia_entry entry;
+    if (kiln_file_read(&file, path, arena, NULL) != KILN_OK ||
+        !kiln_nvidia_entry_read(&entry, file))
         return false;
-    const uint8_t *key = file.data + HEADER_BYTES;
-    const uint64_t rest = file.size - HEADER_BYTES, key_size = kiln_load64(file.data + KEY_SIZE_AT);
-    if (key_size > rest || kiln_load64(file.data + VALUE_SIZE_AT) != rest - key_size)
-        return false;
-    *out = (struct kiln_bytes){key + key_size, (size_t)(rest - key_size)};
-    return out->size > SELFMAG && !memcmp(out->data, ELFMAG, SELFMAG) &&
-           memmem(key, (size_t)key_size, ptx.data, ptx.size);
+    *out = entry.cubin;
+    return memmem(entry.key.data, entry.key.size, ptx.data, ptx.size);
 }
 
 bool nvidia_take_cubin(struct kiln_bytes *out, struct kiln_bytes ptx, const char *cache,

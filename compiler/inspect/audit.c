@@ -2,6 +2,7 @@
 
 #include "cache/fail.h"
 #include "compiler/memory.h"
+#include "runtime/driver_code.h"
 
 #include <inttypes.h>
 
@@ -56,6 +57,15 @@ static bool sound_kernel(struct item *item)
     return sound;
 }
 
+/* Kiln 0.1 copies the section whole, even when it drops the target. Nothing reads such a row. */
+static bool sound_driver_code(struct item *item)
+{
+    struct kiln_target target;
+    struct kiln_driver_code code;
+    return kiln_bundle_get_target(&target, item->bundle, item->row.key, &item->arena, NULL) ||
+           kiln_driver_code_read(&code, item->bytes, &target, &item->arena);
+}
+
 /* Whether an item decodes, stands under its own key, and has what it refers to. */
 static bool sound_item(struct item *item, enum kiln_section section)
 {
@@ -90,6 +100,8 @@ static bool sound_item(struct item *item, enum kiln_section section)
         return true;
     case KILN_TUNINGS:
         return DECODES(item, tuning, &tuning);
+    case KILN_DRIVER_CODE:
+        return sound_driver_code(item);
     case KILN_BINARIES:
     case KILN_SPARES:
         return has(item, KILN_ENTRIES, key);

@@ -163,13 +163,16 @@ static kiln_status copy_section(const struct merge *merge, const struct kiln_bun
 {
     const bool chosen =
         section == KILN_ENTRIES || section == KILN_BINARIES || section == KILN_SPARES;
-    if (!chosen && kiln_section_rank(section) < KILN_MAX_SECTIONS)
+    const bool by_target = section == KILN_DRIVER_CODE;
+    if (!chosen && !by_target && kiln_section_rank(section) < KILN_MAX_SECTIONS)
         return KILN_OK;
     kiln_status status = KILN_OK;
     for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++) {
         struct kiln_blob row;
         if ((status = kiln_bundle_row(&row, bundle, section, i, error)) != KILN_OK)
             break;
+        if (by_target && !kiln_map_get(&merge->targets, row.key))
+            continue;
         const struct choice *choice = kiln_map_get(&merge->choices, row.key);
         if (!chosen || (choice && choice->input == input))
             status = kiln_writer_copy(writer, section, bundle, &row, error);

@@ -10,6 +10,7 @@ enum request_kind {
     REQUEST_COMPILE,     /* build `unit`, and finish its binary */
     REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
     REQUEST_TUNE,        /* find the best local size for the first launch of `unit` */
+    REQUEST_DRIVER_CODE, /* give, as `binary`, what the driver compiled for its first context */
     REQUEST_MEASURE      /* time the start-up of the library in `bundle` */
 };
 

@@ -128,6 +128,7 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
 {
     if (!count || count > FAKE_MOST_DEVICES)
         return fake_refuse(code, CL_INVALID_VALUE);
+    fake_need_own_code(devices[0]->name);
     cl_context context = fake_create(sizeof *context, NULL, code);
     memcpy(context->devices.items, devices, count * sizeof *devices);
     context->devices.count = count;
@@ -171,6 +172,7 @@ void fake_install_devices(cl_icd_dispatch *table)
         devices[all.count] = (struct _cl_device_id){table, name};
         all.items[all.count] = &devices[all.count];
     }
+    fake_choose_cache();
     table->clGetPlatformIDs = get_platforms;
     table->clGetPlatformInfo = platform_info;
     table->clGetDeviceIDs = get_devices;

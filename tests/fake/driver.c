@@ -32,6 +32,7 @@
  *           create  clCreateProgramWithBinary()
  *           load    clBuildProgram() of a binary
  *           kernel  creating a kernel of a binary
+ *           own     compiling its own code for a context: see own_code.c
  *           launch  clEnqueueNDRangeKernel()
  *   ACTION  fail, crash, hang or slow (half a second), at any step
  *           wrong   `export` gives an empty binary, `load` loses the last kernel, and `kernel`

@@ -91,6 +91,10 @@ enum fake_outcome {
 enum fake_outcome fake_step(const char *step, const char *device, const char *options);
 _Noreturn void fake_crash(void);
 
+/* Of own_code.c: when the driver starts, and when it makes a context. */
+void fake_choose_cache(void);
+void fake_need_own_code(const char *device);
+
 /* Each sets `*code`, if there is one: a zeroed object with one reference, or NULL. */
 void *fake_create(size_t size, struct fake_object *parent, cl_int *code);
 void *fake_refuse(cl_int *code, cl_int why);

@@ -94,6 +94,22 @@ kiln_status kiln_open_memory(kiln_runtime **out, const void *bundle, size_t size
  */
 void kiln_close(kiln_runtime *runtime);
 
+/*
+ * Optional. Spares the driver the compiling that it does for itself when it makes a context, which
+ * today only NVIDIA's does. Call it first thing in main(); `bundle_path` is as for kiln_open().
+ *
+ * If the bundle was built with --driver-code, this adds that code to the driver's cache. That works
+ * at any time before clCreateContext(). If the driver cannot write its cache, this also sets the
+ * driver's variable in the environment to a private folder. That works only before the first OpenCL
+ * call, and is not done once the process has other threads. What cannot be done is no error.
+ *
+ * Errors: KILN_ERROR_IO, KILN_ERROR_FORMAT, KILN_ERROR_VERSION, if the bundle does not open.
+ */
+kiln_status kiln_prepare_driver(const char *bundle_path, kiln_error **error);
+
+/* The same for a bundle in memory. The bytes are not used after the call. */
+kiln_status kiln_prepare_driver_memory(const void *bundle, size_t size, kiln_error **error);
+
 /* ---- Kernels and programs --------------------------------------------------------------------*/
 
 /*

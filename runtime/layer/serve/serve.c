@@ -17,6 +17,7 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
 
     kiln_objects_hook(hooks);
+    kiln_serve_contexts(hooks);
     kiln_serve_builds(hooks);
     kiln_serve_programs(hooks);
     kiln_serve_binaries(hooks);

@@ -13,6 +13,7 @@ void kiln_serve_report(const kiln_report *report, kiln_status status);
 void kiln_serve_report_own_binary(void);
 
 /* Each puts in the hooks of the file of that name. */
+void kiln_serve_contexts(cl_icd_dispatch *hooks);
 void kiln_serve_builds(cl_icd_dispatch *hooks);
 void kiln_serve_programs(cl_icd_dispatch *hooks);
 void kiln_serve_binaries(cl_icd_dispatch *hooks);
