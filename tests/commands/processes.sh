@@ -63,33 +63,37 @@ test_builds_while_the_process_ends() {
     printed 5 7
 }
 
-# forked MODE [VARIABLE=VALUE]...: with builds and loads slow enough for forks to fall inside them.
+# forked MODE FORKS [VARIABLE=VALUE]...: TEST_FORKS asks for a longer run.
 forked() {
     prebuilt_client
-    expect 0 env KILN_BUNDLE=app.kiln FAKE_DELAY=200 "${@:2}" "$FORKS" "$1" "${TEST_FORKS:-12}"
+    expect 0 env KILN_BUNDLE=app.kiln "${@:3}" "$FORKS" "$1" "${TEST_FORKS:-$2}"
 }
 
-children_stored() {
-    grep -rqa -- -DN=10 cache || fail "no child stored its build"
+first_child_stored() {
+    grep -rqa -- -DN=1000 cache || fail "the child did not store its build"
 }
 
 test_a_child_uses_and_closes_a_runtime_that_threads_were_in() {
     export FAKE_PLATFORM='Portable Computing Language' # for its preloading threads
-    forked runtime KILN_CACHE_DIR=cache FAKE_FAULTS=load:slow:N=4
-    children_stored
+    forked runtime 2 KILN_CACHE_DIR=cache FAKE_FAULTS=load:slow:N=4
+    first_child_stored
 }
 
-test_a_child_is_served_and_stores() {
-    forked plain OPENCL_LAYERS="$LAYER" KILN_CACHE_DIR=cache
-    children_stored
+test_a_child_is_served() {
+    forked plain 20 OPENCL_LAYERS="$LAYER"
+}
+
+test_a_child_stores_while_its_parent_is_storing() {
+    forked plain 1 OPENCL_LAYERS="$LAYER" KILN_CACHE_DIR=cache FAKE_FAULTS=export:slow:N=0
+    first_child_stored
 }
 
 test_a_programs_own_fork_handler_may_wait_for_its_threads() {
-    forked guarded OPENCL_LAYERS="$LAYER"
+    forked guarded 10 OPENCL_LAYERS="$LAYER"
 }
 
 test_a_child_is_recorded() {
     : >journal
-    forked plain OPENCL_LAYERS="$BUILD/lib/libkiln-record.so" KILN_RECORD_JOURNAL="$WORK/journal"
-    has journal -DN=1011
+    forked plain 20 OPENCL_LAYERS="$BUILD/lib/libkiln-record.so" KILN_RECORD_JOURNAL="$WORK/journal"
+    has journal -DN=1019
 }

@@ -69,6 +69,15 @@ static void use(int n)
     assert(!clGetProgramInfo(common, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
 }
 
+/* Calls that spend most of their time under a module's lock. */
+static void hold_locks(void)
+{
+    for (int i = 0; i < 10000; i++) {
+        clRetainProgram(common);
+        clReleaseProgram(common);
+    }
+}
+
 static void enter(void)
 {
     if (guarded)
@@ -86,6 +95,7 @@ static void *work(void *unused)
     for (int round = 0; !stop; round++) {
         enter();
         use(round % VARIANTS);
+        hold_locks();
         leave();
         if (guarded)
             usleep(50); /* or the handler would starve */
@@ -98,9 +108,9 @@ static bool child_succeeds(int number)
     const pid_t child = fork();
     if (!child) {
         alarm(PATIENCE_SECONDS);
+        use(FIRST_OF_CHILDREN + number);
         for (int n = 0; n < VARIANTS; n++)
             use(n);
-        use(FIRST_OF_CHILDREN + number);
         kiln_close(runtime);
         exit(0);
     }
@@ -122,6 +132,7 @@ int main(int argc, char **argv)
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)
         assert(!pthread_create(&threads[i], NULL, work, NULL));
+    usleep(100000); /* for them to be inside a step that the test has made slow */
     bool sound = true;
     for (int i = 0; sound && i < strtol(argv[2], NULL, 10); i++)
         sound = child_succeeds(i);
