@@ -4,12 +4,37 @@
 
 static const char digits[] = "0123456789abcdef";
 
-struct kiln_key kiln_key_of_bytes(struct kiln_bytes bytes)
+static struct kiln_key key_of_hash(XXH128_hash_t hash)
 {
     XXH128_canonical_t canonical;
-    XXH128_canonicalFromHash(&canonical, XXH3_128bits(bytes.data, bytes.size));
+    XXH128_canonicalFromHash(&canonical, hash);
     struct kiln_key key;
     memcpy(key.bytes, canonical.digest, sizeof key.bytes);
+    return key;
+}
+
+struct kiln_key kiln_key_of_bytes(struct kiln_bytes bytes)
+{
+    return key_of_hash(XXH3_128bits(bytes.data, bytes.size));
+}
+
+struct kiln_key_stream *kiln_key_stream_open(void)
+{
+    XXH3_state_t *state = XXH3_createState();
+    if (state)
+        XXH3_128bits_reset(state);
+    return (struct kiln_key_stream *)state;
+}
+
+void kiln_key_stream_add(struct kiln_key_stream *stream, const char *bytes, size_t size)
+{
+    XXH3_128bits_update((XXH3_state_t *)stream, bytes, size);
+}
+
+struct kiln_key kiln_key_stream_close(struct kiln_key_stream *stream)
+{
+    const struct kiln_key key = key_of_hash(XXH3_128bits_digest((XXH3_state_t *)stream));
+    XXH3_freeState((XXH3_state_t *)stream);
     return key;
 }
 

@@ -17,6 +17,11 @@ struct kiln_key_text {
 struct kiln_key kiln_key_of_bytes(struct kiln_bytes bytes);
 struct kiln_key kiln_key_of_text(const char *text);
 
+/* The same for bytes that come in parts. Opening gives NULL when memory runs out. */
+struct kiln_key_stream *kiln_key_stream_open(void);
+void kiln_key_stream_add(struct kiln_key_stream *stream, const char *bytes, size_t size);
+struct kiln_key kiln_key_stream_close(struct kiln_key_stream *stream);
+
 /* What a key of two keys stands for. The value is the tag of its first field. */
 enum kiln_key_kind {
     KILN_KEY_VARIANT = 'V',  /* source key, key of the options' normal form */
@@ -25,6 +30,7 @@ enum kiln_key_kind {
     KILN_KEY_LINK = 'K',     /* the key of a link's inputs so far, one more variant key */
     KILN_KEY_ENTRY = 'E',    /* variant key, target key */
     KILN_KEY_DECLARED = 'D', /* key of the program's name, variant key */
+    KILN_KEY_CHOICE = 'C',   /* the key so far, key of one macro's definition */
     KILN_KEY_LOCAL = 'L'     /* for keys that are never stored */
 };
 

@@ -3,7 +3,7 @@
 #include "cache/fail.h"
 #include "cache/limits.h"
 #include "cache/option_words.h"
-#include "cache/scan.h"
+#include "cache/source/scan.h"
 
 #include <stdlib.h>
 
@@ -130,10 +130,10 @@ static struct word classify(struct parser *parser, const char *text)
 
 static void look_at(struct parser *parser, const char *text)
 {
-    const struct kiln_sight sight = kiln_sight_of_text(text);
-    if (sight.positions > parser->out->positions)
-        parser->out->positions = sight.positions;
-    if (sight.blind || kiln_option_is_opaque(text))
+    const struct kiln_builtins builtins = kiln_builtins_of_text(text);
+    if (builtins.positions > parser->out->positions)
+        parser->out->positions = builtins.positions;
+    if (builtins.blind || kiln_option_is_opaque(text))
         mark_unkeyable(parser, text);
 }
 

@@ -2,7 +2,7 @@
 
 #include "cache/fail.h"
 #include "cache/map.h"
-#include "cache/markers.h"
+#include "cache/source/markers.h"
 
 struct census {
     struct kiln_arena arena;

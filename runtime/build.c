@@ -1,6 +1,7 @@
 #include "runtime/build.h"
 
 #include "cache/fail.h"
+#include "cache/source/flatten.h"
 
 #include <stdlib.h>
 
@@ -60,11 +61,13 @@ static struct step create_module(const struct kiln_builder *builder, const struc
 
 static struct step create_source(const struct kiln_builder *builder, const struct kiln_unit *unit)
 {
-    /* A length of zero stands for text that ends with NUL. */
-    const char *text = unit->contents.size ? (const char *)unit->contents.data : "";
-    struct step step = {.call = "clCreateProgramWithSource"};
-    step.program = builder->cl->clCreateProgramWithSource(builder->context, 1, &text,
-                                                          &unit->contents.size, &step.code);
+    struct kiln_arena arena = {0};
+    const char *text = kiln_source_for_driver(unit->contents, unit->options, &arena);
+    struct step step = {NULL, CL_OUT_OF_HOST_MEMORY, "clCreateProgramWithSource"};
+    if (text)
+        step.program =
+            builder->cl->clCreateProgramWithSource(builder->context, 1, &text, NULL, &step.code);
+    kiln_arena_release(&arena);
     return step;
 }
 

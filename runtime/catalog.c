@@ -2,8 +2,8 @@
 
 #include "cache/fail.h"
 #include "cache/file.h"
-#include "cache/flatten.h"
 #include "cache/limits.h"
+#include "cache/source/flatten.h"
 
 enum {
     MOST_LISTED = 64 /* variants in one message */
@@ -168,6 +168,7 @@ static kiln_status flatten_from_path(struct kiln_wanted *wanted, const struct ki
     struct kiln_flatten_input input = {
         .file = {kiln_arena_format(catalog->arena, "%s/%s", catalog->kernel_path, name), name},
         .options = wanted->options.normal,
+        .build = &wanted->options,
         .stand_in = bundled ? &files.base : NULL,
     };
     if (!input.file.path || !list_folders(&input.folders, catalog, wanted, bundled))
@@ -335,6 +336,7 @@ kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const
     if (status == KILN_ERROR_MEMORY || (status != KILN_OK && !out->unkeyable))
         return KILN_FAIL_MEMORY(error);
     out->program.source = flat.keys;
+    out->unverified = flat.unverified;
     if (flat.text)
         out->unit.contents = kiln_text_bytes(flat.text);
     /* A binary must not change what a header's __FILE__ says: the driver would give its path. */

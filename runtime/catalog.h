@@ -21,7 +21,8 @@ struct kiln_wanted {
     struct kiln_unit unit; /* its contents may be only in a bundle */
     struct kiln_key key;
     const char *unkeyable; /* why `key` must not be used, or NULL */
-    const char *original;  /* if set, a source build takes this, and `original_options` */
+    bool unverified; /* the key holds for a binary of `unit`, but maybe not for one of `original` */
+    const char *original; /* if set, a source build takes this, and `original_options` */
     const char *original_options;
     struct kiln_dialect dialect; /* how the driver reads those */
 };

@@ -239,7 +239,7 @@ void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_
     job->replace = reason == KILN_REASON_DAMAGED || reason == KILN_REASON_REJECTED;
     job->log = resolver->flags & KILN_FLAG_LOG;
     describe(&job->cached, device, wanted);
-    if (program && !kiln_traits_of(&device->target)->exports_only_alone &&
+    if (program && !wanted->unverified && !kiln_traits_of(&device->target)->exports_only_alone &&
         !job->cl->clRetainProgram(program))
         job->program = program;
     if (!job->local.folder || !enqueue(job))

@@ -1,5 +1,5 @@
 /* Inside a worker: one variant, from source to finished binary. */
-#include "cache/flatten.h"
+#include "cache/source/flatten.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/failure.h"
 #include "runtime/export.h"

@@ -1,5 +1,5 @@
 /* A driver that ignores #line counts the lines of the flattened source in its logs. */
-#include "cache/markers.h"
+#include "cache/source/markers.h"
 #include "compiler/drivers/driver.h"
 
 #include <stdlib.h>

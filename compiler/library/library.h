@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_LIBRARY_LIBRARY_H
 #define KILN_COMPILER_LIBRARY_LIBRARY_H
 
-#include "cache/flatten.h"
+#include "cache/source/flatten.h"
 #include "cache/writer.h"
 #include "compiler/library/program.h"
 

@@ -2,7 +2,7 @@
 
 #include "cache/fail.h"
 #include "cache/limits.h"
-#include "cache/scan.h"
+#include "cache/source/scan.h"
 #include "compiler/library/inputs.h"
 #include "compiler/library/launches.h"
 

@@ -1,8 +1,8 @@
 #include "tests/fake/image.h"
 
-#include "cache/flatten.h"
 #include "cache/format.h"
-#include "cache/scan.h"
+#include "cache/source/flatten.h"
+#include "cache/source/scan.h"
 #include "tests/support/seeded.h"
 
 #include <CL/cl.h>

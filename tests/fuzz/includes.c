@@ -2,8 +2,8 @@
  * Any text as a program and the headers "a", "b" and "c", with a `@` between them: no include is
  * left for the driver to follow, and flattening again changes nothing.
  */
-#include "cache/flatten.h"
-#include "cache/scan.h"
+#include "cache/source/flatten.h"
+#include "cache/source/scan.h"
 #include "tests/fuzz/fuzz.h"
 
 struct files {

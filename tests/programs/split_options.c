@@ -5,7 +5,7 @@
  * the string and a source as of the normal form and the flattened source. The source only prints
  * its macros, and fails. Makes its folders in the current one.
  */
-#include "cache/flatten.h"
+#include "cache/source/flatten.h"
 #include "compiler/memory.h"
 #include "runtime/drivers/traits.h"
 #include "runtime/loader.h"

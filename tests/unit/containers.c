@@ -1,5 +1,5 @@
 /* The arena, the buffer and the map, and tidy names. */
-#include "cache/header.h"
+#include "cache/source/header.h"
 
 #include <criterion/criterion.h>
 

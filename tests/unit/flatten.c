@@ -1,5 +1,5 @@
 /* Flattening includes, and the source keys: one case at a time. */
-#include "cache/flatten.h"
+#include "cache/source/flatten.h"
 
 #include "cache/limits.h"
 #include "tests/support/sandbox.h"
@@ -242,7 +242,7 @@ Test(flatten, guarded_cycles_and_diamonds_stay_small)
 Test(flatten, what_cannot_be_seen_is_unkeyable)
 {
     static const char *const cases[] = {"#include NAME",
-                                        "#if __has_include(<a.h>)\n#endif",
+                                        "#define HAS(name) __has_include(name)",
                                         "#include_next <a.h>",
                                         "#import <a.h>",
                                         "__DATE__",

@@ -1,5 +1,5 @@
 /* Random trees of headers: flattened, they must preprocess as clang does on the originals. */
-#include "cache/flatten.h"
+#include "cache/source/flatten.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/seeded.h"
 

@@ -1,7 +1,7 @@
 #include "tests/unit/runtime_rig.h"
 
-#include "cache/flatten.h"
 #include "cache/output.h"
+#include "cache/source/flatten.h"
 #include "cache/writer.h"
 #include "runtime/build.h"
 #include "runtime/export.h"

@@ -1,6 +1,6 @@
-/* Finding and reading the files of one program, for the flattener. */
-#ifndef KILN_CACHE_HEADER_H
-#define KILN_CACHE_HEADER_H
+/* Reading the files of one program, for the flattener. */
+#ifndef KILN_CACHE_SOURCE_HEADER_H
+#define KILN_CACHE_SOURCE_HEADER_H
 
 #include "cache/map.h"
 #include "cache/records.h"
@@ -29,6 +29,8 @@ struct kiln_header {
     bool wrapped;      /* nothing stands outside that conditional */
     const char *once;  /* the macro that replaces `#pragma once`, or NULL */
     unsigned open;     /* how many times it is being expanded now */
+    bool embedded;     /* it was handed to clCompileProgram() */
+    struct kiln_places places; /* one in each folder where it has been found */
 };
 
 /* Set the first two members; release `known` afterwards. */
@@ -45,12 +47,6 @@ kiln_status kiln_header_make(struct kiln_header **out, struct kiln_headers *head
 /* Opens one file. KILN_ERROR_NOT_FOUND sets no error. */
 kiln_status kiln_header_open(struct kiln_header **out, struct kiln_headers *headers,
                              struct kiln_place place, kiln_error **error);
-
-/* Searches for `#include spelled`: beside `includer` unless it is NULL, then in `folders`. */
-kiln_status kiln_header_find(struct kiln_header **out, struct kiln_place *place,
-                             struct kiln_headers *headers, const char *spelled,
-                             const struct kiln_place *includer, struct kiln_places folders,
-                             kiln_error **error);
 
 /* Drops `.`, `x/..` and doubled slashes from a relative name, in place. */
 void kiln_name_tidy(char *name);

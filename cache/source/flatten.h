@@ -2,14 +2,25 @@
  * Turns a program and its includes into one string, with #line markers. The key then sees every
  * header, and the fallback needs no files. Flattening its own output changes nothing.
  */
-#ifndef KILN_CACHE_FLATTEN_H
-#define KILN_CACHE_FLATTEN_H
+#ifndef KILN_CACHE_SOURCE_FLATTEN_H
+#define KILN_CACHE_SOURCE_FLATTEN_H
 
-#include "cache/header.h"
 #include "cache/options.h"
+#include "cache/source/header.h"
 
 /* Part of the #error that stands for an include that is not found. */
 #define KILN_MISSING_INCLUDE "include file not found"
+
+/* One of the headers of clCompileProgram(). */
+struct kiln_embedded_header {
+    const char *name;
+    struct kiln_bytes text;
+};
+
+struct kiln_embedded_headers {
+    const struct kiln_embedded_header *items;
+    size_t count;
+};
 
 struct kiln_flatten_input {
     struct kiln_place file; /* the program; with a NULL path it is `text`, and has no name */
@@ -17,7 +28,11 @@ struct kiln_flatten_input {
     struct kiln_places folders;
     bool working_folder_first; /* the first of them is the "." that drivers add by themselves */
     const char *options;       /* every option that it may be built with, in any order; or NULL */
+    const struct kiln_build_options *build; /* the options of the build in hand, or NULL */
+    struct kiln_texts forced;               /* of -include */
+    struct kiln_embedded_headers embedded;
     const struct kiln_stand_in *stand_in; /* or NULL */
+    bool literal_names; /* files are named as they were spelled, with `..` and absolute paths */
 };
 
 struct kiln_flat_file {
@@ -30,6 +45,13 @@ struct kiln_flat_source {
     struct kiln_source_keys keys;
     enum kiln_positions positions; /* what the source can see of its markers */
     const char *unkeyable;         /* why the keys must not be used, as "file:line: ..."; or NULL */
+    /*
+     * Why the keys hold only for a binary that was built from `text`, where the compiler checks
+     * what Kiln presumed, and not for one that was built from the original; or NULL.
+     */
+    const char *unverified;
+    bool evaluated; /* the macros of `build` had a say: other options may give another result */
+    const char *choosers; /* the macros that may change the text, each after a space; or "" */
     struct {
         struct kiln_flat_file *items;
         size_t count;
@@ -44,5 +66,15 @@ kiln_status kiln_flatten(struct kiln_flat_source *out, const struct kiln_flatten
 kiln_status kiln_flatten_text(struct kiln_flat_source *out, struct kiln_bytes text,
                               const struct kiln_build_options *options, struct kiln_arena *arena,
                               kiln_error **error);
+
+/* The same for clCompileProgram(). Only the files from the disk are listed in `out->files`. */
+kiln_status kiln_flatten_text_with(struct kiln_flat_source *out, struct kiln_bytes text,
+                                   const struct kiln_build_options *options,
+                                   struct kiln_embedded_headers embedded, struct kiln_arena *arena,
+                                   kiln_error **error);
+
+/* What to hand a driver for a flattened text with these options. NULL when memory runs out. */
+const char *kiln_source_for_driver(struct kiln_bytes flattened, const char *options,
+                                   struct kiln_arena *arena);
 
 #endif

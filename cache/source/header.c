@@ -1,12 +1,20 @@
-#include "cache/header.h"
+#include "cache/source/header.h"
 
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/limits.h"
-#include "cache/scan.h"
+#include "cache/source/scan.h"
+#include "cache/system.h"
 
-#include <limits.h>
-#include <sys/stat.h>
+#define BOM "\xef\xbb\xbf"
+
+/* Whether the line that runs up to `end` is spliced to the next. */
+static bool ends_in_splice(const char *text, const char *end)
+{
+    while (end > text && strchr(" \t\f\v", end[-1]))
+        end--;
+    return end > text && (end[-1] == '\\' || (end - text >= 3 && !memcmp(end - 3, "?\?/", 3)));
+}
 
 /* Compilers read all these forms alike, so they must give one key. */
 static const char *clean_text(struct kiln_bytes bytes, struct kiln_arena *arena)
@@ -14,7 +22,7 @@ static const char *clean_text(struct kiln_bytes bytes, struct kiln_arena *arena)
     if (!bytes.size)
         return "";
     const uint8_t *at = bytes.data, *end = at + bytes.size;
-    while (end - at >= 3 && !memcmp(at, "\xef\xbb\xbf", 3))
+    while (end - at >= 3 && !memcmp(at, BOM, 3))
         at += 3;
     char *text = kiln_arena_array(arena, bytes.size + 3, 1);
     if (!text)
@@ -22,6 +30,11 @@ static const char *clean_text(struct kiln_bytes bytes, struct kiln_arena *arena)
     char *out = text;
     for (const uint8_t *cr; at < end && (cr = memchr(at, '\r', (size_t)(end - at)));) {
         out = mempcpy(out, at, (size_t)(cr - at));
+        /* In a splice, LF and CR are one line end too. */
+        if (cr > at && cr[-1] == '\n' && ends_in_splice(text, out - 1)) {
+            at = cr + 1;
+            continue;
+        }
         *out++ = '\n';
         at = cr + 1 + (cr + 1 < end && cr[1] == '\n');
     }
@@ -31,12 +44,16 @@ static const char *clean_text(struct kiln_bytes bytes, struct kiln_arena *arena)
         *out++ = '\n';
 
     /* A splice on the last line must not reach whatever is put after this file. */
-    const char *last = out > text ? out - 1 : out;
-    while (last > text && strchr(" \t\f\v", last[-1]))
-        last--;
-    if (last > text && (last[-1] == '\\' || (last - text >= 3 && !memcmp(last - 3, "?\?/", 3))))
+    if (out > text && ends_in_splice(text, out - 1))
         *out = '\n';
     return text;
+}
+
+/* Most files need no cleaning, and so no copy. */
+static bool is_clean(const char *text, size_t size)
+{
+    return size && text[size - 1] == '\n' && strncmp(text, BOM, 3) && !memchr(text, '\r', size) &&
+           !ends_in_splice(text, text + size - 1);
 }
 
 static bool defines(const char *directive, const char *macro)
@@ -56,7 +73,7 @@ static bool find_guard(struct kiln_header *header, bool *once, struct kiln_arena
         const char *directive = line.directive ? line.directive : "";
         const char *pragma = kiln_directive_operand(directive, "pragma");
         *once |= pragma && kiln_directive_operand(pragma, "once");
-        if (line.blank)
+        if (!line.first)
             continue;
         const char *name = first ? kiln_directive_absent_macro(directive) : NULL;
         if (name && kiln_identifier_length(name)) {
@@ -89,18 +106,27 @@ static const char *once_macro(struct kiln_headers *headers, struct kiln_header *
     return kiln_arena_format(headers->arena, "KILN_ONCE_%s", kiln_key_to_text(key).text);
 }
 
-kiln_status kiln_header_make(struct kiln_header **out, struct kiln_headers *headers,
-                             struct kiln_bytes text, const char *name, kiln_error **error)
+/* `lasting` says that the bytes, with a NUL after them, live as long as the arena. */
+static kiln_status make_header(struct kiln_header **out, struct kiln_headers *headers,
+                               struct kiln_bytes text, bool lasting, const char *name,
+                               kiln_error **error)
 {
     const char *subject = *name ? name : "the source";
     if (text.size > KILN_MAX_FLATTENED_BYTES)
         return KILN_FAIL(error, KILN_ERROR_LIMIT, "%s is larger than the limit of %d MiB", subject,
                          KILN_MAX_FLATTENED_BYTES >> 20);
+    /* Text that was written out of a C string often has its terminator. 0xff opens UTF-16. */
+    while (text.size && !text.data[text.size - 1] && text.data[0] != 0xff)
+        text.size--;
     if (text.size && memchr(text.data, 0, text.size))
         return KILN_FAIL(error, KILN_ERROR_FORMAT,
                          "%s holds NUL bytes: if it is UTF-16, save it as UTF-8", subject);
     struct kiln_header *header = kiln_arena_array(headers->arena, 1, sizeof *header);
-    if (!header || !(header->text = clean_text(text, headers->arena)))
+    if (!header)
+        return KILN_FAIL_MEMORY(error);
+    header->text = (const char *)text.data;
+    if (!(lasting && is_clean(header->text, text.size)) &&
+        !(header->text = clean_text(text, headers->arena)))
         return KILN_FAIL_MEMORY(error);
 
     /* Text with no name is never included, so its guard does not matter. */
@@ -113,19 +139,23 @@ kiln_status kiln_header_make(struct kiln_header **out, struct kiln_headers *head
     return KILN_OK;
 }
 
+kiln_status kiln_header_make(struct kiln_header **out, struct kiln_headers *headers,
+                             struct kiln_bytes text, const char *name, kiln_error **error)
+{
+    return make_header(out, headers, text, false, name, error);
+}
+
 kiln_status kiln_header_open(struct kiln_header **out, struct kiln_headers *headers,
                              struct kiln_place place, kiln_error **error)
 {
-    struct stat info;
-    const bool on_disk = stat(place.path, &info) == 0 && !S_ISDIR(info.st_mode);
+    struct kiln_file_info info;
+    const bool on_disk = kiln_system_stat(&info, place.path) && info.type != KILN_FILE_FOLDER;
     if (!on_disk && !headers->stand_in)
         return KILN_ERROR_NOT_FOUND;
-    struct kiln_key identity = kiln_key_of_text(place.name);
-    identity = kiln_key_of_pair(KILN_KEY_LOCAL, identity, (struct kiln_key){{0}});
-    if (on_disk) {
-        const uint64_t file[] = {info.st_dev, info.st_ino};
-        identity = kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)file, sizeof file});
-    }
+    const struct kiln_key identity =
+        on_disk ? kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)&info.id, sizeof info.id})
+                : kiln_key_of_pair(KILN_KEY_LOCAL, kiln_key_of_text(place.name),
+                                   (struct kiln_key){{0}});
     *out = kiln_map_get(&headers->known, identity);
     if (*out)
         return KILN_OK;
@@ -137,7 +167,7 @@ kiln_status kiln_header_open(struct kiln_header **out, struct kiln_headers *head
     if (status == KILN_ERROR_NOT_FOUND && on_disk) /* gone since stat(), and an error is set */
         status = KILN_ERROR_IO;
     if (status == KILN_OK)
-        status = kiln_header_make(out, headers, text, place.name, error);
+        status = make_header(out, headers, text, on_disk, place.name, error);
     if (status == KILN_OK && !kiln_map_put(&headers->known, identity, *out))
         status = KILN_FAIL_MEMORY(error);
     return status;
@@ -164,53 +194,4 @@ void kiln_name_tidy(char *name)
         part += length;
     }
     *out = 0;
-}
-
-/* The length of a path's folder part, with its slash. */
-static int folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
-}
-
-static kiln_status try_place(struct kiln_header **out, struct kiln_place *place,
-                             struct kiln_headers *headers, const char *path, char *name,
-                             kiln_error **error)
-{
-    if (!path || !name)
-        return KILN_FAIL_MEMORY(error);
-    kiln_name_tidy(name);
-    *place = (struct kiln_place){path, name};
-    return kiln_header_open(out, headers, *place, error);
-}
-
-kiln_status kiln_header_find(struct kiln_header **out, struct kiln_place *place,
-                             struct kiln_headers *headers, const char *spelled,
-                             const struct kiln_place *includer, struct kiln_places folders,
-                             kiln_error **error)
-{
-    struct kiln_arena *arena = headers->arena;
-    if (strlen(spelled) >= PATH_MAX)
-        return KILN_ERROR_NOT_FOUND;
-    if (*spelled == '/')
-        return try_place(out, place, headers, spelled,
-                         kiln_arena_format(arena, "%s", spelled + folder_length(spelled)), error);
-
-    kiln_status status = KILN_ERROR_NOT_FOUND;
-    if (includer) {
-        const char *path = includer->path, *name = includer->name;
-        status = try_place(out, place, headers,
-                           kiln_arena_format(arena, "%.*s%s", folder_length(path), path, spelled),
-                           kiln_arena_format(arena, "%.*s%s", folder_length(name), name, spelled),
-                           error);
-    }
-    for (size_t i = 0; status == KILN_ERROR_NOT_FOUND && i < folders.count; i++) {
-        const struct kiln_place *folder = &folders.items[i];
-        if (!*folder->path) /* compilers skip it; here it would mean the root */
-            continue;
-        status =
-            try_place(out, place, headers, kiln_arena_format(arena, "%s/%s", folder->path, spelled),
-                      kiln_arena_format(arena, "%s/%s", folder->name, spelled), error);
-    }
-    return status;
 }

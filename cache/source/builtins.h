@@ -1,0 +1,33 @@
+/* The names that a compiler gives a value which is not in the text, and what a text uses of them.
+ */
+#ifndef KILN_CACHE_SOURCE_BUILTINS_H
+#define KILN_CACHE_SOURCE_BUILTINS_H
+
+#include "cache/records.h"
+
+struct kiln_builtins {
+    enum kiln_positions positions;
+    const char *blind;     /* a name, such as "__DATE__", whose value Kiln cannot know; or NULL */
+    bool has_include;      /* __has_include or __has_include_next, which `blind` leaves out */
+    bool fragment;         /* the start or the end of such a name, which ## could complete */
+    bool computed_pragma;  /* a _Pragma that may say `once` or `pop_macro` */
+    bool hidden_directive; /* macros may change with no directive that Kiln follows */
+};
+
+/* Notes one identifier. `rest` is the text after it. */
+void kiln_builtins_note(struct kiln_builtins *builtins, const char *name, size_t length,
+                        const char *rest);
+
+void kiln_builtins_add(struct kiln_builtins *builtins, const struct kiln_builtins *more);
+
+/* For any text, such as an option: a name counts wherever it stands, and __has_include is blind. */
+struct kiln_builtins kiln_builtins_of_text(const char *text);
+
+/*
+ * Adds what macros could make of the words of a whole program and its options: a name pasted from
+ * two or three of them, or the operand of a _Pragma. Returns false when memory runs out.
+ */
+bool kiln_builtins_add_computed(struct kiln_builtins *builtins, const char *text,
+                                const char *options);
+
+#endif

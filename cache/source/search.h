@@ -1,0 +1,43 @@
+/* Which file an #include names, and whether drivers agree on that. */
+#ifndef KILN_CACHE_SOURCE_SEARCH_H
+#define KILN_CACHE_SOURCE_SEARCH_H
+
+#include "cache/source/flatten.h"
+
+/* Set `input`, and the headers' own members; release `headers.known` and `embedded` afterwards. */
+struct kiln_search {
+    const struct kiln_flatten_input *input;
+    struct kiln_headers headers;
+    struct kiln_map embedded; /* by name */
+    kiln_error **error;
+};
+
+/* A file as one #include reached it. */
+struct kiln_found {
+    struct kiln_header *header;
+    struct kiln_place place; /* the path is NULL for source text */
+    size_t next_folder;      /* where its #include_next goes on; 0 where compilers differ */
+    bool only_some_drivers;  /* it is in the working folder, where the others do not look */
+    const char *doubt;       /* why a driver may take another file, or NULL */
+};
+
+struct kiln_header_name {
+    const char *spelled;
+    bool quoted;
+    bool next; /* of #include_next */
+};
+
+/* Reads the input's embedded headers. */
+kiln_status kiln_search_start(struct kiln_search *search);
+
+/* KILN_ERROR_NOT_FOUND sets no error, and may still set `doubt`. */
+kiln_status kiln_search_find(struct kiln_found *out, struct kiln_search *search,
+                             struct kiln_header_name name, const struct kiln_found *includer);
+
+/* Whether the name is that of a header that compilers bring along, such as stddef.h. */
+bool kiln_is_compiler_header(const char *name, size_t length);
+
+/* Whether the name is in a folder of the system's that some drivers search by themselves. */
+bool kiln_is_system_header(const char *name);
+
+#endif
