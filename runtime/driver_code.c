@@ -5,6 +5,7 @@
 #include "cache/system.h"
 #include "runtime/drivers/code_cache.h"
 #include "runtime/drivers/traits.h"
+#include "runtime/machine.h"
 #include "runtime/spare_cache.h"
 
 #include <stdio.h>
@@ -22,31 +23,10 @@ static KILN_SCHEMA(file_schema, struct kiln_driver_file,
 KILN_SCHEMA(kiln_driver_code_schema, struct kiln_driver_code,
             KILN_FIELD(1, RECORDS, struct kiln_driver_code, files, &file_schema));
 
-/* The bundles that may have driver code. */
-struct search {
-    const struct kiln_resolver *resolver;
-    struct kiln_arena arena;
-};
-
-/* Returns false if Kiln is to keep out. A set-uid program's environment is another user's. */
-static bool search_start(struct search *search, const struct kiln_resolver *resolver)
+/* A set-uid program's environment is another user's. */
+static bool keeps_out(const struct kiln_resolver *resolver)
 {
-    *search = (struct search){.resolver = resolver};
-    if (resolver->flags & KILN_FLAG_DISABLE || getauxval(AT_SECURE))
-        return false;
-    return true;
-}
-
-/* NULL after the last. */
-static const struct kiln_bundle *search_at(const struct search *search, size_t position)
-{
-    const struct kiln_resolver *resolver = search->resolver;
-    return position < resolver->bundle_count ? resolver->bundles[position] : NULL;
-}
-
-static void search_end(struct search *search)
-{
-    kiln_arena_release(&search->arena);
+    return resolver->flags & KILN_FLAG_DISABLE || getauxval(AT_SECURE);
 }
 
 bool kiln_driver_code_read(struct kiln_driver_code *out, struct kiln_bytes blob,
@@ -61,34 +41,37 @@ bool kiln_driver_code_read(struct kiln_driver_code *out, struct kiln_bytes blob,
     return true;
 }
 
-static bool has_target_of(struct search *search, const struct kiln_traits *driver)
+static bool has_target_of(const struct kiln_bundle *bundle, const struct kiln_traits *driver,
+                          struct kiln_arena *arena)
 {
-    const struct kiln_bundle *bundle;
-    for (size_t position = 0; (bundle = search_at(search, position)); position++) {
-        for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_TARGETS); i++) {
-            struct kiln_target target;
-            if (kiln_bundle_target_at(&target, bundle, i, &search->arena, NULL) == KILN_OK &&
-                kiln_traits_of(&target) == driver)
-                return true;
-        }
+    for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_TARGETS); i++) {
+        struct kiln_target target;
+        if (kiln_bundle_target_at(&target, bundle, i, arena, NULL) == KILN_OK &&
+            kiln_traits_of(&target) == driver)
+            return true;
     }
     return false;
 }
 
+static void make_room_for(const struct kiln_resolver *resolver, const struct kiln_traits *driver)
+{
+    const struct kiln_code_cache *cache = kiln_code_cache_of(driver);
+    if (!cache || !kiln_spare_cache_needed(cache))
+        return;
+    struct kiln_arena arena = {0};
+    bool used = false;
+    for (size_t i = 0; !used && i < resolver->bundle_count; i++)
+        used = has_target_of(resolver->bundles[i], driver, &arena);
+    if (used && kiln_spare_cache_use(cache) && resolver->flags & KILN_FLAG_LOG)
+        fprintf(stderr, "kiln: the driver cannot write its cache, and gets %s\n",
+                cache->folder(&arena));
+    kiln_arena_release(&arena);
+}
+
 void kiln_driver_code_make_room(const struct kiln_resolver *resolver)
 {
-    for (const struct kiln_traits *driver = kiln_traits; driver < kiln_traits + KILN_DRIVER_COUNT;
-         driver++) {
-        struct search search;
-        if (!kiln_code_cache_of(driver) || !kiln_spare_cache_needed(kiln_code_cache_of(driver)) ||
-            !search_start(&search, resolver))
-            continue;
-        if (has_target_of(&search, driver) && kiln_spare_cache_use(kiln_code_cache_of(driver)) &&
-            resolver->flags & KILN_FLAG_LOG)
-            fprintf(stderr, "kiln: the driver cannot write its cache, and gets %s\n",
-                    kiln_code_cache_of(driver)->folder(&search.arena));
-        search_end(&search);
-    }
+    for (size_t i = 0; i < KILN_DRIVER_COUNT && !keeps_out(resolver); i++)
+        make_room_for(resolver, &kiln_traits[i]);
 }
 
 /* Of that platform, or with NULL of all, those whose driver compiles such code. */
@@ -151,71 +134,89 @@ static bool add_file(const char *path, struct kiln_bytes contents)
     return added;
 }
 
-static void place_files(struct search *search, const struct kiln_driver_code *code,
-                        const char *folder)
+static void place_files(const struct kiln_resolver *resolver, const struct kiln_driver_code *code,
+                        const char *folder, struct kiln_arena *arena)
 {
     KILN_EACH (const struct kiln_driver_file, file, code->files) {
         struct kiln_file_info info;
-        char *path = kiln_arena_format(&search->arena, "%s/%s", folder, file->name);
+        char *path = kiln_arena_format(arena, "%s/%s", folder, file->name);
         if (!path || kiln_system_lstat(&info, path))
             continue;
         make_folders(path + strlen(folder) + 1, path);
-        reclaim_beside(path, &search->arena);
-        if (add_file(path, file->contents) && search->resolver->flags & KILN_FLAG_LOG)
+        reclaim_beside(path, arena);
+        if (add_file(path, file->contents) && resolver->flags & KILN_FLAG_LOG)
             fprintf(stderr, "kiln: placed the driver's own code in %s\n", path);
     }
 }
 
-static void place_for_device(struct search *search, const struct kiln_device *device)
+static bool read_code(struct kiln_driver_code *out, const struct kiln_bundle *bundle,
+                      const struct kiln_device *device, struct kiln_arena *arena)
 {
-    const struct kiln_code_cache *cache = kiln_code_cache_of(kiln_traits_of(&device->target));
-    const char *folder = cache && !cache->is_off() ? cache->folder(&search->arena) : NULL;
-    /* The driver has made the folder by now. In another user's, new folders would lock it out. */
-    struct kiln_file_info info;
-    if (!folder || !kiln_system_stat(&info, folder) || info.owner != kiln_system_user())
-        return;
-    const struct kiln_bundle *bundle;
-    for (size_t position = 0; (bundle = search_at(search, position)); position++) {
-        struct kiln_bytes blob;
-        struct kiln_driver_code code;
-        if (!kiln_bundle_get(&blob, bundle, KILN_DRIVER_CODE, device->key, &search->arena, NULL) &&
-            kiln_driver_code_read(&code, blob, &device->target, &search->arena)) {
-            place_files(search, &code, folder);
-            return;
-        }
-    }
+    struct kiln_bytes blob;
+    return kiln_bundle_get(&blob, bundle, KILN_DRIVER_CODE, device->key, arena, NULL) == KILN_OK &&
+           kiln_driver_code_read(out, blob, &device->target, arena);
 }
 
-static void place_for_platform(struct search *search, cl_platform_id platform)
+static bool find_code(struct kiln_driver_code *out, const struct kiln_resolver *resolver,
+                      const struct kiln_device *device, struct kiln_arena *arena)
 {
-    const cl_icd_dispatch *cl = search->resolver->cl;
+    for (size_t i = 0; i < resolver->bundle_count; i++)
+        if (read_code(out, resolver->bundles[i], device, arena))
+            return true;
+    const struct kiln_bundle *machine;
+    const char *changed;
+    return resolver->machine &&
+           kiln_machine_read(&machine, &changed, device->key, true, arena, NULL) == KILN_OK &&
+           read_code(out, machine, device, arena);
+}
+
+static void place_for_device(const struct kiln_resolver *resolver, const struct kiln_device *device,
+                             struct kiln_arena *arena)
+{
+    const struct kiln_code_cache *cache = kiln_code_cache_of(kiln_traits_of(&device->target));
+    const char *folder = cache && !cache->is_off() ? cache->folder(arena) : NULL;
+    /* The driver has made the folder by now. In another user's, new folders would lock it out. */
+    struct kiln_file_info info;
+    struct kiln_driver_code code;
+    if (folder && kiln_system_stat(&info, folder) && info.owner == kiln_system_user() &&
+        find_code(&code, resolver, device, arena))
+        place_files(resolver, &code, folder, arena);
+}
+
+static void place_for_platform(const struct kiln_resolver *resolver, cl_platform_id platform)
+{
     cl_device_id ids[MOST_DEVICES];
     cl_uint count = 0;
-    if (cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &count))
+    if (resolver->cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &count))
         return;
+    struct kiln_arena arena = {0};
     struct kiln_key last = {{0}};
     for (cl_uint i = 0; i < count && i < MOST_DEVICES; i++) {
         struct kiln_device device;
-        if (kiln_device_describe(&device, cl, ids[i], &search->arena, NULL) != KILN_OK ||
+        if (kiln_device_describe(&device, resolver->cl, ids[i], &arena, NULL) != KILN_OK ||
             kiln_key_equal(device.key, last))
             continue;
-        place_for_device(search, &device);
+        place_for_device(resolver, &device, &arena);
         last = device.key;
     }
+    kiln_arena_release(&arena);
+}
+
+static bool may_have_code(const struct kiln_resolver *resolver)
+{
+    for (size_t i = 0; i < resolver->bundle_count; i++)
+        if (kiln_bundle_count(resolver->bundles[i], KILN_DRIVER_CODE))
+            return true;
+    struct kiln_file_info index;
+    return resolver->machine && kiln_system_stat(&index, KILN_MACHINE_INDEX);
 }
 
 void kiln_driver_code_place(const struct kiln_resolver *resolver, cl_platform_id platform)
 {
-    struct search search;
-    if (!search_start(&search, resolver))
+    if (keeps_out(resolver) || !may_have_code(resolver))
         return;
-    bool carried = false;
-    const struct kiln_bundle *bundle;
-    for (size_t position = 0; (bundle = search_at(&search, position)); position++)
-        carried |= kiln_bundle_count(bundle, KILN_DRIVER_CODE) > 0;
     cl_platform_id platforms[MOST_PLATFORMS];
-    const cl_uint count = carried ? list_platforms(platforms, resolver->cl, platform) : 0;
+    const cl_uint count = list_platforms(platforms, resolver->cl, platform);
     for (cl_uint i = 0; i < count; i++)
-        place_for_platform(&search, platforms[i]);
-    search_end(&search);
+        place_for_platform(resolver, platforms[i]);
 }

@@ -76,20 +76,24 @@ static kiln_status copy_item(struct kiln_bundle *excerpt, uint8_t *bytes, enum k
 static kiln_status read_excerpt(const struct kiln_bundle **out, const struct kiln_bundle *build,
                                 struct kiln_key entry, struct kiln_arena *keep, kiln_error **error)
 {
-    static const enum kiln_section sections[] = {KILN_ENTRIES, KILN_BINARIES, KILN_SPARES};
-    struct kiln_blob blobs[KILN_COUNT(sections)];
+    static const enum kiln_section wanted[] = {KILN_ENTRIES, KILN_BINARIES, KILN_SPARES,
+                                               KILN_DRIVER_CODE};
+    enum kiln_section sections[KILN_COUNT(wanted)];
+    struct kiln_blob blobs[KILN_COUNT(wanted)];
     size_t count = 0, size = 0;
-    for (; count < KILN_COUNT(sections); count++) {
-        const kiln_status found =
-            kiln_bundle_find(&blobs[count], build, sections[count], entry, error);
-        if (found == KILN_ERROR_NOT_FOUND && count)
-            break;
+    for (size_t i = 0; i < KILN_COUNT(wanted); i++) {
+        const kiln_status found = kiln_bundle_find(&blobs[count], build, wanted[i], entry, error);
+        if (found == KILN_ERROR_NOT_FOUND)
+            continue;
         if (found != KILN_OK)
             return found;
         if (blobs[count].stored_size > KILN_MAX_BLOB_BYTES)
             return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged", build->path);
         size += KILN_ROW_BYTES + (size_t)blobs[count].stored_size;
+        sections[count++] = wanted[i];
     }
+    if (!count)
+        return KILN_ERROR_NOT_FOUND;
     const size_t path_size = strlen(build->path) + 1;
     struct kiln_bundle *excerpt = kiln_arena_array(keep, 1, sizeof *excerpt + path_size);
     uint8_t *bytes = kiln_arena_array(keep, size, 1);

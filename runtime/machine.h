@@ -38,6 +38,7 @@ uint64_t kiln_machine_stored(const struct kiln_bundle *index);
 
 /*
  * Reads an entry with its binaries, into a bundle that lives in `keep` and is not to be closed.
+ * A target's key in place of an entry's gives the driver's own code for that target.
  * `in_process` says that this process has loaded the driver. KILN_ERROR_NOT_FOUND sets no error; if
  * that is because the driver has changed, `*changed` is the file that differs, in `keep`.
  *

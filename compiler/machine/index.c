@@ -129,7 +129,7 @@ kiln_status index_write(const struct machine_index *index, kiln_error **error)
                 kiln_writer_add(writer, KILN_MACHINE_DRIVERS, driver->key,
                                 encode(&kiln_driver_files_schema, &driver->files, &arena), error);
     /* An entry with no binary must not hide another bundle's that has one. */
-    static const enum kiln_section sections[] = {KILN_BINARIES, KILN_ENTRIES};
+    static const enum kiln_section sections[] = {KILN_BINARIES, KILN_ENTRIES, KILN_DRIVER_CODE};
     for (size_t i = 0; i < KILN_COUNT(sections); i++)
         KILN_EACH (const struct machine_build, build, index->builds)
             if (status == KILN_OK)

@@ -55,6 +55,7 @@ static kiln_status compile(struct making *making, const char *output, struct kil
                                             .jobs = given->jobs,
                                             .finishing = FINISH_FULLY,
                                             .prune = true,
+                                            .driver_code = true, /* it stays on this machine */
                                             .keep_going = true,
                                             .quiet = given->quiet};
     struct library library = {0};

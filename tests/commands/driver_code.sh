@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The code that NVIDIA's driver compiles for itself: carried in a bundle, and put in its cache.
 # The fake driver stands in for it; the last test needs the real one.
+# shellcheck source=tests/machine.sh
+source "$ROOT/tests/machine.sh"
 
 PREPARED=$BUILD/tests/prepared
 
@@ -172,6 +174,18 @@ test_it_goes_through_rebuild_and_merge() {
     equal "$(carried merged.kiln)" ''
     build b.kiln -o sources.kiln --source-only --level 0
     lacks sources.kiln 'ELF and so on'
+}
+
+test_the_machines_builds_carry_it_to_every_user() {
+    private_machine
+    export FAKE_PLATFORM='NVIDIA CUDA'
+    install_bundle a 1
+    kiln enable -q && kiln update -q
+    install -d -o 65534 home
+    for placed in 1 0; do
+        expect 0 as_user env -u CUDA_CACHE_PATH HOME="$WORK/home" KILN_LOG=1 client source=a.cl build run
+        equal "$(grep -c "placed the driver's own code" err || true)" $placed
+    done
 }
 
 test_damage_never_reaches_the_cache() {
