@@ -44,8 +44,10 @@ KILN_SCHEMA(kiln_program_schema, T,             //
             KILN_FIELD(12, RECORDS, T, constants, &kiln_constant_schema),
             KILN_FIELD(13, TEXT, T, link_options, NULL),
             KILN_FIELD(14, RECORDS, T, inputs, &kiln_program_schema),
-            KILN_FIELD(15, TEXT, T, file, NULL), //
-            KILN_FIELD(16, TEXTS, T, provides, NULL));
+            KILN_FIELD(15, TEXT, T, file, NULL),        //
+            KILN_FIELD(16, TEXTS, T, provides, NULL),   //
+            KILN_FIELD(17, TEXTS, T, candidates, NULL), //
+            KILN_FIELD(18, TEXT, T, tolerance, NULL));
 #undef T
 
 #define T struct kiln_kernel_name
@@ -79,7 +81,8 @@ KILN_SCHEMA(kiln_variant_schema, T,                //
             KILN_FIELD(4, TEXTS, T, required_extensions, NULL),
             KILN_FIELD(5, BOOL, T, optional, NULL),
             KILN_FIELD(6, RECORDS, T, launches, &kiln_launch_schema),
-            KILN_FIELD(7, BOOL, T, may_fail, NULL));
+            KILN_FIELD(7, BOOL, T, may_fail, NULL), //
+            KILN_FIELD(8, BOOL, T, candidate, NULL));
 #undef T
 
 #define T struct kiln_parameter
@@ -121,13 +124,15 @@ KILN_SCHEMA(kiln_tuning_schema, T, //
             KILN_FIELD(3, KEY, T, variant, NULL),      //
             KILN_FIELD(4, TEXT, T, kernel, NULL),      //
             KILN_FIELD(5, RANGE, T, global, NULL),     //
-            KILN_FIELD(6, RANGE, T, local, NULL));
+            KILN_FIELD(6, RANGE, T, local, NULL),      //
+            KILN_FIELD(7, U32, T, proof, NULL),        //
+            KILN_FIELD(8, TEXT, T, macros, NULL));
 #undef T
 
 bool kiln_tuning_key(struct kiln_key *out, const struct kiln_tuning *tuning)
 {
-    struct kiln_tuning question = *tuning;
-    question.local = (struct kiln_range){0};
+    struct kiln_tuning question = {tuning->platform_name, tuning->device_name, tuning->variant,
+                                   tuning->kernel, .global = tuning->global};
     struct kiln_range *global = &question.global;
     while (global->dimensions > 1 && global->values[global->dimensions - 1] == 1)
         global->values[--global->dimensions] = 0;

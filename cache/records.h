@@ -88,6 +88,10 @@ struct kiln_program {
     struct kiln_constants constants; /* of a module, sorted by id */
     const char *link_options;        /* of a link */
     struct kiln_programs inputs;     /* of a link; a variant's options are added to each one's */
+
+    /* Values for its tuned macros, each as "-DA=1 -DB=2" with the same names; the default first. */
+    struct kiln_texts candidates;
+    const char *tolerance; /* between their results, as typed; "" means bit for bit */
 };
 
 static inline const char *kiln_program_file(const struct kiln_program *program)
@@ -146,7 +150,8 @@ struct kiln_variant {
     struct kiln_texts required_extensions;
     bool optional;
     struct kiln_launches launches; /* the program's and its own */
-    bool may_fail; /* the application expects that, so a compile error is stored and served */
+    bool may_fail;  /* the application expects that, so a compile error is stored and served */
+    bool candidate; /* only its program's candidates declare it, so it is built where it wins */
 };
 
 /* ---- Entries: one variant on one target ------------------------------------------------------*/
@@ -207,7 +212,17 @@ static inline bool kiln_entry_has_binary(const struct kiln_entry *entry)
 
 /* ---- Tuning ----------------------------------------------------------------------------------*/
 
-/* A tuned local size. Its key is that of its fields without `local`: no driver version is in it. */
+/* Why a tuned size cannot change a result. */
+enum kiln_proof {
+    KILN_PROOF_NONE,   /* Kiln 0.1 asked for none */
+    KILN_PROOF_SOURCE, /* its kernel cannot tell its work-group */
+    KILN_PROOF_PERSON  /* someone vouches for it */
+};
+
+/*
+ * A tuned local size, or the winner among a program's candidates. Its key is that of the fields up
+ * to `global`: no driver version is in it.
+ */
 struct kiln_tuning {
     const char *platform_name;
     const char *device_name;
@@ -215,7 +230,14 @@ struct kiln_tuning {
     const char *kernel;
     struct kiln_range global;
     struct kiln_range local; /* absent: the driver's own choice won */
+    enum kiln_proof proof;
+    const char *macros; /* the winner; `variant` then lacks them, and there is no kernel or size */
 };
+
+static inline bool kiln_tuning_has_macros(const struct kiln_tuning *tuning)
+{
+    return tuning->macros && *tuning->macros;
+}
 
 /* Trailing ones of `global` are left out of the key. Returns false when memory runs out. */
 bool kiln_tuning_key(struct kiln_key *out, const struct kiln_tuning *tuning);

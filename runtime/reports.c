@@ -1,5 +1,6 @@
 /* What is known of the programs that a runtime has handed out. */
 #include "cache/fail.h"
+#include "runtime/group_words.h"
 #include "runtime/slots.h"
 
 static kiln_status find_slot(const struct kiln_slot **out, kiln_runtime *runtime,
@@ -40,8 +41,9 @@ kiln_status kiln_get_stats(kiln_stats *stats, kiln_runtime *runtime, kiln_error 
 }
 
 /* Fills in the variant and the kernel's name. */
-static kiln_status describe_kernel(struct kiln_tuning *tuning, kiln_runtime *runtime,
-                                   cl_kernel kernel, struct kiln_arena *arena, kiln_error **error)
+static kiln_status describe_kernel(struct kiln_tuning *tuning, const kiln_report **report,
+                                   kiln_runtime *runtime, cl_kernel kernel,
+                                   struct kiln_arena *arena, kiln_error **error)
 {
     cl_program program;
     cl_int code = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
@@ -58,27 +60,49 @@ static kiln_status describe_kernel(struct kiln_tuning *tuning, kiln_runtime *run
     const kiln_status status = find_slot(&slot, runtime, program, error);
     if (status == KILN_OK && *slot->report.key)
         tuning->variant = slot->key;
+    *report = status == KILN_OK ? &slot->report : NULL;
     return status;
 }
 
-static kiln_status find_tuning(struct kiln_tuning *tuning, const kiln_runtime *runtime,
-                               struct kiln_arena *arena, kiln_error **error)
+/* Kiln 0.1 stored sizes that change the result of a kernel which can tell its work-group. */
+static bool is_safe(const struct kiln_tuning *tuning, const struct kiln_bundle *bundle,
+                    const kiln_report *report, struct kiln_arena *arena)
+{
+    struct kiln_program program;
+    struct kiln_blob declared;
+    struct kiln_bytes source;
+    if (tuning->proof != KILN_PROOF_NONE)
+        return true;
+    return kiln_bundle_find(&declared, bundle, KILN_VARIANTS,
+                            kiln_declared_key(report->program, tuning->variant), NULL) == KILN_OK &&
+           kiln_bundle_get_program(&program, bundle, kiln_key_of_text(report->program), arena,
+                                   NULL) == KILN_OK &&
+           kiln_bundle_get(&source, bundle, KILN_SOURCES, program.source.at[KILN_POSITIONS_FILES],
+                           arena, NULL) == KILN_OK &&
+           !kiln_may_use_group((const char *)source.data, report->options);
+}
+
+static kiln_status find_tuning(struct kiln_tuning *tuning, const kiln_report *report,
+                               const kiln_runtime *runtime, struct kiln_arena *arena,
+                               kiln_error **error)
 {
     struct kiln_key key;
     if (!kiln_tuning_key(&key, tuning))
         return KILN_FAIL_MEMORY(error);
-    const char *kernel = tuning->kernel;
+    const char *kernel = tuning->kernel, *unproven = "";
     for (size_t i = 0; i < runtime->resolver.bundle_count; i++) {
-        const kiln_status status =
-            kiln_bundle_get_tuning(tuning, runtime->resolver.bundles[i], key, arena, NULL);
-        if (status == KILN_OK)
+        const struct kiln_bundle *bundle = runtime->resolver.bundles[i];
+        const kiln_status status = kiln_bundle_get_tuning(tuning, bundle, key, arena, NULL);
+        if (status == KILN_OK && is_safe(tuning, bundle, report, arena))
             return KILN_OK;
         if (status == KILN_ERROR_MEMORY)
             return KILN_FAIL_MEMORY(error);
+        if (status == KILN_OK)
+            unproven = ", but for an unproven one: rebuild its bundle";
     }
     return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
-                     "no bundle has a tuned size for %s on this device with this global size",
-                     kernel);
+                     "no bundle has a tuned size for %s on this device with this global size%s",
+                     kernel, unproven);
 }
 
 kiln_status kiln_get_tuned_size(size_t *local, kiln_runtime *runtime, cl_kernel kernel,
@@ -92,9 +116,10 @@ kiln_status kiln_get_tuned_size(size_t *local, kiln_runtime *runtime, cl_kernel 
                                  .global.dimensions = dimensions};
     for (cl_uint i = 0; i < dimensions; i++)
         tuning.global.values[i] = global[i];
-    kiln_status status = describe_kernel(&tuning, runtime, kernel, &arena, error);
+    const kiln_report *report = NULL;
+    kiln_status status = describe_kernel(&tuning, &report, runtime, kernel, &arena, error);
     if (status == KILN_OK)
-        status = find_tuning(&tuning, runtime, &arena, error);
+        status = find_tuning(&tuning, report, runtime, &arena, error);
     const struct kiln_range *found = &tuning.local;
     for (cl_uint i = 0; status == KILN_OK && i < dimensions; i++)
         local[i] = i < found->dimensions ? (size_t)found->values[i] : found->dimensions != 0;

@@ -1,6 +1,7 @@
 /* Writing a library into a bundle. */
 #include "cache/sharing.h"
 #include "compiler/library/library.h"
+#include "compiler/tune/screen.h"
 
 struct kernel_index {
     struct kiln_arena arena;
@@ -82,6 +83,22 @@ static kiln_status pack_sources(const struct library *library, struct kiln_write
     return kiln_writer_add_sources(writer, sources, KILN_SAVING_WORTH_SHARING, error);
 }
 
+/* The writer keeps the first record under a key. Only sizes from Kiln 0.1's bundles lack a proof.
+ */
+static kiln_status pack_tunings(const struct library *library, struct kiln_writer *writer,
+                                kiln_error **error)
+{
+    struct screen screen = screen_open(library);
+    kiln_status status = KILN_OK;
+    for (size_t i = library->tunings.count; status == KILN_OK && i-- > 0;) {
+        struct kiln_tuning tuning = library->tunings.items[i];
+        if (screen_admit(&screen, &tuning, "a bundle from Kiln 0.1"))
+            status = kiln_writer_add_tuning(writer, &tuning, error);
+    }
+    screen_close(&screen);
+    return status;
+}
+
 kiln_status library_pack(const struct library *library, struct kiln_writer *writer,
                          kiln_error **error)
 {
@@ -93,9 +110,8 @@ kiln_status library_pack(const struct library *library, struct kiln_writer *writ
         kiln_texts_sort(&index.kernels.items[i]->programs);
         status = kiln_writer_add_kernel_name(writer, index.kernels.items[i], error);
     }
-    /* The writer keeps the first record under a key. */
-    for (size_t i = library->tunings.count; status == KILN_OK && i-- > 0;)
-        status = kiln_writer_add_tuning(writer, &library->tunings.items[i], error);
+    if (status == KILN_OK && library->tunings.count)
+        status = pack_tunings(library, writer, error);
     kiln_map_release(&index.by_name);
     kiln_arena_release(&index.arena);
     return status;

@@ -78,6 +78,7 @@ static kiln_status join_variant(struct merge *merge, struct program *program,
 
 struct tuning_source {
     const char *path;
+    struct kiln_tuning tuning;
 };
 
 static void join_tuning(struct merge *merge, const struct kiln_tuning *other,
@@ -89,6 +90,14 @@ static void join_tuning(struct merge *merge, const struct kiln_tuning *other,
         return;
     must_succeed(kiln_tuning_key(&key, &tuning));
     struct tuning_source *first = kiln_map_get(&merge->tunings, key);
+    if (first && kiln_range_equal(&first->tuning.local, &tuning.local) &&
+        !strcmp(first->tuning.macros, tuning.macros))
+        return;
+    if (first && kiln_tuning_has_macros(&tuning)) {
+        print_warning("%s chose %s and %s chose %s on %s: the first is kept", first->path,
+                      first->tuning.macros, input->path, tuning.macros, tuning.device_name);
+        return;
+    }
     if (first) {
         print_warning("%s and %s tune %s at %s on %s differently: the first is kept", first->path,
                       input->path, tuning.kernel, format_range(&tuning.global).text,
@@ -96,7 +105,7 @@ static void join_tuning(struct merge *merge, const struct kiln_tuning *other,
         return;
     }
     first = NEW(&merge->library.arena, struct tuning_source, 1);
-    first->path = input->path;
+    *first = (struct tuning_source){input->path, tuning};
     must_succeed(kiln_map_put(&merge->tunings, key, first));
     PUSH(&merge->library.arena, merge->library.tunings, tuning);
 }

@@ -7,15 +7,16 @@
 #include "compiler/library/names.h"
 #include "runtime/tune/tunings.h"
 
-/* A bundle keeps only the sizes. They get the lowest level that vouches for nothing, and no times.
- */
+/* A bundle keeps no times. What no person vouches for gets the lowest level of a search. */
 static struct kiln_bytes print_tunings(const struct kiln_tuning *first, size_t count,
                                        struct kiln_arena *arena)
 {
     struct kiln_tunings tunings = {0};
     for (size_t i = 0; i < count; i++) {
         struct kiln_result result = {
-            .tuning = first[i], .level = KILN_TUNING_RAPID, .note = "from a bundle"};
+            .tuning = first[i],
+            .level = first[i].proof == KILN_PROOF_PERSON ? KILN_TUNING_NONE : KILN_TUNING_RAPID,
+            .note = "from a bundle"};
         must_succeed(kiln_tuning_key(&result.key, &result.tuning) &&
                      kiln_tunings_put(&tunings, &result));
     }

@@ -1,12 +1,13 @@
 #include "compiler/tune/jobs.h"
 
+#include "compiler/tune/screen.h"
 #include "runtime/target.h"
-#include "runtime/tune/group_use.h"
 #include "runtime/tune/tuner.h"
 
 struct planner {
     struct tuning_jobs jobs;
     struct kiln_map planned; /* keys that have a job which can run */
+    struct group_uses uses;
     struct kiln_texts kernels;
     struct kiln_arena *arena;
 };
@@ -25,24 +26,21 @@ static const char *obstacle(const struct tuning_job *job, struct kiln_arena *are
     return job->launch->arguments.count ? NULL : "the manifest gives no `args` for it";
 }
 
-static void add_job(struct planner *planner, struct tuning_job job)
+static void add_job(struct planner *planner, struct tuning_job job, const char *note)
 {
     struct kiln_arena *arena = planner->arena;
     const struct kiln_size global = kiln_size_of_range(&job.launch->global);
-    const char *options = variant_options(job.program, job.variant, arena);
     job.result = (struct kiln_result){
         .tuning = {.platform_name = job.device->target.platform_name,
                    .device_name = job.device->target.device_name,
                    .variant = job.variant->key,
                    .kernel = job.launch->kernel,
                    .global = kiln_size_to_range(global, kiln_size_dimensions(global))},
-        .note = FORMAT(arena, "%s%s%s", job.program->record.name, *options ? " " : "", options)};
+        .note = note};
     must_succeed(kiln_tuning_key(&job.result.key, &job.result.tuning));
     if (kiln_map_get(&planner->planned, job.result.key))
         return;
-    const char *use;
-    must_succeed(kiln_find_group_use(&use, job.program->text ? job.program->text : "", options,
-                                     job.launch->kernel, arena));
+    const char *use = group_use_of(&planner->uses, job.program, job.variant, job.launch->kernel);
     job.sees_its_group = use != NULL;
     job.reason = use ? FORMAT(arena, "%s, so another size could change its result", use)
                      : obstacle(&job, arena);
@@ -56,10 +54,15 @@ static void add_job(struct planner *planner, struct tuning_job job)
 static void add_program(struct planner *planner, const struct device *device,
                         const struct program *program)
 {
-    KILN_EACH (const struct kiln_variant, variant, program->variants)
+    KILN_EACH (const struct kiln_variant, variant, program->variants) {
+        const char *options = variant_options(program, variant, planner->arena);
+        const char *note =
+            FORMAT(planner->arena, "%s%s%s", program->record.name, *options ? " " : "", options);
         KILN_EACH (const struct kiln_launch, launch, variant->launches)
             if (!planner->kernels.count || texts_contain(&planner->kernels, launch->kernel))
-                add_job(planner, (struct tuning_job){device, program, variant, .launch = launch});
+                add_job(planner, (struct tuning_job){device, program, variant, .launch = launch},
+                        note);
+    }
 }
 
 struct tuning_jobs tuning_jobs_make(const struct library *library, struct devices devices,
@@ -70,6 +73,7 @@ struct tuning_jobs tuning_jobs_make(const struct library *library, struct device
         KILN_EACH (struct program *, program, library->programs)
             add_program(&planner, device, *program);
     kiln_map_release(&planner.planned);
+    group_uses_release(&planner.uses);
     return planner.jobs;
 }
 

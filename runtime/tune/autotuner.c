@@ -137,29 +137,31 @@ static kiln_status choose(struct kiln_size *local, struct request *request, kiln
 {
     const struct kiln_trial *trial = request->trial;
     const struct kiln_result *stored = request->stored;
+    if (!stored && kiln_get_tuned_size(local->at, request->runtime, trial->kernel, 3,
+                                       trial->grid.global.at, NULL) == KILN_OK)
+        return KILN_OK;
     const enum kiln_evidence evidence =
-        stored ? kiln_result_evidence(stored) : KILN_EVIDENCE_UNKNOWN;
-    const bool tuning = request->tuner->level != KILN_TUNING_NONE;
-    const bool bundled = !stored && kiln_get_tuned_size(local->at, request->runtime, trial->kernel,
-                                                        3, trial->grid.global.at, NULL) == KILN_OK;
-    if (stored && evidence != KILN_EVIDENCE_LACKING)
+        stored ? kiln_result_evidence(stored) : KILN_EVIDENCE_LACKING;
+    if (evidence == KILN_EVIDENCE_CHECKED || evidence == KILN_EVIDENCE_WAIVED) {
         *local = kiln_size_of_range(&stored->tuning.local);
-    const bool overrides = request->declared && !kiln_size_equal(*local, trial->grid.local);
-    if (evidence == KILN_EVIDENCE_CHECKED || evidence == KILN_EVIDENCE_WAIVED ||
-        !(tuning || overrides) || kiln_map_get(&request->tuner->searched, request->result.key))
+        return KILN_OK;
+    }
+    const bool tuning = request->tuner->level != KILN_TUNING_NONE &&
+                        !kiln_map_get(&request->tuner->searched, request->result.key);
+    if (!tuning && evidence == KILN_EVIDENCE_LACKING)
         return KILN_OK;
 
     const char *source = find_source(request), *use;
-    if (!source && (stored || bundled))
+    if (!source && stored)
         return KILN_OK;
     if (!kiln_find_group_use(&use, source ? source : "", request->report->options,
                              trial->profile->name, &request->arena))
         return KILN_FAIL_MEMORY(error);
-    if (use) {
-        *local = trial->grid.local;
+    if (use)
         return record_doubt(request, use, error);
-    }
-    return tuning && !bundled ? search(local, request, evidence, error) : KILN_OK;
+    if (evidence == KILN_EVIDENCE_UNKNOWN)
+        *local = kiln_size_of_range(&stored->tuning.local);
+    return tuning ? search(local, request, evidence, error) : KILN_OK;
 }
 
 kiln_status kiln_autotuner_choose(struct kiln_size *out, struct kiln_autotuner *tuner,

@@ -23,12 +23,15 @@ static kiln_status time_size(uint64_t *nanoseconds, struct kiln_stopwatch *stopw
     return kiln_scratch_time(nanoseconds, &search->scratch, search->sizes.items[candidate], error);
 }
 
-/* This launch of each size is also its warm-up, in which a driver may compile for it. */
+/*
+ * This launch of each size is also its warm-up, in which a driver may compile for it. One wrong
+ * result shows a data race, which sizes that agree may lose on other data: then none is kept.
+ */
 static kiln_status drop_disagreeing_sizes(struct search *search, kiln_error **error)
 {
     struct kiln_sizes *sizes = &search->sizes;
     size_t kept = 1;
-    for (size_t i = 1; i < sizes->count; i++) {
+    for (size_t i = 1; i < sizes->count && !search->scratch.disagreed; i++) {
         bool same;
         const kiln_status status =
             kiln_scratch_check(&same, &search->scratch, sizes->items[i], error);
@@ -37,7 +40,7 @@ static kiln_status drop_disagreeing_sizes(struct search *search, kiln_error **er
         if (same)
             sizes->items[kept++] = sizes->items[i];
     }
-    sizes->count = kept;
+    sizes->count = search->scratch.disagreed ? 1 : kept;
     return KILN_OK;
 }
 
@@ -82,7 +85,6 @@ static kiln_status search_sizes(struct kiln_choice *choice, struct search *searc
         choice->default_nanoseconds = fastest.default_nanoseconds;
         choice->tuned_nanoseconds = fastest.default_nanoseconds;
     }
-    /* One wrong result shows a data race, which sizes that agreed may lose on other data. */
     if (search->scratch.disagreed && !choice->doubt)
         choice->doubt = "another size changes its result";
     if (status == KILN_OK && same && !choice->doubt) {

@@ -107,6 +107,11 @@ kernels() {
     echo ']}]' >>lib/kiln.yaml
 }
 
+# tuned_size BUNDLE KERNEL: what libkiln gives for 512 work-items.
+tuned_size() {
+    "$BUILD/tests/chosen" "$1" "$2" '' size=512
+}
+
 # Makes t.tuning as Kiln 0.1 would have, had the size 32 won.
 as_unchecked() {
     sed -Ei 's/ 512 [^ ]+ rapid [0-9]+ [0-9]+ .*/ 512 32 rapid 9 5 "a.cl"/' t.tuning
@@ -177,6 +182,7 @@ test_an_unsafe_size_is_taken_out_unless_a_person_vouches_for_it() {
     sed s/rapid/none/ t.tuning >vouched.tuning
     expect 0 kiln build lib -o a.kiln --tuning t.tuning
     has err 'the size 32 could change the result of k'
+    equal "$(kiln list a.kiln --json | jq -c .tunings)" '[]'
     expect 0 kiln tune lib -o t.tuning
     has err 'taking out the size 32'
     lacks t.tuning "$key"
@@ -185,7 +191,27 @@ test_an_unsafe_size_is_taken_out_unless_a_person_vouches_for_it() {
     expect 0 kiln tune lib -o vouched.tuning
     expect 0 kiln build lib -o a.kiln --tuning vouched.tuning
     lacks err 'could change'
-    equal "$(kiln list a.kiln --json | jq -c '[.tunings[].local]')" '[[32]]'
+    equal "$(tuned_size a.kiln k)" 32
+    kiln extract a.kiln -o extracted
+    kiln build -q extracted -o again.kiln
+    equal "$(tuned_size again.kiln k)" 32
+}
+
+# The bundle holds the size 32 for three kernels that were declared with 4.
+test_an_old_bundle_serves_only_sizes_that_cannot_change_a_result() {
+    use_fake_driver
+    cp "$ROOT/tests/golden/v1-tuned.kiln" old.kiln
+    equal "$(kiln list old.kiln --json | jq -c '[.tunings[].local]')" '[[32],[32],[32]]'
+    export KILN_STRICT=1
+    equal "$(tuned_size old.kiln plain)" 32
+    equal "$(tuned_size old.kiln grouped)" none
+    equal "$(tuned_size old.kiln beside)" none
+    for command in build merge; do
+        expect 0 kiln $command old.kiln -o $command.kiln
+        has err 'the size 32 could change the result of grouped'
+        equal "$(tuned_size $command.kiln grouped)" none
+        equal "$(tuned_size $command.kiln beside)" 32
+    done
 }
 
 test_comments_outlive_tuning() {

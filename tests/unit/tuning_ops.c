@@ -43,12 +43,13 @@ static bool file_has(const char *text)
 }
 
 /* Changes the local size of the file's only result. */
-static void store_local(uint64_t x, uint64_t y)
+static void store_local(uint64_t x, uint64_t y, kiln_tuning_level level)
 {
     struct kiln_tunings tunings = {0};
     cr_assert(!kiln_tunings_load(&tunings, "tuning", NULL) && tunings.count == 1);
     struct kiln_result result = **tunings.items;
     result.tuning.local = (struct kiln_range){2, {x, y}};
+    result.level = level;
     result.note = "edited";
     cr_assert(!kiln_tunings_record(&tunings, &result, "tuning", NULL));
     kiln_tunings_release(&tunings);
@@ -86,12 +87,13 @@ Test(tuning_ops, a_kernel_that_reads_its_group_keeps_its_size_though_this_data_a
     cr_assert(file_has(" 64x32 16x4 ") && file_has("it uses get_local_size") && file_has("# mine"));
 }
 
-Test(tuning_ops, an_unchecked_size_yields_to_a_declared_one_and_to_the_tuner)
+Test(tuning_ops, an_unchecked_size_never_reaches_a_kernel_that_reads_its_group)
 {
     reopen(KILN_TUNING_RAPID, "tuning");
     cr_assert_eq(run("group", 64, 32), 16004);
-    store_local(32, 2);
+    store_local(32, 2, KILN_TUNING_RAPID);
     reopen(KILN_TUNING_NONE, "tuning");
+    cr_assert_eq(run("group", 64, 32), 16004);
     kiln_op *op = rig_op("group");
     rig_ok(kiln_op_set_local_size(op, (size_t[]){16, 4, 1}, &rig_error));
     cr_assert_eq(run_op(op, 64, 32, 1), 16004);
@@ -111,11 +113,11 @@ Test(tuning_ops, stored_sizes_are_used_while_the_device_takes_them)
 {
     reopen(KILN_TUNING_RAPID, "tuning");
     cr_assert_eq(run("group", 120, 126), 16004);
-    store_local(32, 2);
+    store_local(32, 2, KILN_TUNING_NONE);
     reopen(KILN_TUNING_NONE, "tuning");
     cr_assert_eq(run("group", 120, 126), 32002);
     cr_assert_eq(run("group", 130, 126), 16004);
-    store_local(128, 128);
+    store_local(128, 128, KILN_TUNING_NONE);
     reopen(KILN_TUNING_NONE, "tuning");
     cr_assert_eq(run("group", 120, 126), 16004);
 }

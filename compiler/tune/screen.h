@@ -1,0 +1,34 @@
+/* Which kernels of a library can tell their work-group, and so which stored sizes are safe. */
+#ifndef KILN_COMPILER_TUNE_SCREEN_H
+#define KILN_COMPILER_TUNE_SCREEN_H
+
+#include "compiler/library/library.h"
+
+/* Starts zeroed. Reads a variant's source once for each kernel, however many launches that has. */
+struct group_uses {
+    struct kiln_map known;
+    struct kiln_arena arena;
+};
+
+/* As kiln_find_group_use() says it, or NULL. The text lasts until the release. */
+const char *group_use_of(struct group_uses *uses, const struct program *program,
+                         const struct kiln_variant *variant, const char *kernel);
+void group_uses_release(struct group_uses *uses);
+
+struct screen {
+    struct kiln_map variants;
+    struct group_uses uses;
+};
+
+struct screen screen_open(const struct library *library);
+void screen_close(struct screen *screen);
+
+bool screen_has_variant(const struct screen *screen, struct kiln_key variant);
+
+/*
+ * Gives a size that has no proof one, if its kernel cannot tell its group. Otherwise returns false,
+ * with a warning that starts with `origin` unless that is NULL or the size is the declared one.
+ */
+bool screen_admit(struct screen *screen, struct kiln_tuning *tuning, const char *origin);
+
+#endif
