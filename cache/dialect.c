@@ -150,7 +150,11 @@ kiln_status kiln_dialect_parse(struct kiln_build_options *out, const char *text,
                                struct kiln_dialect dialect, struct kiln_arena *arena,
                                kiln_error **error)
 {
+    struct kiln_texts forced = {0};
+    if (dialect.takes_forced_includes && !kiln_options_take_forced(&forced, &text, arena))
+        return KILN_FAIL_MEMORY(error);
     const kiln_status status = kiln_options_parse(out, text, arena, error);
+    out->forced = forced;
     if (status != KILN_OK || !text || out->unkeyable)
         return status;
     const char *at = text + strspn(text, " ");

@@ -11,6 +11,7 @@
 struct kiln_dialect {
     bool splits_at_tabs;         /* between one -D or -I and the next */
     bool splits_at_line_ends;    /* likewise */
+    bool takes_forced_includes;  /* it has -include FILE, which most refuse */
     bool ignores_quoted_folders; /* it takes -I"dir", and never looks there */
 };
 

@@ -294,6 +294,32 @@ kiln_status kiln_options_join(struct kiln_build_options *out, const char *common
     return text ? kiln_options_parse(out, text, arena, error) : KILN_FAIL_MEMORY(error);
 }
 
+bool kiln_options_take_forced(struct kiln_texts *forced, const char **text,
+                              struct kiln_arena *arena)
+{
+    static const char flag[] = "-include ";
+    if (!*text || !strstr(*text, flag))
+        return true;
+    char *rest = kiln_arena_format(arena, "%s", *text);
+    struct parser parser = {.arena = arena, .at = rest, .failed = !rest};
+    for (const char *word; !parser.failed && (word = next_word(&parser));) {
+        char *start = rest + (parser.at - rest) - strlen(word);
+        if (kiln_option_is_open_ended(word))
+            break;
+        if (kiln_option_has_value(word) && !word[2])
+            next_word(&parser);
+        if (!starts(start, flag) || (start > rest && start[-1] != ' '))
+            continue;
+        const char *file = next_word(&parser);
+        if (!file || strpbrk(file, KILN_OPTION_QUOTING))
+            break;
+        add_text(&parser, forced, file);
+        memset(start, ' ', (size_t)(parser.at - start));
+    }
+    *text = rest;
+    return !parser.failed;
+}
+
 const char *kiln_options_macro(const struct kiln_build_options *options, const char *name)
 {
     size_t low = 0; /* ends past the last definition whose name is not greater */

@@ -14,6 +14,7 @@ struct kiln_macro_option {
 struct kiln_build_options {
     const char *normal;        /* what is keyed, and what a flattened source is built with */
     struct kiln_texts folders; /* of -I, in order */
+    struct kiln_texts forced;  /* of -include, where dialect.h has taken them out */
     struct kiln_texts defines; /* of -D, in order: NAME or NAME=value */
     struct {
         struct kiln_macro_option *items;
@@ -36,6 +37,13 @@ kiln_status kiln_options_parse(struct kiln_build_options *out, const char *text,
 /* The same for a program's options followed by a variant's. */
 kiln_status kiln_options_join(struct kiln_build_options *out, const char *common, const char *own,
                               struct kiln_arena *arena, kiln_error **error);
+
+/*
+ * Moves the file of each `-include FILE` to `forced`, for the flattener. Any that stays in `*text`
+ * makes it unkeyable. Returns false when memory runs out.
+ */
+bool kiln_options_take_forced(struct kiln_texts *forced, const char **text,
+                              struct kiln_arena *arena);
 
 /* The last value that -D gives a macro, or NULL. */
 const char *kiln_options_macro(const struct kiln_build_options *options, const char *name);

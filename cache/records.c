@@ -28,6 +28,13 @@ KILN_SCHEMA(kiln_constant_schema, T,         //
             KILN_FIELD(2, BYTES, T, value, NULL));
 #undef T
 
+#define T struct kiln_text_choice
+static KILN_SCHEMA(choice_schema, T, //
+                   KILN_FIELD(1, KEY, T, key, NULL),
+                   KILN_FIELD(2, KEY, T, source.at[KILN_POSITIONS_NONE], NULL),
+                   KILN_FIELD(3, KEY, T, source.at[KILN_POSITIONS_LINES], NULL));
+#undef T
+
 #define T struct kiln_program
 KILN_SCHEMA(kiln_program_schema, T,             //
             KILN_FIELD(1, TEXT, T, name, NULL), //
@@ -44,10 +51,12 @@ KILN_SCHEMA(kiln_program_schema, T,             //
             KILN_FIELD(12, RECORDS, T, constants, &kiln_constant_schema),
             KILN_FIELD(13, TEXT, T, link_options, NULL),
             KILN_FIELD(14, RECORDS, T, inputs, &kiln_program_schema),
-            KILN_FIELD(15, TEXT, T, file, NULL),        //
-            KILN_FIELD(16, TEXTS, T, provides, NULL),   //
-            KILN_FIELD(17, TEXTS, T, candidates, NULL), //
-            KILN_FIELD(18, TEXT, T, tolerance, NULL));
+            KILN_FIELD(15, TEXT, T, file, NULL),                                              //
+            KILN_FIELD(16, TEXTS, T, provides, NULL),                                         //
+            KILN_FIELD(17, TEXTS, T, candidates, NULL),                                       //
+            KILN_FIELD(18, TEXT, T, tolerance, NULL), KILN_FIELD(19, TEXTS, T, forced, NULL), //
+            KILN_FIELD(20, TEXT, T, choosers, NULL),
+            KILN_FIELD(21, RECORDS, T, choices, &choice_schema));
 #undef T
 
 #define T struct kiln_kernel_name

@@ -37,6 +37,17 @@ struct kiln_source_keys {
     struct kiln_key at[KILN_POSITIONS_FILES + 1];
 };
 
+/* The keys that a program's text has where its options choose its headers; see choices.h. */
+struct kiln_text_choice {
+    struct kiln_key key;
+    struct kiln_source_keys source; /* the last is not stored: the text is part of the program's */
+};
+
+struct kiln_text_choices {
+    struct kiln_text_choice *items; /* sorted by key */
+    size_t count;
+};
+
 /* A file that a program was flattened from, by its name in the library. */
 struct kiln_source_file {
     const char *name;
@@ -82,6 +93,10 @@ struct kiln_program {
 
     struct kiln_texts provides; /* kernels that only some options give */
     const char *file;           /* its source's name in the library, if that is not `name` */
+
+    struct kiln_texts forced; /* the files of -include, which `options` lacks */
+    const char *choosers;     /* the macros that choose its headers, each after a space */
+    struct kiln_text_choices choices;
 
     enum kiln_form form;
     bool object;                     /* it is compiled, and not linked */

@@ -1,6 +1,7 @@
 #include "cache/unit.h"
 
 #include "cache/fail.h"
+#include "cache/source/choices.h"
 
 #define T struct kiln_unit
 KILN_SCHEMA(kiln_unit_schema, T,                    //
@@ -72,6 +73,7 @@ kiln_status kiln_unit_of_variant(struct kiln_unit *out, const char **unkeyable,
                               .positions = options.positions,
                               .source = program->source,
                               .constants = program->constants};
+    kiln_choices_apply(&out->source, program, &options);
     if (!link)
         return KILN_OK;
     out->inputs.items = kiln_arena_array(arena, program->inputs.count, sizeof *out);

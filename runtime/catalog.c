@@ -1,9 +1,8 @@
 #include "runtime/catalog.h"
 
 #include "cache/fail.h"
-#include "cache/file.h"
-#include "cache/limits.h"
 #include "cache/source/flatten.h"
+#include "runtime/kernel_path.h"
 
 enum {
     MOST_LISTED = 64 /* variants in one message */
@@ -94,143 +93,13 @@ kiln_status kiln_catalog_kernel(const char **program_name, const char **kernel_n
     return fail_with_list(error, KILN_ERROR_AMBIGUOUS, &text);
 }
 
-static kiln_status read_text(struct kiln_bytes *out, const struct kiln_catalog *catalog,
-                             struct kiln_key key, const char *name, kiln_error **error)
+kiln_status kiln_catalog_contents(struct kiln_bytes *out, const struct kiln_catalog *catalog,
+                                  struct kiln_key key, const char *name, kiln_error **error)
 {
     const kiln_status status = get_first(out, NULL, catalog, KILN_SOURCES, key, error);
     if (status == KILN_ERROR_NOT_FOUND)
         return KILN_FAIL(error, KILN_ERROR_FORMAT, "the bundle lacks the source of %s", name);
     return status;
-}
-
-/* The bundled files of one program, for those that the kernel path lacks. */
-struct bundled_files {
-    struct kiln_stand_in base;
-    const struct kiln_catalog *catalog;
-    const struct kiln_program *program;
-};
-
-static kiln_status read_bundled(struct kiln_bytes *out, const struct kiln_stand_in *self,
-                                const char *name, kiln_error **error)
-{
-    const struct bundled_files *files = (const struct bundled_files *)self;
-    const struct kiln_program *program = files->program;
-    KILN_EACH (const struct kiln_source_file, file, program->files)
-        if (!strcmp(file->name, name))
-            return read_text(out, files->catalog, file->contents, name, error);
-    if (strcmp(kiln_program_file(program), name))
-        return KILN_ERROR_NOT_FOUND;
-    return read_text(out, files->catalog, program->source.at[KILN_POSITIONS_FILES], name, error);
-}
-
-/* The program's own folders under the kernel path; then the caller's -I, there and as they stand.
- */
-static bool list_folders(struct kiln_places *out, const struct kiln_catalog *catalog,
-                         const struct kiln_wanted *wanted, bool bundled)
-{
-    const struct kiln_texts *own = &wanted->program.folders, *given = &wanted->options.folders;
-    out->items =
-        kiln_arena_array(catalog->arena, own->count + 2 * given->count + 1, sizeof *out->items);
-    for (size_t i = 0; out->items && i < own->count + given->count; i++) {
-        const char *name = i < own->count ? own->items[i] : given->items[i - own->count];
-        const char *path = kiln_arena_format(catalog->arena, "%s/%s", catalog->kernel_path, name);
-        if (!path)
-            return false;
-        out->items[out->count++] = (struct kiln_place){path, name};
-        if (i >= own->count)
-            out->items[out->count++] = (struct kiln_place){name, *name == '/' ? "" : name};
-    }
-    if (out->items && !bundled)
-        out->items[out->count++] = (struct kiln_place){catalog->kernel_path, ""};
-    return out->items != NULL;
-}
-
-/* The driver must find, by itself, what Kiln could not. */
-static bool add_folder_options(struct kiln_wanted *wanted, struct kiln_places folders,
-                               struct kiln_arena *arena)
-{
-    const char *options = wanted->options.normal;
-    KILN_EACH (const struct kiln_place, folder, folders) {
-        const char *quote = strchr(folder->path, ' ') ? "\"" : "";
-        if (options)
-            options = kiln_arena_format(arena, "%s -I%s%s%s", options, quote, folder->path, quote);
-    }
-    wanted->original = (const char *)wanted->unit.contents.data;
-    wanted->original_options = options;
-    return options != NULL;
-}
-
-static kiln_status flatten_from_path(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,
-                                     bool bundled, kiln_error **error)
-{
-    const char *name = kiln_program_file(&wanted->program);
-    const struct bundled_files files = {{read_bundled}, catalog, &wanted->program};
-    struct kiln_flatten_input input = {
-        .file = {kiln_arena_format(catalog->arena, "%s/%s", catalog->kernel_path, name), name},
-        .options = wanted->options.normal,
-        .build = &wanted->options,
-        .stand_in = bundled ? &files.base : NULL,
-    };
-    if (!input.file.path || !list_folders(&input.folders, catalog, wanted, bundled))
-        return KILN_FAIL_MEMORY(error);
-    struct kiln_flat_source flat;
-    const kiln_status status = kiln_flatten(&flat, &input, catalog->arena, error);
-    if (status != KILN_OK)
-        return status;
-    wanted->unit.source = wanted->program.source = flat.keys;
-    wanted->program.files.count = 0;
-    wanted->unit.contents = kiln_text_bytes(flat.text);
-    if (flat.unkeyable)
-        wanted->unkeyable = flat.unkeyable;
-    if (flat.unkeyable && !add_folder_options(wanted, input.folders, catalog->arena))
-        return KILN_FAIL_MEMORY(error);
-    return KILN_OK;
-}
-
-static kiln_status read_module_from_path(struct kiln_wanted *wanted,
-                                         const struct kiln_catalog *catalog, kiln_error **error)
-{
-    const char *path = kiln_arena_format(catalog->arena, "%s/%s", catalog->kernel_path,
-                                         kiln_program_file(&wanted->program));
-    if (!path)
-        return KILN_FAIL_MEMORY(error);
-    kiln_error *cause = NULL;
-    const kiln_status status = kiln_file_read_up_to(
-        &wanted->unit.contents, path, KILN_MAX_FLATTENED_BYTES, catalog->arena, &cause);
-    if (status == KILN_OK) {
-        const struct kiln_key key = kiln_key_of_bytes(wanted->unit.contents);
-        wanted->unit.source = wanted->program.source = (struct kiln_source_keys){{key, key, key}};
-    } else if (status != KILN_ERROR_NOT_FOUND) {
-        kiln_error_set_message(error, status, "%s", kiln_error_message(cause));
-    }
-    kiln_error_free(cause);
-    return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
-}
-
-/* Lets the files under the kernel path win, in the program and in its unit. */
-static kiln_status read_from_path(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,
-                                  bool bundled, kiln_error **error)
-{
-    if (wanted->program.form == KILN_FORM_SOURCE)
-        return flatten_from_path(wanted, catalog, bundled, error);
-    if (wanted->program.form == KILN_FORM_IL)
-        return read_module_from_path(wanted, catalog, error);
-    for (size_t i = 0; i < wanted->unit.inputs.count; i++) {
-        struct kiln_wanted input = {.program = wanted->program.inputs.items[i],
-                                    .unit = wanted->unit.inputs.items[i],
-                                    .own_options = wanted->own_options};
-        kiln_status status = kiln_options_join(&input.options, input.program.options,
-                                               input.own_options, catalog->arena, error);
-        if (status != KILN_OK || (status = read_from_path(&input, catalog, bundled, error)))
-            return status;
-        if (input.original)
-            input.unit.options = input.original_options;
-        if (input.unkeyable)
-            wanted->unkeyable = input.unkeyable;
-        wanted->program.inputs.items[i] = input.program;
-        wanted->unit.inputs.items[i] = input.unit;
-    }
-    return KILN_OK;
 }
 
 kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_catalog *catalog,
@@ -255,7 +124,7 @@ kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_cata
         status = kiln_unit_of_variant(&out->unit, &out->unkeyable, &out->program, variant_options,
                                       catalog->arena, error);
     if (status == KILN_OK && catalog->kernel_path)
-        status = read_from_path(out, catalog, bundled, error);
+        status = kiln_kernel_path_read(out, catalog, bundled, error);
     if (status == KILN_OK)
         out->key = kiln_unit_key(&out->unit);
     return status;
@@ -362,7 +231,7 @@ static kiln_status read_contents(struct kiln_bytes *out, const struct kiln_conte
                                  struct kiln_key key, kiln_error **error)
 {
     const struct bundled_contents *contents = (const struct bundled_contents *)self;
-    return read_text(out, contents->catalog, key, contents->program, error);
+    return kiln_catalog_contents(out, contents->catalog, key, contents->program, error);
 }
 
 kiln_status kiln_catalog_source(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,

@@ -47,6 +47,10 @@ kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const
                               struct kiln_dialect dialect, struct kiln_arena *arena,
                               kiln_error **error);
 
+/* Reads a source or a module by the key of its contents. `name` is for the message. */
+kiln_status kiln_catalog_contents(struct kiln_bytes *out, const struct kiln_catalog *catalog,
+                                  struct kiln_key key, const char *name, kiln_error **error);
+
 /* Completes `wanted->unit`, reading its contents from a bundle if need be. */
 kiln_status kiln_catalog_source(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,
                                 kiln_error **error);

@@ -3,6 +3,7 @@
 #include "cache/source/scan.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define OPENING \
     "#error \"Kiln 0.2 or later picks a text from this file by the options\"\n#pragma kiln macros"
@@ -30,6 +31,23 @@ struct kiln_key kiln_choice_key(const char *choosers, const struct kiln_build_op
                                    kiln_key_of_text(last->undefines ? "-U" : "\""));
     }
     return key;
+}
+
+int kiln_choice_compare(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct kiln_key));
+}
+
+void kiln_choices_apply(struct kiln_source_keys *keys, const struct kiln_program *program,
+                        const struct kiln_build_options *options)
+{
+    if (!program->choices.count)
+        return;
+    const struct kiln_key key = kiln_choice_key(program->choosers, options);
+    const struct kiln_text_choice *choice = bsearch(
+        &key, program->choices.items, program->choices.count, sizeof *choice, kiln_choice_compare);
+    for (int level = KILN_POSITIONS_NONE; choice && level < KILN_POSITIONS_FILES; level++)
+        keys->at[level] = choice->source.at[level];
 }
 
 void kiln_choices_open(struct kiln_buffer *set, const char *choosers)
@@ -66,4 +84,19 @@ struct kiln_bytes kiln_choices_pick(const char *set, const struct kiln_build_opt
     const char *end = strstr(text, "\n" CHOICE);
     return (struct kiln_bytes){(const uint8_t *)text + 1,
                                end ? (size_t)(end - text) : strlen(text + 1)};
+}
+
+const char *kiln_chosen_text(struct kiln_bytes flattened, const char *options,
+                             struct kiln_arena *arena)
+{
+    const char *text =
+        kiln_arena_text(arena, flattened.size ? (const char *)flattened.data : "", flattened.size);
+    if (!text || !kiln_choices_macros(text))
+        return text;
+    struct kiln_build_options parsed;
+    if (kiln_options_parse(&parsed, options, arena, NULL) != KILN_OK)
+        return NULL;
+    const struct kiln_bytes picked = kiln_choices_pick(text, &parsed);
+    return picked.data ? kiln_arena_text(arena, (const char *)picked.data, picked.size)
+                       : "#error \"" KILN_NO_CHOICE "\"\n";
 }

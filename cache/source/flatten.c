@@ -127,12 +127,11 @@ static kiln_status pick_choice(const char **choosers, struct job *job)
 {
     const struct kiln_flatten_input *input = job->search.input;
     const char *set = job->program.header->text, *macros = kiln_choices_macros(set);
-    if (!macros || !input->file.path)
+    if (!macros || input->working_folder_first)
         return KILN_OK;
     const struct kiln_bytes text = kiln_choices_pick(set, input->build);
     if (!text.data)
-        return KILN_FAIL(job->search.error, KILN_ERROR_VARIANT, "%s: " KILN_NO_CHOICE,
-                         input->file.name);
+        return KILN_FAIL(job->search.error, KILN_ERROR_VARIANT, KILN_NO_CHOICE);
     *choosers = kiln_arena_text(job->arena, macros, strcspn(macros, "\n"));
     if (!*choosers)
         return KILN_FAIL_MEMORY(job->search.error);
@@ -184,6 +183,7 @@ kiln_status kiln_flatten_text_with(struct kiln_flat_source *out, struct kiln_byt
                                              .working_folder_first = true,
                                              .options = options->normal,
                                              .build = options,
+                                             .forced = options->forced,
                                              .embedded = embedded};
     return kiln_flatten(out, &input, arena, error);
 }

@@ -102,16 +102,7 @@ static const char *edit(const char *text, bool strict, struct kiln_arena *arena)
 const char *kiln_source_for_driver(struct kiln_bytes flattened, const char *options,
                                    struct kiln_arena *arena)
 {
-    const char *text =
-        kiln_arena_text(arena, flattened.size ? (const char *)flattened.data : "", flattened.size);
-    if (text && kiln_choices_macros(text)) {
-        struct kiln_build_options parsed;
-        if (kiln_options_parse(&parsed, options, arena, NULL) != KILN_OK)
-            return NULL;
-        const struct kiln_bytes picked = kiln_choices_pick(text, &parsed);
-        text = picked.data ? kiln_arena_text(arena, (const char *)picked.data, picked.size)
-                           : "#error \"" KILN_NO_CHOICE "\"\n";
-    }
+    const char *text = kiln_chosen_text(flattened, options, arena);
     const bool strict = text && options && strstr(options, "-Werror") &&
                         strstr(text, "/* kiln */") &&
                         (strstr(text, "system_header") || strstr(options, "-Wall") ||

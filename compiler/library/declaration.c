@@ -3,10 +3,10 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/limits.h"
+#include "compiler/library/flattening.h"
 #include "compiler/library/names.h"
+#include "compiler/library/places.h"
 #include "compiler/library/spirv.h"
-
-#include <stdlib.h>
 
 const char *base_of(const char *path, struct kiln_arena *arena)
 {
@@ -19,40 +19,18 @@ const char *path_from(const char *base, const char *written, struct kiln_arena *
     return FORMAT(arena, "%s%s", *written == '/' ? "" : base, written);
 }
 
-/* An absolute path is named by its last part, so that no bundle holds one. */
-static struct kiln_place place_of(const char *base, const char *written, struct kiln_arena *arena)
-{
-    char *name = FORMAT(arena, "%s", written);
-    kiln_name_tidy(name);
-    if (*written != '/')
-        return (struct kiln_place){FORMAT(arena, "%s%s", base, written), name};
-    const char *slash = strrchr(name, '/');
-    return (struct kiln_place){written, slash ? slash + 1 : name};
-}
-
-/* A folder from the command line is named by its place in the library, wherever Kiln is run. */
-static struct kiln_place added_place(const char *base, const char *written,
-                                     struct kiln_arena *arena)
-{
-    char *root = realpath(*base ? base : ".", NULL), *path = realpath(written, NULL);
-    const size_t length = root ? strlen(root) : 0;
-    const bool inside = root && path && !strncmp(path, root, length) && strchr("/", path[length]);
-    const char *name = inside ? path + length + (path[length] != 0) : path ? path : written;
-    const struct kiln_place place = {written, place_of("", name, arena).name};
-    free(root);
-    free(path);
-    return place;
-}
-
 static kiln_status read_options(struct kiln_places *folders, struct library *library,
                                 struct program *program, const struct declaration *declaration,
                                 const struct library_additions *additions, kiln_error **error)
 {
     struct kiln_arena *arena = &library->arena;
     struct kiln_build_options own, added, both;
-    kiln_status status = kiln_options_parse(&own, declaration->options, arena, error);
+    const char *own_text = declaration->options, *added_text = additions->options;
+    must_succeed(kiln_options_take_forced(&program->record.forced, &own_text, arena) &&
+                 kiln_options_take_forced(&program->record.forced, &added_text, arena));
+    kiln_status status = kiln_options_parse(&own, own_text, arena, error);
     if (status == KILN_OK)
-        status = kiln_options_parse(&added, additions->options, arena, error);
+        status = kiln_options_parse(&added, added_text, arena, error);
     if (status == KILN_OK)
         status = kiln_options_join(&both, own.normal, added.normal, arena, error);
     if (status != KILN_OK)
@@ -67,47 +45,11 @@ static kiln_status read_options(struct kiln_places *folders, struct library *lib
         PUSH(arena, *folders, added_place(declaration->base, *folder, arena));
     KILN_EACH (const char *, folder, added.folders)
         PUSH(arena, *folders, added_place(declaration->base, *folder, arena));
-    KILN_EACH (const struct kiln_place, folder, *folders)
-        PUSH(arena, program->record.folders, folder->name);
+    KILN_EACH (const char *, folder, declaration->folders)
+        PUSH(arena, program->written_folders, *folder);
+    KILN_EACH (const char *, folder, own.folders)
+        PUSH(arena, program->written_folders, *folder);
     return KILN_OK;
-}
-
-static kiln_status read_source(struct library *library, struct program *program,
-                               const struct declaration *declaration,
-                               struct kiln_flatten_input input, kiln_error **error)
-{
-    struct kiln_arena arena = {0};
-    struct kiln_buffer options = {0};
-    kiln_buffer_add_text(&options, program->record.options);
-    KILN_EACH (const struct kiln_variant, variant, declaration->variants)
-        kiln_buffer_format(&options, " %s", variant->options);
-    input.options = (const char *)keep_buffer(&options, &arena).data;
-
-    struct kiln_flat_source flat;
-    kiln_error *cause = NULL;
-    kiln_status status = KILN_OK;
-    if (declaration->flattened) {
-        PUSH(&library->arena, library->inputs, input.file.path);
-        status = kiln_file_read_up_to(&input.text, input.file.path, KILN_MAX_FLATTENED_BYTES,
-                                      &arena, &cause);
-        input.file.path = NULL;
-    }
-    if (status == KILN_OK)
-        status = kiln_flatten(&flat, &input, &arena, &cause);
-    if (status != KILN_OK)
-        kiln_error_set(error, status, 0, NULL, "%s%s%s", declaration->origin ? program->origin : "",
-                       declaration->origin ? ": " : "", kiln_error_message(cause));
-    else if (flat.unkeyable)
-        status = KILN_FAIL(error, KILN_ERROR_FORMAT, "%s cannot be prebuilt: %s",
-                           program->record.name, flat.unkeyable);
-    if (status == KILN_OK) {
-        library_set_source(library, program, &flat);
-        KILN_EACH (const struct kiln_flat_file, file, flat.files)
-            PUSH(&library->arena, library->inputs, FORMAT(&library->arena, "%s", file->place.path));
-    }
-    kiln_error_free(cause);
-    kiln_arena_release(&arena);
-    return status;
 }
 
 /* Returns NULL, or else which constant the module does not take. */
@@ -147,7 +89,6 @@ static kiln_status read_module(struct library *library, struct program *program,
         return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s: %s: %s", program->origin, path, problem);
     program_set_module(program, bytes);
     program->record.constants = declaration->constants;
-    program->record.folders.count = 0;
     program->found = module.kernels;
     return KILN_OK;
 }
@@ -188,6 +129,7 @@ static kiln_status read_program(struct library *library, struct program *program
         program->origin = input.file.path;
     if (strcmp(input.file.name, program->record.name))
         program->record.file = input.file.name;
+    program->path = input.file.path;
     program->flattened = declaration->flattened;
     program->record.object = declaration->object;
 
@@ -197,7 +139,7 @@ static kiln_status read_program(struct library *library, struct program *program
         return status;
     return name_is_module(declaration->source)
                ? read_module(library, program, declaration, input.file.path, error)
-               : read_source(library, program, declaration, input, error);
+               : program_flatten(library, program, declaration, input, error);
 }
 
 static kiln_status add_variants(struct library *library, struct program *program,
@@ -223,8 +165,8 @@ static bool continues(struct library *library, const struct program *program,
     return declaration->in_part &&
            read_options(&folders, library, &again, declaration, additions, NULL) == KILN_OK &&
            !strcmp(again.record.options, program->record.options) &&
-           !strcmp(texts_join(&again.record.folders, "\n", &library->arena),
-                   texts_join(&program->record.folders, "\n", &library->arena));
+           !strcmp(texts_join(&again.written_folders, "\n", &library->arena),
+                   texts_join(&program->written_folders, "\n", &library->arena));
 }
 
 kiln_status library_declare(struct library *library, const struct declaration *declaration,

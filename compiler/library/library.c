@@ -2,11 +2,13 @@
 
 #include "cache/fail.h"
 #include "cache/limits.h"
+#include "cache/source/replay.h"
 
 void library_release(struct library *library)
 {
     kiln_bundle_close(library->bundle);
     kiln_map_release(&library->by_name);
+    kiln_map_release(&library->outside);
     kiln_map_release(&library->declared);
     kiln_map_release(&library->details);
     kiln_arena_release(&library->arena);
@@ -32,7 +34,8 @@ void library_set_source(struct library *library, struct program *program,
     struct kiln_arena *arena = &library->arena;
     program->text = FORMAT(arena, "%s", source->text);
     program->record.source = source->keys;
-    if (source->files.count < 2)
+    if (!source->files.count ||
+        (source->files.count == 1 && !kiln_name_is_literal(source->files.items[0].place.name)))
         return;
     program->file_texts = NEW(arena, const char *, source->files.count);
     KILN_EACH (const struct kiln_flat_file, file, source->files) {

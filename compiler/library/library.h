@@ -22,6 +22,7 @@ struct library {
     struct kiln_bundle *bundle; /* the bundle that it was read from, or NULL */
     struct kiln_map by_name;    /* programs */
     struct kiln_map declared;   /* a variant's position in its program, by kiln_declared_key() */
+    struct kiln_map outside;    /* the file that a name stands for, if that is not in the library */
     struct kiln_map details;    /* the set of the variants' launches and requirements */
 };
 

@@ -13,14 +13,16 @@ struct programs {
 
 struct program {
     struct kiln_program record;
-    const char *text;         /* flattened; "" if it is not source */
-    const char **file_texts;  /* one for each of `record.files` */
-    struct kiln_bytes module; /* if it is IL */
-    struct programs inputs;   /* one for each of `record.inputs`; no library lists them */
-    const char *origin;       /* where it is declared, for messages */
-    bool in_place;            /* its files are in the folder that it will be saved to */
-    bool flattened;           /* its manifest says so */
-    struct kiln_texts found;  /* kernels that some variant is known to have */
+    const char *text;                  /* flattened; "" if it is not source */
+    const char **file_texts;           /* one for each of `record.files` */
+    struct kiln_bytes module;          /* if it is IL */
+    struct programs inputs;            /* one for each of `record.inputs`; no library lists them */
+    const char *origin;                /* where it is declared, for messages */
+    const char *path;                  /* of its own file; NULL unless it was read from one */
+    struct kiln_texts written_folders; /* its include folders, as its manifest has them */
+    bool in_place;                     /* its files are in the folder that it will be saved to */
+    bool flattened;                    /* its manifest says so */
+    struct kiln_texts found;           /* kernels that some variant is known to have */
     struct {
         struct kiln_variant *items;
         size_t count;

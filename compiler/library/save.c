@@ -195,6 +195,22 @@ static void put_matrix(struct emitter *emitter, int node, const struct program *
     }
 }
 
+/* A program that stays where it is keeps its -I and -include. */
+static const char *program_options(const struct program *program, struct kiln_arena *arena)
+{
+    struct kiln_texts words = {0};
+    for (size_t i = 0; program->in_place && i < program->written_folders.count; i++) {
+        const char *folder = program->written_folders.items[i];
+        const bool rooted = *folder == '/' || !strncmp(folder, "./", 2);
+        PUSH(arena, words, FORMAT(arena, "-I\"%s%s\"", rooted ? "" : "./", folder));
+    }
+    for (size_t i = 0; program->in_place && i < program->record.forced.count; i++)
+        PUSH(arena, words, FORMAT(arena, "-include %s", program->record.forced.items[i]));
+    if (*program->record.options)
+        PUSH(arena, words, program->record.options);
+    return texts_join(&words, " ", arena);
+}
+
 static void put_constants(struct emitter *emitter, int node, struct kiln_constants constants)
 {
     const int values = constants.count ? put(emitter, node, "constants", map(emitter, true)) : 0;
@@ -221,10 +237,7 @@ static void put_input(struct emitter *emitter, int node, const struct program *p
     put(emitter, node, "source", text(emitter, source_file_of(&emitter->sources, program)));
     if (program->in_place ? program->flattened : strlen(program->text) > KILN_MAX_FILE_BYTES)
         put(emitter, node, "flattened", text(emitter, "true"));
-    const char *options = program->record.options;
-    for (size_t i = program->record.folders.count; program->in_place && i-- > 0;)
-        options = FORMAT(&emitter->arena, "-I\"./%s\"%s%s", program->record.folders.items[i],
-                         *options ? " " : "", options);
+    const char *options = program_options(program, &emitter->arena);
     if (*options)
         put(emitter, node, "options", text(emitter, options));
     put_constants(emitter, node, program->record.constants);

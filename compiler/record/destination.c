@@ -4,6 +4,7 @@
 #include "cache/file.h"
 #include "cache/output.h"
 #include "compiler/folder.h"
+#include "compiler/overwrite.h"
 #include "compiler/print.h"
 
 #include <fcntl.h>
@@ -36,7 +37,7 @@ static kiln_status load(struct destination *destination, kiln_error **error)
     return status;
 }
 
-/* The manifest is written anew from names in the library, and those have no absolute paths. */
+/* The manifest is written anew from the programs' names, and those have no absolute paths. */
 static kiln_status keep_in_place(struct destination *destination, struct program *program,
                                  kiln_error **error)
 {
@@ -44,15 +45,14 @@ static kiln_status keep_in_place(struct destination *destination, struct program
     const struct programs parts = program_parts(program, &destination->library.arena);
     KILN_EACH (struct program *, part, parts) {
         const struct kiln_program *record = &(*part)->record;
-        found &= record->form == KILN_FORM_LINK || has(destination, kiln_program_file(record));
-        KILN_EACH (const struct kiln_source_file, file, record->files)
-            found &= has(destination, file->name);
+        found &= record->form == KILN_FORM_LINK ||
+                 same_file(path_of(destination, kiln_program_file(record)), (*part)->path);
         (*part)->in_place = true;
     }
     return found ? KILN_OK
                  : KILN_FAIL(error, KILN_ERROR_ARGUMENT,
-                             "%s: %s uses an absolute path, which would be lost: record into "
-                             "another folder",
+                             "%s: %s uses an absolute path, or .. after a link, which would be "
+                             "lost: record into another folder",
                              program->origin, program->record.name);
 }
 

@@ -65,6 +65,9 @@ static void note_variant(struct merger *merger, struct program *program, size_t 
 static void note_program(struct merger *merger, struct program *program)
 {
     put(&merger->names, name_key(program->record.name, &merger->arena), program);
+    /* A new file beside the program must not stand in for one that it includes from elsewhere. */
+    KILN_EACH (const struct kiln_source_file, file, program->record.files)
+        put(&merger->names, name_key(basename(file->name), &merger->arena), program);
     if (!*program->record.options && !program->record.kernels.count)
         put(&merger->programs, program->record.source.at[KILN_POSITIONS_LINES], program);
     for (size_t i = 0; i < program->variants.count; i++)

@@ -100,8 +100,8 @@ test_only_pyopencls_own_last_line_is_ignored() {
 test_what_cannot_be_keyed_passes_through_and_is_counted() {
     prebuilt_client
     use_drivers pocl
-    echo '#define N 6' >n.h
-    answer computed.cl N $'#define NAME "n.h"\n#include NAME'
+    echo '#define N 6' | tee 120.h >300.h
+    answer computed.cl N $'#define NAME(x) <x.h>\n#include NAME(__OPENCL_VERSION__)'
     { cat a.cl && printf '\0int more;'; } >nul.cl
     served 0 4 "$CLIENT" source=computed.cl build run options=-DN=1 source=a.cl separately run \
         source=nul.cl build
