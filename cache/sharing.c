@@ -31,8 +31,7 @@ static bool is_seam(const char *line)
            !strncmp(directive, "pragma once", strlen("pragma once"));
 }
 
-/* One seam, or all the lines up to the next. Empty at the end of the text. */
-static struct kiln_bytes piece_at(const char *start)
+struct kiln_bytes kiln_shared_piece_at(const char *start)
 {
     const char *end = line_end(start);
     if (!is_seam(start))
@@ -58,7 +57,7 @@ static bool count_source(struct census *census, const char *source)
     const struct kiln_key key = kiln_key_of_text(source);
     if (kiln_map_get(&census->sources, key))
         return true;
-    for (struct kiln_bytes piece; (piece = piece_at(source)).size; source += piece.size)
+    for (struct kiln_bytes piece; (piece = kiln_shared_piece_at(source)).size; source += piece.size)
         if (piece.size >= KILN_SMALLEST_PIECE && !count_piece(census, piece))
             return false;
     return kiln_map_put(&census->sources, key, census);
@@ -77,7 +76,8 @@ static kiln_status add_outline(struct kiln_writer *writer, const struct census *
     kiln_status status = KILN_OK;
     bool shares = false;
     struct kiln_bytes piece;
-    for (const char *at = source; !status && (piece = piece_at(at)).size; at += piece.size) {
+    for (const char *at = source; !status && (piece = kiln_shared_piece_at(at)).size;
+         at += piece.size) {
         const struct kiln_key key = kiln_key_of_bytes(piece);
         if (!is_shared(census, key) || (at == source && !at[piece.size])) {
             kiln_buffer_add(&outline, piece.data, piece.size);

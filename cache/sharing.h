@@ -13,6 +13,9 @@ enum {
     KILN_SAVING_WORTH_SHARING = 1 << 20
 };
 
+/* One #include or marker, or all the lines up to the next. Empty at the end of the text. */
+struct kiln_bytes kiln_shared_piece_at(const char *start);
+
 /* Adds all of a bundle's sources. They stay whole if sharing saves less than `least_saving`. */
 kiln_status kiln_writer_add_sources(struct kiln_writer *writer, struct kiln_texts sources,
                                     size_t least_saving, kiln_error **error);

@@ -4,6 +4,7 @@
 #include "cache/file.h"
 #include "cache/limits.h"
 #include "cache/source/choices.h"
+#include "compiler/library/pieces.h"
 #include "compiler/library/places.h"
 
 #include <stdlib.h>
@@ -208,14 +209,15 @@ static const char *all_options(const struct job *job, struct kiln_arena *arena)
     return (const char *)keep_buffer(&options, arena).data;
 }
 
-/* A flattened text may be past the limit for a file. */
+/* A flattened text may be past the limit for a file, or in pieces. */
 static kiln_status read_text(struct job *job, struct kiln_arena *arena)
 {
     const char *path = job->input.file.path;
     kiln_error *cause = NULL;
     PUSH(&job->library->arena, job->library->inputs, path);
     job->input.file.path = NULL;
-    if (kiln_file_read_up_to(&job->input.text, path, KILN_MAX_FLATTENED_BYTES, arena, &cause))
+    if (kiln_file_read_up_to(&job->input.text, path, KILN_MAX_FLATTENED_BYTES, arena, &cause) ||
+        pieces_join(&job->input.text, job->library, job->declaration->base, arena, &cause))
         return fail_with(job, cause);
     return KILN_OK;
 }

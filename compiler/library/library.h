@@ -20,6 +20,7 @@ struct library {
         tuning_files;           /* as its manifest names them; reading them is the caller's job */
     const char *base;           /* what those names start from */
     struct kiln_bundle *bundle; /* the bundle that it was read from, or NULL */
+    bool in_pieces;             /* large sources are saved as pieces.h says */
     struct kiln_map by_name;    /* programs */
     struct kiln_map declared;   /* a variant's position in its program, by kiln_declared_key() */
     struct kiln_map outside;    /* the file that a name stands for, if that is not in the library */

@@ -76,9 +76,12 @@ static kiln_status pack_sources(const struct library *library, struct kiln_write
 {
     struct kiln_texts sources = {0};
     KILN_EACH (struct program *, program, library->programs) {
-        PUSH(arena, sources, (*program)->text);
-        for (size_t i = 0; i < (*program)->record.files.count; i++)
-            PUSH(arena, sources, (*program)->file_texts[i]);
+        const struct programs parts = program_parts(*program, arena);
+        KILN_EACH (struct program *, part, parts) {
+            PUSH(arena, sources, (*part)->text);
+            for (size_t i = 0; i < (*part)->record.files.count; i++)
+                PUSH(arena, sources, (*part)->file_texts[i]);
+        }
     }
     return kiln_writer_add_sources(writer, sources, KILN_SAVING_WORTH_SHARING, error);
 }

@@ -5,6 +5,8 @@
 #include "compiler/folder.h"
 #include "compiler/launch/types.h"
 #include "compiler/library/library.h"
+#include "compiler/library/names.h"
+#include "compiler/library/pieces.h"
 #include "compiler/library/sources.h"
 
 #include <ctype.h>
@@ -28,6 +30,7 @@ struct emitter {
     size_t bytes; /* that the tree will take, at most */
     struct cursor next;
     struct source_files sources;
+    bool in_pieces;
     const char *unwritable; /* the first text that YAML cannot hold, or NULL */
 };
 
@@ -220,6 +223,15 @@ static void put_constants(struct emitter *emitter, int node, struct kiln_constan
                                                            .value = constant->value}));
 }
 
+/* Whether its file is to be read as text, and not as an ordinary source file. */
+static bool is_flattened(const struct emitter *emitter, const struct program *program)
+{
+    if (program->in_place)
+        return program->flattened;
+    return strlen(program->text) > KILN_MAX_FILE_BYTES ||
+           (emitter->in_pieces && pieces_suit(program->text));
+}
+
 /* What a program, or an input of a link, is made from. */
 static void put_input(struct emitter *emitter, int node, const struct program *program)
 {
@@ -235,7 +247,7 @@ static void put_input(struct emitter *emitter, int node, const struct program *p
         return;
     }
     put(emitter, node, "source", text(emitter, source_file_of(&emitter->sources, program)));
-    if (program->in_place ? program->flattened : strlen(program->text) > KILN_MAX_FILE_BYTES)
+    if (is_flattened(emitter, program))
         put(emitter, node, "flattened", text(emitter, "true"));
     const char *options = program_options(program, &emitter->arena);
     if (*options)
@@ -299,6 +311,17 @@ static kiln_status save_file(const char *folder, const char *name, struct kiln_b
     return status == KILN_OK ? kiln_output_save(path, contents, error) : status;
 }
 
+static kiln_status save_source(struct emitter *emitter, const char *folder, struct source_file file,
+                               kiln_error **error)
+{
+    const bool split = emitter->in_pieces && !name_is_module(file.name) &&
+                       pieces_suit((const char *)file.contents.data);
+    const kiln_status status =
+        split ? pieces_save(&file.contents, folder, &emitter->arena, error) : KILN_OK;
+    return status == KILN_OK ? save_file(folder, file.name, file.contents, &emitter->arena, error)
+                             : status;
+}
+
 /* The files of a library's folder, but for the sources' text. */
 struct layout {
     struct kiln_texts part_names;
@@ -341,6 +364,7 @@ static struct layout lay_out(struct emitter *emitter, const struct library *libr
     struct kiln_arena *arena = &emitter->arena;
     struct layout layout = {0};
     emitter->sources = source_files_plan(library);
+    emitter->in_pieces = library->in_pieces;
     int root = start_tree(emitter);
     bool done = put_programs(emitter, root, library);
     for (bool pending = !done; pending;) {
@@ -392,7 +416,7 @@ kiln_status library_save(const struct library *library, const char *folder, kiln
     kiln_status status = check_readable(&emitter, &layout, folder, error);
     KILN_EACH (const struct source_file, file, emitter.sources.unwritten)
         if (status == KILN_OK)
-            status = save_file(folder, file->name, file->contents, &emitter.arena, error);
+            status = save_source(&emitter, folder, *file, error);
     for (size_t i = 0; status == KILN_OK && i < layout.parts.count; i++)
         status = save_file(folder, layout.part_names.items[i], layout.parts.items[i],
                            &emitter.arena, error);

@@ -69,6 +69,7 @@ kiln_status destination_open(struct destination *out, const char *folder, kiln_e
     flock(out->lock, LOCK_EX);
     folder_sweep(folder);
     status = load(out, error);
+    out->library.in_pieces = true;
     KILN_EACH (struct program *, program, out->library.programs)
         if (status == KILN_OK)
             status = keep_in_place(out, *program, error);

@@ -2,6 +2,8 @@
 # Headers that many programs include are stored once.
 # shellcheck source=tests/sample.sh
 source "$ROOT/tests/sample.sh"
+# shellcheck source=tests/unmodified.sh
+source "$ROOT/tests/unmodified.sh"
 
 # The sample library, with 60,000 lines of comment in its innermost header.
 heavy_sample() {
@@ -65,4 +67,21 @@ test_the_golden_bundle_with_outlines_is_still_read() {
     all_hit "$golden"
     kiln verify "$golden"
     equal "$(FAKE_DEVICES=Other ask "$golden" probe '')" '17 source other-target'
+}
+
+test_a_recording_keeps_a_header_once_across_runs() {
+    heavy_sample
+    for n in 1 2; do
+        answer $n.cl "STEP + $n" '#include "step.h"'
+        kiln record -o kernels -- "$CLIENT" source=$n.cl options=-Ilib/include build run
+    done
+    (($(cat kernels/*.cl kernels/pieces/* | wc -c) < $(size lib/include/step.h) * 11 / 10)) ||
+        fail "$(wc -c kernels/*.cl kernels/pieces/*)"
+    sed -i 's/$/\r/' kernels/*.cl kernels/pieces/*
+    kiln build -q kernels -o app.kiln
+    served 2 0 "$CLIENT" options=-Ilib/include source=1.cl build run source=2.cl build run
+    printed 11 12
+    rm kernels/pieces/*
+    expect 1 kiln build kernels -o app.kiln
+    has err kernels/pieces/
 }
