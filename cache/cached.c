@@ -25,8 +25,9 @@ static void add_bytes(struct kiln_cached *cached, enum kiln_section section, str
         kiln_buffer_add(contents, bytes.data, bytes.size);
 }
 
-static void add_record(struct kiln_cached *cached, enum kiln_section section, struct kiln_key key,
-                       const struct kiln_schema *schema, const void *record)
+void kiln_cached_add_record(struct kiln_cached *cached, enum kiln_section section,
+                            struct kiln_key key, const struct kiln_schema *schema,
+                            const void *record)
 {
     struct kiln_buffer *contents = add_row(cached, section, key);
     if (contents)
@@ -63,11 +64,11 @@ void kiln_cached_describe(struct kiln_cached *cached, const struct kiln_target *
     forget_files(cached, &flattened);
     cached->variant = variant->key;
     cached->failed |= !kiln_fields_key(&cached->target, &kiln_target_schema, target);
-    add_record(cached, KILN_TARGETS, cached->target, &kiln_target_schema, target);
-    add_record(cached, KILN_PROGRAMS, kiln_key_of_text(program->name), &kiln_program_schema,
-               &flattened);
-    add_record(cached, KILN_VARIANTS, kiln_declared_key(program->name, variant->key),
-               &kiln_variant_schema, variant);
+    kiln_cached_add_record(cached, KILN_TARGETS, cached->target, &kiln_target_schema, target);
+    kiln_cached_add_record(cached, KILN_PROGRAMS, kiln_key_of_text(program->name),
+                           &kiln_program_schema, &flattened);
+    kiln_cached_add_record(cached, KILN_VARIANTS, kiln_declared_key(program->name, variant->key),
+                           &kiln_variant_schema, variant);
     add_contents(cached, unit);
     if (!kiln_program_is_plain(program))
         add_row(cached, KILN_FORMS, kiln_key_of_text(""));
@@ -79,7 +80,7 @@ void kiln_cached_add_entry(struct kiln_cached *cached, struct kiln_entry entry,
     const struct kiln_key key = kiln_entry_key(cached->variant, cached->target);
     entry.variant = cached->variant;
     entry.target = cached->target;
-    add_record(cached, KILN_ENTRIES, key, &kiln_entry_schema, &entry);
+    kiln_cached_add_record(cached, KILN_ENTRIES, key, &kiln_entry_schema, &entry);
     if (binary.size)
         add_bytes(cached, KILN_BINARIES, key, binary);
     if (spare.size)

@@ -23,6 +23,11 @@ void kiln_cached_describe(struct kiln_cached *cached, const struct kiln_target *
 void kiln_cached_add_entry(struct kiln_cached *cached, struct kiln_entry entry,
                            struct kiln_bytes binary, struct kiln_bytes spare);
 
+/* Adds a record of a section that only the caller knows. */
+void kiln_cached_add_record(struct kiln_cached *cached, enum kiln_section section,
+                            struct kiln_key key, const struct kiln_schema *schema,
+                            const void *record);
+
 /* Writes what has been added so far. */
 kiln_status kiln_cached_write(const struct kiln_cached *cached, const struct kiln_local *local,
                               kiln_error **error);

@@ -263,18 +263,24 @@ kiln_status kiln_local_trim(const struct kiln_local *local, kiln_error **error)
     return trim(local, false, error);
 }
 
-/* The writer holds an entry twice for a moment, and the rest of the machine needs the disk more. */
-static kiln_status check_room(const struct kiln_local *local, const struct kiln_local_row *rows,
-                              size_t count, kiln_error **error)
+bool kiln_local_has_room(const struct kiln_local *local, uint64_t size)
 {
     struct kiln_disk_space disk;
     if (!kiln_system_disk_space(&disk, local->folder) || !disk.total)
-        return KILN_OK;
-    uint64_t needed =
+        return true;
+    const uint64_t reserve =
         disk.total / RESERVE_PART < RESERVE_BYTES ? disk.total / RESERVE_PART : RESERVE_BYTES;
+    return disk.available >= reserve + size;
+}
+
+/* The writer holds an entry twice for a moment. */
+static kiln_status check_room(const struct kiln_local *local, const struct kiln_local_row *rows,
+                              size_t count, kiln_error **error)
+{
+    uint64_t needed = 0;
     for (size_t i = 0; i < count; i++)
         needed += 2 * (uint64_t)rows[i].contents.size;
-    return disk.available >= needed
+    return kiln_local_has_room(local, needed)
                ? KILN_OK
                : KILN_FAIL(error, KILN_ERROR_IO, "the disk of %s is nearly full", local->folder);
 }

@@ -42,6 +42,9 @@ kiln_status kiln_local_read(const struct kiln_bundle **out, const struct kiln_lo
                             struct kiln_key key, bool use, struct kiln_arena *arena,
                             kiln_error **error);
 
+/* Whether `size` more bytes leave the rest of the machine enough of the folder's disk. */
+bool kiln_local_has_room(const struct kiln_local *local, uint64_t size);
+
 struct kiln_local_row {
     enum kiln_section section;
     struct kiln_key key;

@@ -3,9 +3,11 @@
 #include "compiler/bench/measure.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/own_code.h"
+#include "compiler/machine/probe.h"
 #include "compiler/tune/test_launch.h"
 #include "compiler/worker/check.h"
 #include "compiler/worker/process.h"
+#include "runtime/driver_library.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -17,6 +19,17 @@
 enum {
     EXIT_SECONDS = 60 /* the command waits for the end, and a driver may hang there */
 };
+
+static void list_files(struct reply *reply, const struct session *session, struct kiln_arena *arena)
+{
+    struct kiln_driver_files files = probe_loaded_files(0, arena);
+    files.library = basename(kiln_driver_library(session->device.id));
+    const char *changed = kiln_driver_changed_in_process(&files, 0);
+    if (changed)
+        reply->problem = FORMAT(arena, "%s has just been replaced", changed);
+    else
+        reply->files = files;
+}
 
 static void answer(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena)
@@ -39,6 +52,8 @@ static void answer(struct reply *reply, struct session *session, const struct re
         serve_check(reply, session, request, arena);
     else
         serve_tune(reply, session, request, arena);
+    if (request->list_files)
+        list_files(reply, session, arena);
 }
 
 /* A measured process ends as a program does, with the driver's and libkiln's exit handlers. */

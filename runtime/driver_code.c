@@ -17,9 +17,9 @@ enum {
     MOST_DEVICES = 64
 };
 
-static KILN_SCHEMA(file_schema, struct kiln_driver_file,
-                   KILN_FIELD(1, TEXT, struct kiln_driver_file, name, NULL),
-                   KILN_FIELD(2, BYTES, struct kiln_driver_file, contents, NULL));
+static KILN_SCHEMA(file_schema, struct kiln_code_file,
+                   KILN_FIELD(1, TEXT, struct kiln_code_file, name, NULL),
+                   KILN_FIELD(2, BYTES, struct kiln_code_file, contents, NULL));
 KILN_SCHEMA(kiln_driver_code_schema, struct kiln_driver_code,
             KILN_FIELD(1, RECORDS, struct kiln_driver_code, files, &file_schema));
 
@@ -35,7 +35,7 @@ bool kiln_driver_code_read(struct kiln_driver_code *out, struct kiln_bytes blob,
     const struct kiln_code_cache *cache = kiln_code_cache_of(kiln_traits_of(target));
     if (!cache || kiln_fields_decode(out, &kiln_driver_code_schema, blob, arena) != KILN_OK)
         return false;
-    KILN_EACH (const struct kiln_driver_file, file, out->files)
+    KILN_EACH (const struct kiln_code_file, file, out->files)
         if (!cache->is_entry(file->name, file->contents))
             return false;
     return true;
@@ -137,7 +137,7 @@ static bool add_file(const char *path, struct kiln_bytes contents)
 static void place_files(const struct kiln_resolver *resolver, const struct kiln_driver_code *code,
                         const char *folder, struct kiln_arena *arena)
 {
-    KILN_EACH (const struct kiln_driver_file, file, code->files) {
+    KILN_EACH (const struct kiln_code_file, file, code->files) {
         struct kiln_file_info info;
         char *path = kiln_arena_format(arena, "%s/%s", folder, file->name);
         if (!path || kiln_system_lstat(&info, path))

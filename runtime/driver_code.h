@@ -8,7 +8,7 @@
 
 #include "runtime/resolver.h"
 
-struct kiln_driver_file {
+struct kiln_code_file {
     const char *name; /* from the cache's folder */
     struct kiln_bytes contents;
 };
@@ -16,7 +16,7 @@ struct kiln_driver_file {
 /* A blob of KILN_DRIVER_CODE. */
 struct kiln_driver_code {
     struct {
-        struct kiln_driver_file *items;
+        struct kiln_code_file *items;
         size_t count;
     } files;
 };

@@ -1,6 +1,7 @@
 #include "runtime/resolve.h"
 
 #include "cache/fail.h"
+#include "runtime/learned.h"
 #include "runtime/machine.h"
 #include "runtime/miss.h"
 
@@ -45,10 +46,13 @@ static kiln_status fetch_place(const struct search *search, struct kiln_hit *hit
     if (position == resolver->bundle_count + PLACE_MACHINE && resolver->machine)
         return kiln_machine_read(&hit->machine, &hit->changed, hit->entry_key,
                                  hit->device->id != NULL, keep, error);
-    if (position == resolver->bundle_count + PLACE_LOCAL && resolver->local.folder)
-        return kiln_local_read(&hit->cached, &resolver->local, hit->entry_key, !question->peek,
-                               keep, error);
-    return KILN_OK;
+    if (position != resolver->bundle_count + PLACE_LOCAL || !resolver->local.folder)
+        return KILN_OK;
+    const kiln_status status = kiln_local_read(&hit->cached, &resolver->local, hit->entry_key,
+                                               !question->peek, keep, error);
+    if (hit->cached && kiln_learned_is_stale(hit->cached, hit->device->id != NULL, search->arena))
+        hit->cached = NULL;
+    return status;
 }
 
 /* A binary is no use without its entry, which has what the binary lost. */

@@ -7,6 +7,8 @@
 
 #include <kiln/kiln.h>
 
+struct kiln_miss;
+
 /* Read-only once its bundles are added, so threads may share it. */
 struct kiln_resolver {
     const cl_icd_dispatch *cl;
@@ -16,6 +18,7 @@ struct kiln_resolver {
     kiln_error *skipped;     /* why the first bundle that would not open did not, or NULL */
     bool machine;            /* whether the machine's builds are searched, after the bundles */
     struct kiln_local local; /* searched last */
+    void (*learn)(const struct kiln_miss *miss); /* takes what would be stored there, or NULL */
 };
 
 /* Adds the environment's flags to `flags`, and takes the local cache from it. */

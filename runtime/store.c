@@ -1,6 +1,5 @@
 #include "runtime/store.h"
 
-#include "cache/cached.h"
 #include "runtime/clock.h"
 #include "runtime/drivers/traits.h"
 #include "runtime/export.h"
@@ -17,12 +16,10 @@ enum {
 
 /* Owns all that it needs, so that it can outlive its runtime. */
 struct job {
-    struct job *next;
+    struct kiln_chore chore;
     struct kiln_local local;
-    const cl_icd_dispatch *cl;
-    cl_program program; /* retained, or NULL if there is nothing to export; guarded by the lock */
     cl_device_id device;
-    bool replace; /* an entry that is there may be the one that failed */
+    bool replace;
     bool log;
     struct kiln_cached cached;
 };
@@ -31,18 +28,18 @@ struct job {
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    struct job *jobs;     /* the thread runs while there are any, and works on the first */
-    cl_program exporting; /* what the thread is passing to the driver now */
+    struct kiln_chore *chores; /* the thread runs while there are any, and works on the first */
+    cl_program exporting;      /* what the thread is passing to the driver now */
     uint64_t deadline;
     uint64_t last_call; /* the deadline of an export that exit found under way */
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
-/* The parent's jobs are the parent's to finish, and may be half made: the child starts anew. */
+/* The parent's chores are the parent's to finish, and may be half made: the child starts anew. */
 KILN_AFTER_FORK(empty_queue)
 {
     kiln_lock_reset(&queue.lock);
     pthread_cond_init(&queue.changed, NULL);
-    queue.jobs = NULL;
+    queue.chores = NULL;
     queue.exporting = NULL;
     queue.last_call = 0;
 }
@@ -51,10 +48,10 @@ static bool export_entry(struct job *job, cl_program program, struct kiln_arena 
 {
     struct kiln_entry entry = {.state = KILN_ENTRY_PLAIN};
     struct kiln_bytes binary;
-    if (kiln_export_kernels(&entry.kernels, job->cl, program, job->device, arena) ||
-        kiln_export_binary(&binary, job->cl, program, job->device, arena))
+    if (kiln_export_kernels(&entry.kernels, job->chore.cl, program, job->device, arena) ||
+        kiln_export_binary(&binary, job->chore.cl, program, job->device, arena))
         return false;
-    entry.log = kiln_build_log(job->cl, program, job->device, arena);
+    entry.log = kiln_build_log(job->chore.cl, program, job->device, arena);
     kiln_cached_add_entry(&job->cached, entry, binary, (struct kiln_bytes){0});
     return true;
 }
@@ -63,13 +60,13 @@ static bool export_entry(struct job *job, cl_program program, struct kiln_arena 
 static bool export_program(struct job *job, bool wanted, struct kiln_arena *arena)
 {
     pthread_mutex_lock(&queue.lock);
-    cl_program program = queue.exporting = job->program;
-    job->program = NULL;
+    cl_program program = queue.exporting = job->chore.program;
+    job->chore.program = NULL;
     pthread_mutex_unlock(&queue.lock);
     if (!program)
         return false;
     const bool exported = wanted && export_entry(job, program, arena);
-    job->cl->clReleaseProgram(program);
+    job->chore.cl->clReleaseProgram(program);
     pthread_mutex_lock(&queue.lock);
     queue.exporting = NULL;
     pthread_cond_broadcast(&queue.changed);
@@ -78,8 +75,9 @@ static bool export_program(struct job *job, bool wanted, struct kiln_arena *aren
 }
 
 /* The source goes first, so that it is there for `kiln cache finish` if the export never ends. */
-static void run(struct job *job)
+static void run_job(struct kiln_chore *chore)
 {
+    struct job *job = (struct job *)chore;
     struct kiln_arena arena = {0};
     const struct kiln_key key = kiln_entry_key(job->cached.variant, job->cached.target);
     const struct kiln_bundle *old = NULL;
@@ -97,10 +95,11 @@ static void run(struct job *job)
     kiln_arena_release(&arena);
 }
 
-static void free_job(struct job *job)
+static void destroy_job(struct kiln_chore *chore)
 {
-    if (job->program)
-        job->cl->clReleaseProgram(job->program);
+    struct job *job = (struct job *)chore;
+    if (chore->program)
+        chore->cl->clReleaseProgram(chore->program);
     kiln_cached_release(&job->cached);
     free(job->local.folder);
     free(job);
@@ -108,11 +107,11 @@ static void free_job(struct job *job)
 
 static void *work(void *first)
 {
-    for (struct job *job = first, *next; job; job = next) {
-        run(job);
+    for (struct kiln_chore *chore = first, *next; chore; chore = next) {
+        chore->run(chore);
         pthread_mutex_lock(&queue.lock);
-        next = queue.jobs = job->next;
-        free_job(job); /* its program is gone, so this does not call the driver */
+        next = queue.chores = chore->next;
+        chore->destroy(chore); /* its program is gone, so this does not call the driver */
         pthread_cond_broadcast(&queue.changed);
         pthread_mutex_unlock(&queue.lock);
     }
@@ -130,26 +129,26 @@ void kiln_store_wait(void)
 {
     pthread_mutex_lock(&queue.lock);
     const uint64_t deadline = queue.deadline;
-    while (queue.jobs && await_change(deadline))
+    while (queue.chores && await_change(deadline))
         ;
     pthread_mutex_unlock(&queue.lock);
 }
 
-/* Releases what the jobs hold of one program, or with NULL of all. Unlocks for each release. */
+/* Releases what the chores hold of one program, or with NULL of all. Unlocks for each release. */
 static void let_go(cl_program only)
 {
-    for (struct job *job = queue.jobs; job;) {
-        cl_program program = job->program;
+    for (struct kiln_chore *chore = queue.chores; chore;) {
+        cl_program program = chore->program;
         if (!program || (only && program != only)) {
-            job = job->next;
+            chore = chore->next;
             continue;
         }
-        const cl_icd_dispatch *cl = job->cl;
-        job->program = NULL;
+        const cl_icd_dispatch *cl = chore->cl;
+        chore->program = NULL;
         pthread_mutex_unlock(&queue.lock);
         cl->clReleaseProgram(program);
         pthread_mutex_lock(&queue.lock);
-        job = queue.jobs;
+        chore = queue.chores;
     }
 }
 
@@ -175,39 +174,47 @@ void kiln_store_withdraw(cl_program program)
     pthread_mutex_unlock(&queue.lock);
 }
 
-static bool enqueue(struct job *job)
+static bool enqueue(struct kiln_chore *chore)
 {
     /* Registered each time, so that it runs before the destructors that this build registered. */
     if (atexit(kiln_store_stop))
         return false;
     pthread_mutex_lock(&queue.lock);
-    struct job **last = &queue.jobs;
+    struct kiln_chore **last = &queue.chores;
     while (*last)
         last = &(*last)->next;
     pthread_t thread;
     const bool queued =
-        queue.jobs || (kiln_thread_start(&thread, work, job) && !pthread_detach(thread));
+        queue.chores || (kiln_thread_start(&thread, work, chore) && !pthread_detach(thread));
     if (queued) {
-        *last = job;
+        *last = chore;
         queue.deadline = kiln_nanoseconds() + GRACE_NANOSECONDS;
     }
     pthread_mutex_unlock(&queue.lock);
     return queued;
 }
 
-static void describe(struct kiln_cached *cached, const struct kiln_device *device,
-                     const struct kiln_wanted *wanted)
+void kiln_store_later(struct kiln_chore *chore)
 {
+    if (!enqueue(chore))
+        chore->destroy(chore);
+}
+
+void kiln_store_describe(struct kiln_cached *cached, const struct kiln_miss *miss)
+{
+    const struct kiln_wanted *wanted = miss->wanted;
     struct kiln_program program = wanted->program;
-    struct kiln_variant variant = {
-        .key = wanted->key, .options = wanted->own_options, .optional = true};
+    struct kiln_variant variant = {.key = wanted->key,
+                                   .options = wanted->own_options,
+                                   .optional = true,
+                                   .may_fail = miss->failed};
     if (!*program.name &&
         !kiln_unit_to_program(&program, &variant.options, &wanted->unit, &cached->arena)) {
         cached->failed = true;
         return;
     }
     variant.program = program.name;
-    kiln_cached_describe(cached, &device->target, &program, &variant, &wanted->unit);
+    kiln_cached_describe(cached, &miss->device->target, &program, &variant, &wanted->unit);
 }
 
 /* The driver read the headers for itself, and one may have changed since they were keyed. */
@@ -224,24 +231,44 @@ static bool still_keyed(const struct kiln_wanted *wanted)
     return same;
 }
 
-void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_device *device,
-                        const struct kiln_wanted *wanted, cl_program program, kiln_reason reason)
+static void store(const struct kiln_resolver *resolver, const struct kiln_miss *miss,
+                  cl_program program)
 {
-    if (!resolver->local.folder || resolver->flags & KILN_FLAG_DISABLE || wanted->unkeyable ||
-        !still_keyed(wanted))
+    if (!resolver->local.folder || resolver->flags & KILN_FLAG_DISABLE || miss->wanted->unkeyable ||
+        !still_keyed(miss->wanted))
         return;
+    if (resolver->learn) {
+        resolver->learn(miss);
+        return;
+    }
     struct job *job = calloc(1, sizeof *job);
     if (!job)
         return;
+    job->chore = (struct kiln_chore){run_job, destroy_job, .cl = resolver->cl};
     job->local = (struct kiln_local){strdup(resolver->local.folder), resolver->local.limit};
-    job->cl = resolver->cl;
-    job->device = device->id;
-    job->replace = reason == KILN_REASON_DAMAGED || reason == KILN_REASON_REJECTED;
+    job->device = miss->device->id;
+    job->replace = miss->refused;
     job->log = resolver->flags & KILN_FLAG_LOG;
-    describe(&job->cached, device, wanted);
-    if (program && !wanted->unverified && !kiln_traits_of(&device->target)->exports_only_alone &&
-        !job->cl->clRetainProgram(program))
-        job->program = program;
-    if (!job->local.folder || !enqueue(job))
-        free_job(job);
+    kiln_store_describe(&job->cached, miss);
+    if (program && !miss->wanted->unverified &&
+        !kiln_traits_of(&miss->device->target)->exports_only_alone &&
+        !resolver->cl->clRetainProgram(program))
+        job->chore.program = program;
+    if (job->local.folder)
+        kiln_store_later(&job->chore);
+    else
+        destroy_job(&job->chore);
+}
+
+void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_device *device,
+                        const struct kiln_wanted *wanted, cl_program program, kiln_reason reason)
+{
+    const bool refused = reason == KILN_REASON_DAMAGED || reason == KILN_REASON_REJECTED;
+    store(resolver, &(struct kiln_miss){device, wanted, .refused = refused}, program);
+}
+
+void kiln_store_failure(const struct kiln_resolver *resolver, const struct kiln_device *device,
+                        const struct kiln_wanted *wanted)
+{
+    store(resolver, &(struct kiln_miss){device, wanted, .failed = true}, NULL);
 }

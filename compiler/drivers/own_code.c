@@ -22,7 +22,7 @@ void serve_driver_code(struct reply *reply, const struct session *session, struc
     for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
         if (entry->fts_info != FTS_F)
             continue;
-        struct kiln_driver_file file = {
+        struct kiln_code_file file = {
             .name = FORMAT(arena, "%s", entry->fts_path + strlen(session->cache) + 1)};
         if (kiln_file_read(&file.contents, entry->fts_path, arena, NULL) == KILN_OK &&
             cache->is_entry(file.name, file.contents))

@@ -26,7 +26,8 @@ static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(13, BOOL, T, guess, NULL),       //
                    KILN_FIELD(14, U32, T, tuning_level, NULL), //
                    KILN_FIELD(15, TEXT, T, libkiln, NULL),     //
-                   KILN_FIELD(16, BOOL, T, after_boot, NULL));
+                   KILN_FIELD(16, BOOL, T, after_boot, NULL),  //
+                   KILN_FIELD(40, BOOL, T, list_files, NULL));
 #undef T
 
 #define T struct device
@@ -75,7 +76,8 @@ static KILN_SCHEMA(reply_schema, T,                       //
                    KILN_FIELD(6, BYTES, T, binary, NULL), //
                    KILN_FIELD(7, BYTES, T, spare, NULL),
                    KILN_FIELD(8, RECORD, T, measurement, &measurement_schema),
-                   KILN_FIELD(9, RECORD, T, finding, &finding_schema));
+                   KILN_FIELD(9, RECORD, T, finding, &finding_schema), //
+                   KILN_FIELD(40, RECORD, T, files, &kiln_driver_files_schema));
 #undef T
 
 static bool transfer(int channel, uint8_t *bytes, size_t size, bool sending)

@@ -4,6 +4,7 @@
 #define KILN_COMPILER_WORKER_MESSAGES_H
 
 #include "cache/unit.h"
+#include "runtime/driver_files.h"
 
 enum request_kind {
     REQUEST_DEVICES = 1, /* list them */
@@ -36,6 +37,7 @@ struct request {
     struct kiln_unit unit;
     struct kiln_launches launches;
     enum finishing finishing;
+    bool list_files; /* of the driver, once it has compiled */
 
     struct kiln_entry entry;
     struct kiln_bytes binary, spare;
@@ -95,6 +97,7 @@ struct reply {
     struct kiln_bytes binary, spare;
     struct measurement measurement;
     struct finding finding;
+    struct kiln_driver_files files;
 };
 
 /* Each returns false if the other side is gone. What is received lives in `arena`. */

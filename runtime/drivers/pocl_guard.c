@@ -24,6 +24,7 @@ struct driver {
 };
 
 static const struct driver *_Atomic drivers;
+static kiln_launch_watcher *_Atomic watching;
 static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t export_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -128,6 +129,14 @@ static uint64_t hash_sizes(uint64_t hash, const size_t *sizes, cl_uint dimension
     return hash;
 }
 
+static cl_int report(const struct kiln_enqueued *launch, cl_int code)
+{
+    kiln_launch_watcher *watcher = watching;
+    if (watcher && code == CL_SUCCESS)
+        watcher(launch);
+    return code;
+}
+
 static cl_int CL_API_CALL enqueue_range(cl_command_queue queue, cl_kernel kernel,
                                         cl_uint dimensions, const size_t *offset,
                                         const size_t *global, const size_t *local,
@@ -139,8 +148,9 @@ static cl_int CL_API_CALL enqueue_range(cl_command_queue queue, cl_kernel kernel
         hash_sizes(hash_sizes(hash_sizes(1, offset, valid), global, valid), local, valid);
     if (!ensure_code(driver, kernel, shape))
         return CL_OUT_OF_RESOURCES;
-    return driver->enqueue_range(queue, kernel, dimensions, offset, global, local, wait_count,
-                                 waits, event);
+    return report(&(struct kiln_enqueued){kernel, dimensions, offset, global, local, shape},
+                  driver->enqueue_range(queue, kernel, dimensions, offset, global, local,
+                                        wait_count, waits, event));
 }
 
 static cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
@@ -149,7 +159,9 @@ static cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel kernel,
     const struct driver *driver = find_driver(((struct icd_object *)queue)->table);
     if (!ensure_code(driver, kernel, 0))
         return CL_OUT_OF_RESOURCES;
-    return driver->enqueue_task(queue, kernel, wait_count, waits, event);
+    const size_t one = 1;
+    return report(&(struct kiln_enqueued){kernel, 1, .global = &one, .local = &one},
+                  driver->enqueue_task(queue, kernel, wait_count, waits, event));
 }
 
 /* The kernel copies one byte onto itself, and reports a page where a store would be a fault. */
@@ -217,6 +229,13 @@ const cl_icd_dispatch *kiln_pocl_guard_launches(const cl_icd_dispatch *cl, cl_de
         guarded = replace_entries(object->loader_table, driver);
     pthread_mutex_unlock(&driver_lock);
     return guarded ? object->table : NULL;
+}
+
+void kiln_pocl_guard_watch(const cl_icd_dispatch *cl, cl_device_id device,
+                           kiln_launch_watcher *watcher)
+{
+    watching = watcher;
+    kiln_pocl_guard_launches(cl, device);
 }
 
 struct kiln_pocl_guard *kiln_pocl_guard_new(const cl_icd_dispatch *driver)

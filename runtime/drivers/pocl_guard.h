@@ -10,6 +10,7 @@
 #ifndef KILN_RUNTIME_DRIVERS_POCL_GUARD_H
 #define KILN_RUNTIME_DRIVERS_POCL_GUARD_H
 
+#include "runtime/drivers/enqueued.h"
 #include "runtime/drivers/pocl_code.h"
 #include "runtime/drivers/pocl_export.h"
 
@@ -34,6 +35,10 @@ struct kiln_pocl_guard {
 
 /* Gets in front of the launches on a device's driver. Returns its table, or NULL if it has none. */
 const cl_icd_dispatch *kiln_pocl_guard_launches(const cl_icd_dispatch *cl, cl_device_id device);
+
+/* Its `watch_launches` trait. There is one watcher for all devices. */
+void kiln_pocl_guard_watch(const cl_icd_dispatch *cl, cl_device_id device,
+                           kiln_launch_watcher *watcher);
 
 /* An empty guard for programs of that driver, in its own arena. NULL when memory runs out. */
 struct kiln_pocl_guard *kiln_pocl_guard_new(const cl_icd_dispatch *driver);

@@ -1,6 +1,7 @@
 #include "runtime/drivers/traits.h"
 
 #include "runtime/drivers/pocl.h"
+#include "runtime/drivers/pocl_guard.h"
 
 #include <stdlib.h>
 
@@ -23,6 +24,8 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .loads_in_parallel = true,
             .exports_only_alone = true, /* it compiles every kernel to export */
             .create_program = kiln_pocl_create_program,
+            .watch_launches = kiln_pocl_guard_watch,
+            .large_grid = 65535,
         },
     /* It gains nothing from loading on threads: one costs a quarter more, and four double it. */
     [KILN_DRIVER_NVIDIA] =

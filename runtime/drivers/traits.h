@@ -3,6 +3,7 @@
 #define KILN_RUNTIME_DRIVERS_TRAITS_H
 
 #include "cache/dialect.h"
+#include "runtime/drivers/enqueued.h"
 
 enum kiln_driver {
     KILN_DRIVER_POCL,
@@ -44,6 +45,14 @@ struct kiln_traits {
      * that the program can be asked for its binaries. Returns false to leave them to that call.
      */
     bool (*create_program)(struct kiln_creation *creation);
+
+    /*
+     * For a driver that compiles code for each shape of launch: reports the device's launches from
+     * now on. A shape is the local size, whether there is an offset, and whether the grid is large.
+     */
+    void (*watch_launches)(const cl_icd_dispatch *cl, cl_device_id device,
+                           kiln_launch_watcher *watcher);
+    uint32_t large_grid; /* the least global size that is */
 };
 
 extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];

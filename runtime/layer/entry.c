@@ -130,6 +130,7 @@ static void wake(void)
 {
     settle();
     kiln_module_wake();
+    kiln_presence_wake();
 }
 
 void kiln_wake(void)

@@ -58,3 +58,7 @@ void kiln_presence_start(cl_icd_dispatch *hooks)
         kiln_module_start(hooks);
     kiln_vendor_hook(hooks);
 }
+
+void kiln_presence_wake(void)
+{
+}
