@@ -25,8 +25,10 @@ KILN_CFLAGS = -std=c11 $(WARNINGS) -pthread -fPIC -fno-semantic-interposition \
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections -Wl,--as-needed
 
 CACHE_LIBS := -lz -lxxhash
-RUNTIME_LIBS := -lOpenCL $(CACHE_LIBS)
-COMMAND_LIBS := -lyaml -ljansson -ldl -lm $(RUNTIME_LIBS)
+RUNTIME_LIBS := -ldl $(CACHE_LIBS)
+COMMAND_LIBS := -lyaml -ljansson -lm $(RUNTIME_LIBS)
+# Only for examples and tests, which make OpenCL calls of their own. See runtime/loader.h.
+OPENCL_LIBS := -lOpenCL
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
 CACHE_OBJECTS := $(call objects,cache/*.c cache/*/*.c)
@@ -39,12 +41,13 @@ EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runti
 
 # What programs inside this tree link with.
 ARCHIVES := $(BUILD)/lib/libkiln-tensor.a $(BUILD)/lib/libkiln.a
+PRODUCTS := $(BUILD)/bin/kiln $(ARCHIVES) $(ARCHIVES:.a=.so) $(MODULES)
 
 .PHONY: all check check-asan check-tsan fuzz check-programs bench bench-programs lint install uninstall dist clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/bin/kiln $(ARCHIVES) $(ARCHIVES:.a=.so) $(MODULES) $(EXAMPLES) ## build everything
+all: $(PRODUCTS) $(EXAMPLES) ## build everything
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -69,19 +72,18 @@ $(BUILD)/lib/libkiln-tensor.a: $(TENSOR_OBJECTS)
 
 # It calls only libkiln's public functions, and holds a private copy of the helpers that it uses.
 $(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_OBJECTS) $(CACHE_OBJECTS) \
-    $(call objects,runtime/info.c runtime/loader.c) $(BUILD)/lib/libkiln.so \
+    $(call objects,runtime/info.c runtime/loader*.c) $(BUILD)/lib/libkiln.so \
     runtime/tensor/libkiln-tensor.map
 	$(LINK) -shared -Wl,-soname,libkiln-tensor.so.$(ABI) -Wl,--version-script=$(filter %.map,$^) \
 	    $(filter-out %.map,$^) $(RUNTIME_LIBS) -o $@
 
-# The modules get in front of a program's OpenCL loader, so they link with none.
 $(BUILD)/lib/libkiln-layer.so: $(call objects,runtime/layer/serve/*.c runtime/layer/named.c)
 $(BUILD)/lib/libkiln-machine.so: $(call objects,runtime/layer/serve/*.c runtime/layer/machine/*.c)
 $(BUILD)/lib/libkiln-record.so: $(call objects,runtime/layer/record/*.c runtime/layer/named.c)
 $(MODULES): $(filter-out %/named.o,$(call objects,runtime/layer/*.c)) $(BUILD)/lib/libkiln.a \
     runtime/layer/module.map
 	$(LINK) -shared -Wl,-z,nodelete -Wl,-Bsymbolic -Wl,--version-script=$(filter %.map,$^) \
-	    $(filter %.o,$^) $(filter %.a,$^) -ldl $(CACHE_LIBS) -o $@
+	    $(filter %.o,$^) $(filter %.a,$^) $(RUNTIME_LIBS) -o $@
 
 # The command finds them relative to itself, so that an installed tree can be moved.
 LIBDIR_FROM_BINDIR := $(shell realpath -m --relative-to="$(BINDIR)" "$(LIBDIR)")
@@ -100,7 +102,7 @@ $(BUILD)/bin/kiln: $(COMMAND_OBJECTS) $(ARCHIVES)
 
 $(BUILD)/examples/%: $(BUILD)/obj/runtime/examples/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(RUNTIME_LIBS) -lm -o $@
+	$(LINK) $^ $(OPENCL_LIBS) $(RUNTIME_LIBS) -lm -o $@
 
 # ---- Tests ---------------------------------------------------------------------------------------
 
@@ -110,19 +112,20 @@ TEST_PROGRAMS := $(patsubst tests/programs/%.c,$(BUILD)/tests/%,$(wildcard tests
 $(BUILD)/lib/libcommand.a: $(filter-out %/compiler/main.o,$(COMMAND_OBJECTS))
 $(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
 TEST_ARCHIVES := $(BUILD)/lib/libsupport.a $(BUILD)/lib/libcommand.a $(ARCHIVES)
+TEST_LIBS := $(OPENCL_LIBS) $(COMMAND_LIBS)
 
 # Nothing refers to a Criterion test: collecting sections would drop them all, and the run would pass.
 $(BUILD)/tests/unit: $(call objects,tests/unit/*.c) $(TEST_ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) -Wl,--no-gc-sections $^ -lcriterion $(COMMAND_LIBS) -o $@
+	$(LINK) -Wl,--no-gc-sections $^ -lcriterion $(TEST_LIBS) -o $@
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/programs/%.o $(TEST_ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(LDLIBS) $(COMMAND_LIBS) -o $@
+	$(LINK) $^ $(LDLIBS) $(TEST_LIBS) -o $@
 
 $(BUILD)/tests/check-kernels: $(call objects,tests/kernels/*.c) $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(RUNTIME_LIBS) -lm -o $@
+	$(LINK) $^ $(OPENCL_LIBS) $(RUNTIME_LIBS) -lm -o $@
 
 FAKE_OBJECTS := $(call objects,tests/fake/*.c)
 $(FAKE_OBJECTS): WARNINGS += -Wno-unused-parameter
@@ -135,7 +138,7 @@ $(BUILD)/tests/tracer.so: $(BUILD)/obj/tests/layers/tracer.o
 $(BUILD)/tests/client.so: $(BUILD)/obj/tests/programs/client.o
 $(BUILD)/tests/tracer.so $(BUILD)/tests/client.so:
 	@mkdir -p $(@D)
-	$(LINK) -shared $^ -lOpenCL -o $@
+	$(LINK) -shared $^ $(OPENCL_LIBS) -o $@
 
 check-programs: $(BUILD)/tests/tracer.so $(BUILD)/tests/client.so
 # tests/support/inject.c can fail each of these calls.
@@ -146,7 +149,7 @@ $(BUILD)/tests/inject: LDLIBS += $(call wrap,$(INJECTED))
 $(BUILD)/tests/inject-layer: $(call objects,tests/programs/inject.c runtime/layer/*.c \
     runtime/layer/serve/*.c) $(TEST_ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(call wrap,$(INJECTED)) $(COMMAND_LIBS) -o $@
+	$(LINK) $^ $(call wrap,$(INJECTED)) $(TEST_LIBS) -o $@
 
 check-programs: $(BUILD)/tests/check-kernels $(BUILD)/tests/libfake.so $(BUILD)/tests/inject-layer
 check-programs: all $(BUILD)/tests/unit $(TEST_PROGRAMS)
@@ -184,7 +187,7 @@ fuzz: ## fuzz each parser briefly; FUZZ_SECONDS=600 FUZZERS=bundle for a real ru
 BENCH_PROGRAMS := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(TEST_ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(COMMAND_LIBS) -o $@
+	$(LINK) $^ $(TEST_LIBS) -o $@
 
 bench-programs: all $(BENCH_PROGRAMS) $(BUILD)/tests/libfake.so $(BUILD)/tests/clblast
 check-programs: bench-programs
@@ -244,7 +247,7 @@ remove_link = $(remove_copy)
 remove_fill = $(remove_copy)
 remove_man = $(remove_copy)
 
-install: all ## install under PREFIX and LIBDIR, staged in DESTDIR
+install: $(PRODUCTS) ## install under PREFIX and LIBDIR, staged in DESTDIR
 	$(call installed,put)
 
 uninstall: ## remove what install put there, given the same variables

@@ -12,7 +12,7 @@ static cl_kernel create_again(kiln_runtime *runtime, struct kiln_key request, co
     cl_program program = slot && slot->state == KILN_SLOT_READY ? slot->program : NULL;
     pthread_mutex_unlock(&runtime->lock);
     const char *colon = strrchr(name, ':');
-    return program ? clCreateKernel(program, colon ? colon + 1 : name, NULL) : NULL;
+    return program ? kiln_loader.clCreateKernel(program, colon ? colon + 1 : name, NULL) : NULL;
 }
 
 static kiln_status acquire_kernel(struct kiln_acquisition *request, kiln_runtime *runtime,
@@ -24,7 +24,8 @@ static kiln_status acquire_kernel(struct kiln_acquisition *request, kiln_runtime
             return status;
         struct kiln_slot *slot = request->slot;
         cl_int code = CL_INVALID_KERNEL;
-        if ((request->kernel = clCreateKernel(slot->program, request->kernel_name, &code)))
+        if ((request->kernel =
+                 kiln_loader.clCreateKernel(slot->program, request->kernel_name, &code)))
             return KILN_OK;
         const bool from_source = slot->report.origin == KILN_ORIGIN_SOURCE;
         if (from_source ? code == CL_INVALID_KERNEL_NAME
@@ -91,7 +92,7 @@ static kiln_status acquire_program(cl_program *out, kiln_runtime *runtime,
             slot->proven ? CL_SUCCESS : kiln_try_kernels(&kiln_loader, slot->program);
         if (code == CL_SUCCESS) {
             slot->proven = true;
-            clRetainProgram(*out = slot->program);
+            kiln_loader.clRetainProgram(*out = slot->program);
             return KILN_OK;
         }
         kiln_slots_reject(runtime, slot, code);

@@ -47,7 +47,7 @@ static void load(kiln_runtime *runtime, const struct job *job)
         kiln_catalog_kernel(&program, &request.kernel_name, &catalog, job->name, NULL) == KILN_OK &&
         kiln_catalog_program(&wanted, &catalog, program, job->options, NULL) == KILN_OK &&
         kiln_slots_acquire(&request, runtime, NULL) == KILN_OK && request.kernel)
-        clReleaseKernel(request.kernel);
+        kiln_loader.clReleaseKernel(request.kernel);
     kiln_arena_release(&arena);
 }
 

@@ -46,7 +46,8 @@ static kiln_status describe_kernel(struct kiln_tuning *tuning, const kiln_report
                                    struct kiln_arena *arena, kiln_error **error)
 {
     cl_program program;
-    cl_int code = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+    cl_int code =
+        kiln_loader.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
     if (code == CL_SUCCESS)
         code =
             kiln_info_text(&tuning->kernel, &kiln_loader, (struct kiln_subject){.kernel = kernel},

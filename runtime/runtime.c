@@ -68,7 +68,8 @@ static kiln_status prepare_driver(const char *path, const struct kiln_bytes *mem
     const kiln_status status = add_bundles(&resolver, path, memory, error);
     if (status == KILN_OK) {
         kiln_driver_code_make_room(&resolver);
-        kiln_driver_code_place(&resolver, NULL);
+        if (kiln_loader_open(NULL) == KILN_OK)
+            kiln_driver_code_place(&resolver, NULL);
     }
     kiln_resolver_release(&resolver);
     return status;
@@ -93,14 +94,14 @@ static kiln_status open_runtime(kiln_runtime **out, const char *path,
 {
     kiln_options options;
     kiln_status status = read_options(&options, given, error);
-    if (status != KILN_OK)
+    if (status != KILN_OK || (status = kiln_loader_open(error)) != KILN_OK)
         return status;
-    const cl_int code = clRetainContext(context);
+    const cl_int code = kiln_loader.clRetainContext(context);
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clRetainContext");
     kiln_runtime *runtime = calloc(1, sizeof *runtime);
     if (!runtime) {
-        clReleaseContext(context);
+        kiln_loader.clReleaseContext(context);
         return KILN_FAIL_MEMORY(error);
     }
     *runtime = (kiln_runtime){
@@ -156,7 +157,7 @@ void kiln_close(kiln_runtime *runtime)
     kiln_slots_release(runtime);
     kiln_resolver_release(&runtime->resolver);
     kiln_arena_release(&runtime->arena);
-    clReleaseContext(runtime->context);
+    kiln_loader.clReleaseContext(runtime->context);
     pthread_cond_destroy(&runtime->settled);
     pthread_mutex_destroy(&runtime->lock);
     free(runtime->kernel_path);

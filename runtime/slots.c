@@ -221,9 +221,9 @@ kiln_status kiln_slots_acquire(struct kiln_acquisition *request, kiln_runtime *r
     pthread_mutex_unlock(&runtime->lock);
 
     if (unkept && request->kernel)
-        clReleaseKernel(request->kernel);
+        kiln_loader.clReleaseKernel(request->kernel);
     if (unkept)
-        clReleaseProgram(unkept);
+        kiln_loader.clReleaseProgram(unkept);
     return status;
 }
 
@@ -253,7 +253,7 @@ void kiln_slots_release(kiln_runtime *runtime)
         struct kiln_slot *slot = runtime->slots;
         runtime->slots = slot->next;
         if (slot->program)
-            clReleaseProgram(slot->program);
+            kiln_loader.clReleaseProgram(slot->program);
         kiln_error_free(slot->failure);
         kiln_arena_release(&slot->arena);
         free(slot);

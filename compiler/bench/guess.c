@@ -58,7 +58,7 @@ static struct kiln_kernels describe(const struct step *step, const struct sessio
         return kernels;
     if (kiln_export_kernels(&kernels, &kiln_loader, program, session->device.id, arena))
         kernels.count = 0;
-    clReleaseProgram(program);
+    kiln_loader.clReleaseProgram(program);
     return kernels;
 }
 

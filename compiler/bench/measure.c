@@ -77,7 +77,7 @@ static const char *prepare(struct run *run)
             return step_problem(run, i, "making its buffers", code);
     }
     kiln_bundle_close(binaries);
-    clFinish(run->queue);
+    kiln_loader.clFinish(run->queue);
     return NULL;
 }
 
@@ -104,7 +104,7 @@ static cl_int get_kernel(struct run *run, size_t i)
     if (!built)
         prepared->program = run->program;
     if (run->program)
-        prepared->kernel = clCreateKernel(run->program, step->launch.kernel, &code);
+        prepared->kernel = kiln_loader.clCreateKernel(run->program, step->launch.kernel, &code);
     return code;
 }
 
@@ -120,8 +120,8 @@ static cl_int launch(const struct run *run, size_t i)
     if (code != CL_SUCCESS)
         return code;
     /* clFinish() would succeed after a launch that failed on the device. */
-    code = clWaitForEvents(1, &event);
-    clReleaseEvent(event);
+    code = kiln_loader.clWaitForEvents(1, &event);
+    kiln_loader.clReleaseEvent(event);
     return code;
 }
 
@@ -213,7 +213,7 @@ static const char *open_device(struct run *run)
     if (problem)
         return problem;
     cl_int code;
-    run->queue = clCreateCommandQueue(session->context, session->device.id, 0, &code);
+    run->queue = kiln_loader.clCreateCommandQueue(session->context, session->device.id, 0, &code);
     return run->queue ? NULL : opencl_problem("clCreateCommandQueue", code, run->arena);
 }
 
@@ -254,14 +254,14 @@ static void release(struct run *run)
 {
     for (size_t i = 0; i < run->steps.count; i++) {
         struct prepared *prepared = &run->prepared[i];
-        clReleaseKernel(prepared->kernel);
+        kiln_loader.clReleaseKernel(prepared->kernel);
         if (prepared->program)
-            clReleaseProgram(prepared->program);
+            kiln_loader.clReleaseProgram(prepared->program);
         launch_data_release(&prepared->data);
     }
     run->libkiln.kiln_close(run->runtime);
-    clReleaseCommandQueue(run->queue);
-    clReleaseContext(run->session->context);
+    kiln_loader.clReleaseCommandQueue(run->queue);
+    kiln_loader.clReleaseContext(run->session->context);
 }
 
 void serve_measure(struct reply *reply, struct session *session, const struct request *request,

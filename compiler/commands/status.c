@@ -24,8 +24,11 @@ static void print_layer(const struct layer_state *layer)
     print_line("Kiln is %s", layer->enabled ? "on" : "off: `kiln enable` turns it on");
     if (layer->module)
         print_line("  layer   %s", layer->module);
-    print_line("  loader  %s%s", layer->loader.path,
-               layer->loader.route == ROUTE_NONE ? ", which has no layers" : "");
+    if (layer->loader.path)
+        print_line("  loader  %s%s", layer->loader.path,
+                   layer->loader.route == ROUTE_NONE ? ", which has no layers" : "");
+    else
+        print_line("  loader  none");
     if (layer->problem)
         print_line("  but     %s", layer->problem);
 }
@@ -112,7 +115,7 @@ static json_t *status_json(const struct layer_state *layer, const struct machine
         json_array_append_new(warnings, json_text(machine->problem));
     return json_pack("{sb sb so s{so so} so so so so}", "enabled", layer->enabled, "stale",
                      machine->stale, "layer", json_optional(layer->module), "loader", "path",
-                     json_text(layer->loader.path), "reads",
+                     json_optional(layer->loader.path), "reads",
                      json_optional(route_names[layer->loader.route]), "drivers", drivers, "bundles",
                      bundles, "leftovers", json_texts(&machine->gone), "warnings", warnings);
 }

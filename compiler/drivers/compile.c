@@ -75,5 +75,5 @@ void serve_compile(struct reply *reply, struct session *session, const struct re
     const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
     reply->entry.log = relocate(log, session, &request->unit, arena);
     export_program(reply, session, program, request, arena);
-    clReleaseProgram(program);
+    kiln_loader.clReleaseProgram(program);
 }

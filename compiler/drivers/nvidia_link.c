@@ -49,12 +49,13 @@ static bool load_cuda(struct cuda *cuda)
 static bool same_device(const struct cuda *cuda, int device, cl_device_id id)
 {
     cl_uchar uuid[CL_UUID_SIZE_KHR], wanted[CL_UUID_SIZE_KHR];
-    if (!clGetDeviceInfo(id, CL_DEVICE_UUID_KHR, sizeof wanted, wanted, NULL))
+    if (!kiln_loader.clGetDeviceInfo(id, CL_DEVICE_UUID_KHR, sizeof wanted, wanted, NULL))
         return !cuda->cuDeviceGetUuid(uuid, device) && !memcmp(uuid, wanted, sizeof uuid);
     int bus, slot;
     cl_int wanted_bus, wanted_slot;
-    return !clGetDeviceInfo(id, OPENCL_PCI_BUS, sizeof wanted_bus, &wanted_bus, NULL) &&
-           !clGetDeviceInfo(id, OPENCL_PCI_SLOT, sizeof wanted_slot, &wanted_slot, NULL) &&
+    return !kiln_loader.clGetDeviceInfo(id, OPENCL_PCI_BUS, sizeof wanted_bus, &wanted_bus, NULL) &&
+           !kiln_loader.clGetDeviceInfo(id, OPENCL_PCI_SLOT, sizeof wanted_slot, &wanted_slot,
+                                        NULL) &&
            !cuda->cuDeviceGetAttribute(&bus, CUDA_ATTRIBUTE_PCI_BUS, device) &&
            !cuda->cuDeviceGetAttribute(&slot, CUDA_ATTRIBUTE_PCI_DEVICE, device) &&
            bus == wanted_bus && slot == wanted_slot;

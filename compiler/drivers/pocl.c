@@ -79,7 +79,8 @@ static void compile_shapes(const struct baking *baking, struct kiln_pocl_kernel 
         kiln_build_binaries(&kiln_loader, baking->session->context, 1, &baking->session->device.id,
                             &bytes.size, &bytes.data, baking->request->options, &code);
     size_t size;
-    _exit(!program || clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    _exit(!program ||
+          kiln_loader.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
 }
 
 static bool add_shape(const struct baking *baking, struct kiln_pocl_kernel *kernel,
@@ -145,12 +146,12 @@ static struct kiln_bytes relink(struct kiln_bytes bitcode, const struct session 
                                 struct kiln_arena *arena)
 {
     const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
-    cl_program program = clCreateProgramWithBinary(builder.context, 1, builder.devices,
-                                                   &bitcode.size, &bitcode.data, NULL, NULL);
+    cl_program program = kiln_loader.clCreateProgramWithBinary(
+        builder.context, 1, builder.devices, &bitcode.size, &bitcode.data, NULL, NULL);
     if (!program)
         return bitcode;
     const struct kiln_bytes linked = kiln_pocl_bitcode_of(program, &builder, arena);
-    clReleaseProgram(program);
+    kiln_loader.clReleaseProgram(program);
     return linked.size ? linked : bitcode;
 }
 

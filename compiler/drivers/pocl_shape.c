@@ -50,16 +50,18 @@ static bool make_probe(struct probe *probe, struct session *session)
     struct reply reply = {0};
     serve_compile(&reply, session, &request, &session->arena);
     cl_device_id device = session->device.id;
-    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    cl_context context = kiln_loader.clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     if (!context || !reply.binary.size)
         return false;
     cl_int code;
     cl_program program = kiln_build_binaries(&kiln_loader, context, 1, &device, &reply.binary.size,
                                              &reply.binary.data, "", &code);
-    probe->queue = clCreateCommandQueue(context, device, 0, NULL);
-    probe->answer = clCreateBuffer(context, CL_MEM_WRITE_ONLY, 3 * sizeof(cl_ulong), NULL, NULL);
-    probe->kernel = program ? clCreateKernel(program, "probe", NULL) : NULL;
-    return probe->kernel && !clSetKernelArg(probe->kernel, 0, sizeof(cl_mem), &probe->answer);
+    probe->queue = kiln_loader.clCreateCommandQueue(context, device, 0, NULL);
+    probe->answer =
+        kiln_loader.clCreateBuffer(context, CL_MEM_WRITE_ONLY, 3 * sizeof(cl_ulong), NULL, NULL);
+    probe->kernel = program ? kiln_loader.clCreateKernel(program, "probe", NULL) : NULL;
+    return probe->kernel &&
+           !kiln_loader.clSetKernelArg(probe->kernel, 0, sizeof(cl_mem), &probe->answer);
 }
 
 static bool ask_local_size(struct kiln_launch *launch, struct session *session)
@@ -70,8 +72,8 @@ static bool ask_local_size(struct kiln_launch *launch, struct session *session)
     cl_ulong size[3];
     if (launch_enqueue(probe.queue, probe.kernel, &(struct kiln_launch){.global = launch->global},
                        NULL) ||
-        clEnqueueReadBuffer(probe.queue, probe.answer, CL_TRUE, 0, sizeof size, size, 0, NULL,
-                            NULL))
+        kiln_loader.clEnqueueReadBuffer(probe.queue, probe.answer, CL_TRUE, 0, sizeof size, size, 0,
+                                        NULL, NULL))
         return false;
     launch->local.dimensions = launch->global.dimensions;
     memcpy(launch->local.values, size, launch->local.dimensions * sizeof *size);
@@ -91,7 +93,8 @@ const char *pocl_shape_complete(struct kiln_launch *launch, const struct kiln_ke
         return "PoCL does not accept its global size";
 
     size_t room = 0;
-    clGetDeviceInfo(session->device.id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof room, &room, NULL);
+    kiln_loader.clGetDeviceInfo(session->device.id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof room,
+                                &room, NULL);
     for (uint32_t i = 0; i < 3; i++) {
         const uint64_t size = extent(&launch->local, i);
         if (required->dimensions && size != required->values[i])

@@ -3,6 +3,7 @@
 #include "cache/format.h"
 #include "compiler/launch/types.h"
 #include "compiler/memory.h"
+#include "runtime/loader.h"
 
 #include <stdlib.h>
 
@@ -38,8 +39,8 @@ cl_int launch_data_reset(const struct launch_data *data)
         uint8_t *bytes = must(calloc(1, size));
         if (type)
             fill(bytes, size, type, i + 1);
-        code = clEnqueueWriteBuffer(data->queue, data->buffers[i], CL_TRUE, 0, size, bytes, 0, NULL,
-                                    NULL);
+        code = kiln_loader.clEnqueueWriteBuffer(data->queue, data->buffers[i], CL_TRUE, 0, size,
+                                                bytes, 0, NULL, NULL);
         free(bytes);
     }
     return code;
@@ -53,8 +54,8 @@ cl_int launch_data_create(struct launch_data *out, cl_context context, cl_comman
     cl_int code = CL_SUCCESS;
     for (size_t i = 0; code == CL_SUCCESS && i < arguments.count; i++)
         if (arguments.items[i].kind == KILN_ARGUMENT_BUFFER)
-            out->buffers[i] = clCreateBuffer(context, CL_MEM_READ_WRITE,
-                                             (size_t)arguments.items[i].size, NULL, &code);
+            out->buffers[i] = kiln_loader.clCreateBuffer(
+                context, CL_MEM_READ_WRITE, (size_t)arguments.items[i].size, NULL, &code);
     return code == CL_SUCCESS ? launch_data_reset(out) : code;
 }
 
@@ -62,7 +63,7 @@ void launch_data_release(struct launch_data *data)
 {
     for (size_t i = 0; i < data->arguments.count; i++)
         if (data->buffers[i])
-            clReleaseMemObject(data->buffers[i]);
+            kiln_loader.clReleaseMemObject(data->buffers[i]);
     free(data->buffers);
     *data = (struct launch_data){0};
 }
@@ -73,11 +74,12 @@ cl_int launch_data_bind(const struct launch_data *data, cl_kernel kernel)
     for (cl_uint i = 0; code == CL_SUCCESS && i < data->arguments.count; i++) {
         const struct kiln_argument *argument = &data->arguments.items[i];
         if (argument->kind == KILN_ARGUMENT_VALUE)
-            code = clSetKernelArg(kernel, i, argument->value.size, argument->value.data);
+            code =
+                kiln_loader.clSetKernelArg(kernel, i, argument->value.size, argument->value.data);
         else if (argument->kind == KILN_ARGUMENT_LOCAL)
-            code = clSetKernelArg(kernel, i, (size_t)argument->size, NULL);
+            code = kiln_loader.clSetKernelArg(kernel, i, (size_t)argument->size, NULL);
         else
-            code = clSetKernelArg(kernel, i, sizeof(cl_mem), &data->buffers[i]);
+            code = kiln_loader.clSetKernelArg(kernel, i, sizeof(cl_mem), &data->buffers[i]);
     }
     return code;
 }
@@ -85,14 +87,14 @@ cl_int launch_data_bind(const struct launch_data *data, cl_kernel kernel)
 cl_int launch_data_checksum(uint64_t *out, const struct launch_data *data)
 {
     *out = 0;
-    cl_int code = clFinish(data->queue);
+    cl_int code = kiln_loader.clFinish(data->queue);
     for (size_t i = 0; code == CL_SUCCESS && i < data->arguments.count; i++) {
         if (!data->buffers[i])
             continue;
         const size_t size = (size_t)data->arguments.items[i].size;
         uint8_t *bytes = must(calloc(1, size));
-        code = clEnqueueReadBuffer(data->queue, data->buffers[i], CL_TRUE, 0, size, bytes, 0, NULL,
-                                   NULL);
+        code = kiln_loader.clEnqueueReadBuffer(data->queue, data->buffers[i], CL_TRUE, 0, size,
+                                               bytes, 0, NULL, NULL);
         *out = kiln_checksum((struct kiln_bytes){bytes, size}, *out);
         free(bytes);
     }
@@ -110,7 +112,7 @@ cl_int launch_enqueue(cl_command_queue queue, cl_kernel kernel, const struct kil
                       cl_event *event)
 {
     size_t offset[3], global[3], local[3];
-    return clEnqueueNDRangeKernel(
+    return kiln_loader.clEnqueueNDRangeKernel(
         queue, kernel, launch->global.dimensions, sizes_of(offset, &launch->offset),
         sizes_of(global, &launch->global), sizes_of(local, &launch->local), 0, NULL, event);
 }

@@ -6,6 +6,7 @@
 #include "compiler/folder.h"
 #include "compiler/modules.h"
 #include "compiler/print.h"
+#include "runtime/loader.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -26,10 +27,12 @@ static struct loader examine_loader(struct kiln_arena *arena)
 {
     Dl_info owner = {0};
     struct kiln_bytes library = {0};
-    const void *function = dlsym(RTLD_NEXT, "clGetPlatformIDs");
+    void *function = NULL;
+    if (kiln_loader_open(NULL) == KILN_OK)
+        memcpy(&function, &kiln_loader.clGetPlatformIDs, sizeof function);
     if (function && dladdr(function, &owner))
         kiln_file_read(&library, owner.dli_fname, arena, NULL);
-    struct loader loader = {.path = owner.dli_fname ? owner.dli_fname : "the OpenCL loader"};
+    struct loader loader = {.path = owner.dli_fname};
     const bool is_ocl_icd = mentions(library, "OCL_ICD_PLATFORM_SORT");
     if (mentions(library, "OPENCL_LAYER_PATH"))
         loader.route = ROUTE_LAYER_FILE;
@@ -53,7 +56,9 @@ struct layer_state layer_examine(struct kiln_arena *arena)
         return state;
     const char *file = state.loader.route == ROUTE_VENDOR_FILE ? VENDOR_FILE : LAYER_FILE;
     state.module = listed_library(file, arena);
-    if (state.loader.route == ROUTE_NONE)
+    if (!state.loader.path)
+        state.problem = "there is no OpenCL loader: install one, such as ocl-icd-libopencl1";
+    else if (state.loader.route == ROUTE_NONE)
         state.problem = FORMAT(arena,
                                "%s takes no layer from /etc/OpenCL, so programs that use this "
                                "loader need `kiln run`",

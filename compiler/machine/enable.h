@@ -16,7 +16,7 @@ enum loader_route {
 
 /* The loader that this command, and so a program with no loader of its own, is given. */
 struct loader {
-    const char *path;
+    const char *path; /* NULL if there is none */
     enum loader_route route;
     bool harmed_by_vendor_file; /* it has the fault that runtime/layer/machine/vendor.c covers up */
 };

@@ -83,11 +83,12 @@ static void wake_compiler(const struct device *device)
     struct session session = {0};
     if (session_open(&session, device->key))
         return;
-    cl_program program = clCreateProgramWithSource(session.context, 1, &source, NULL, NULL);
+    cl_program program =
+        kiln_loader.clCreateProgramWithSource(session.context, 1, &source, NULL, NULL);
     size_t size;
-    if (program && !clBuildProgram(program, 0, NULL, "", NULL, NULL) &&
-        clCreateKernel(program, "probe", NULL))
-        clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    if (program && !kiln_loader.clBuildProgram(program, 0, NULL, "", NULL, NULL) &&
+        kiln_loader.clCreateKernel(program, "probe", NULL))
+        kiln_loader.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
 }
 
 /* By contents, so that a package that is only installed again costs no build. */

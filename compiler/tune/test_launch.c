@@ -17,8 +17,8 @@ static kiln_status build_kernel(cl_kernel *out, const struct session *session, c
     if (status != KILN_OK)
         return status;
     cl_int code;
-    *out = clCreateKernel(program, name, &code);
-    clReleaseProgram(program);
+    *out = kiln_loader.clCreateKernel(program, name, &code);
+    kiln_loader.clReleaseProgram(program);
     if (code == CL_INVALID_KERNEL_NAME)
         return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "the variant has no such kernel");
     return kiln_check(code, "clCreateKernel", error);
@@ -33,7 +33,8 @@ static kiln_status bind_test_data(struct test_launch *test, const struct session
                          "the kernel takes %u arguments, and its `args` give %zu",
                          test->profile.argument_count, arguments.count);
     cl_int code;
-    if (!(trial->queue = clCreateCommandQueue(session->context, session->device.id, 0, &code)))
+    if (!(trial->queue =
+              kiln_loader.clCreateCommandQueue(session->context, session->device.id, 0, &code)))
         return KILN_FAIL_OPENCL(error, code, "clCreateCommandQueue");
     if ((code = launch_data_create(&test->data, session->context, trial->queue, arguments)))
         return KILN_FAIL_OPENCL(error, code, "making its buffers");
@@ -66,9 +67,9 @@ void test_launch_close(struct test_launch *test)
 {
     launch_data_release(&test->data);
     if (test->trial.kernel)
-        clReleaseKernel(test->trial.kernel);
+        kiln_loader.clReleaseKernel(test->trial.kernel);
     if (test->trial.queue)
-        clReleaseCommandQueue(test->trial.queue);
+        kiln_loader.clReleaseCommandQueue(test->trial.queue);
 }
 
 static bool is_untyped_buffer(const struct kiln_argument *argument)

@@ -56,7 +56,7 @@ static const char *check_binary(const struct session *session, const struct requ
     struct kiln_kernels loaded = {0};
     if (program) {
         code = kiln_export_kernels(&loaded, &kiln_loader, program, session->device.id, arena);
-        clReleaseProgram(program);
+        kiln_loader.clReleaseProgram(program);
     }
     if (!program || code != CL_SUCCESS)
         return FORMAT(arena, "the driver refused the binary with OpenCL error %d", (int)code);

@@ -2,6 +2,7 @@
 
 #include "cache/fail.h"
 #include "compiler/memory.h"
+#include "runtime/loader.h"
 
 kiln_status devices_list(struct devices *out, struct pool *pool, struct kiln_arena *arena,
                          kiln_error **error)
@@ -43,6 +44,8 @@ kiln_status devices_select(struct devices *out, struct devices all, struct kiln_
                            struct kiln_arena *arena, kiln_error **error)
 {
     *out = (struct devices){0};
+    if (!all.count && kiln_loader_open(error) != KILN_OK)
+        return KILN_ERROR_OPENCL;
     if (!all.count)
         return KILN_FAIL(
             error, KILN_ERROR_NOT_FOUND,

@@ -1,6 +1,8 @@
 /* Making or adopting an OpenCL context and queue, and handing them out. */
 #include "runtime/tensor/context.h"
 
+#include "runtime/loader.h"
+
 #include <stdlib.h>
 
 enum {
@@ -12,10 +14,10 @@ static cl_device_id find_device(cl_device_type type)
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     cl_device_id device;
-    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
+    if (kiln_loader.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
         return NULL;
     for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
-        if (clGetDeviceIDs(platforms[i], type, 1, &device, NULL) == CL_SUCCESS)
+        if (kiln_loader.clGetDeviceIDs(platforms[i], type, 1, &device, NULL) == CL_SUCCESS)
             return device;
     return NULL;
 }
@@ -25,12 +27,14 @@ static kiln_status pick_device(cl_device_id *out, cl_context handle, cl_device_i
                                kiln_error **error)
 {
     size_t size = 0;
-    if (clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size) != CL_SUCCESS || !size)
+    if (kiln_loader.clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size) != CL_SUCCESS ||
+        !size)
         return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_context is not valid");
     cl_device_id *devices = malloc(size);
     if (!devices)
         return KILN_FAIL_MEMORY(error);
-    const cl_int code = clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL);
+    const cl_int code =
+        kiln_loader.clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL);
     for (size_t i = 0; code == CL_SUCCESS && i < size / sizeof *devices; i++)
         if (i == 0 || devices[i] == preferred)
             *out = devices[i];
@@ -47,10 +51,12 @@ struct queue_info {
 static kiln_status describe_queue(struct queue_info *out, cl_command_queue queue,
                                   kiln_error **error)
 {
-    if (clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof out->handle, &out->handle, NULL) ||
-        clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof out->device, &out->device, NULL) ||
-        clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof out->properties, &out->properties,
-                              NULL))
+    if (kiln_loader.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof out->handle, &out->handle,
+                                          NULL) ||
+        kiln_loader.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof out->device, &out->device,
+                                          NULL) ||
+        kiln_loader.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof out->properties,
+                                          &out->properties, NULL))
         return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_command_queue is not valid");
     return KILN_OK;
 }
@@ -84,8 +90,8 @@ kiln_status kiln_context_check_buffer(const kiln_context *context, cl_mem buffer
 {
     cl_context handle;
     cl_mem_object_type type;
-    if (clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof handle, &handle, NULL) ||
-        clGetMemObjectInfo(buffer, CL_MEM_TYPE, sizeof type, &type, NULL) ||
+    if (kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof handle, &handle, NULL) ||
+        kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_TYPE, sizeof type, &type, NULL) ||
         type != CL_MEM_OBJECT_BUFFER)
         return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_mem is not a buffer");
     if (handle != context->session.handle)
@@ -98,13 +104,13 @@ kiln_status kiln_queue_after(cl_command_queue later, cl_command_queue earlier, k
     if (later == earlier)
         return KILN_OK;
     cl_event marker;
-    cl_int code = clEnqueueMarkerWithWaitList(earlier, 0, NULL, &marker);
+    cl_int code = kiln_loader.clEnqueueMarkerWithWaitList(earlier, 0, NULL, &marker);
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clEnqueueMarkerWithWaitList");
     /* OpenCL lets one queue wait for another's event only once that queue has been flushed. */
-    if ((code = clFlush(earlier)) == CL_SUCCESS)
-        code = clEnqueueBarrierWithWaitList(later, 1, &marker, NULL);
-    clReleaseEvent(marker);
+    if ((code = kiln_loader.clFlush(earlier)) == CL_SUCCESS)
+        code = kiln_loader.clEnqueueBarrierWithWaitList(later, 1, &marker, NULL);
+    kiln_loader.clReleaseEvent(marker);
     return kiln_check(code, "clEnqueueBarrierWithWaitList", error);
 }
 
@@ -114,11 +120,11 @@ static void close_session(struct kiln_session *session)
 {
     kiln_close(session->runtime);
     if (session->queue)
-        clReleaseCommandQueue(session->queue);
+        kiln_loader.clReleaseCommandQueue(session->queue);
     if (session->handle)
-        clReleaseContext(session->handle);
+        kiln_loader.clReleaseContext(session->handle);
     if (session->device)
-        clReleaseDevice(session->device);
+        kiln_loader.clReleaseDevice(session->device);
 }
 
 /* Fills in the device of `wanted`, and its context if the queue gives one. */
@@ -149,20 +155,20 @@ static kiln_status complete_handles(struct kiln_session *wanted, kiln_error **er
 static kiln_status open_session(struct kiln_session *out, const kiln_context *context,
                                 const struct kiln_session *wanted, kiln_error **error)
 {
-    if (clRetainDevice(wanted->device) != CL_SUCCESS)
+    if (kiln_loader.clRetainDevice(wanted->device) != CL_SUCCESS)
         return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_device_id is not valid");
     out->device = wanted->device;
 
     cl_int code = CL_SUCCESS;
     if (wanted->handle)
-        clRetainContext(out->handle = wanted->handle);
-    else if (!(out->handle = clCreateContext(NULL, 1, &out->device, NULL, NULL, &code)))
+        kiln_loader.clRetainContext(out->handle = wanted->handle);
+    else if (!(out->handle = kiln_loader.clCreateContext(NULL, 1, &out->device, NULL, NULL, &code)))
         return KILN_FAIL_OPENCL(error, code, "clCreateContext");
 
     const cl_command_queue_properties own = context->profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
     if (wanted->queue)
-        clRetainCommandQueue(out->queue = wanted->queue);
-    else if (!(out->queue = clCreateCommandQueue(out->handle, out->device, own, &code)))
+        kiln_loader.clRetainCommandQueue(out->queue = wanted->queue);
+    else if (!(out->queue = kiln_loader.clCreateCommandQueue(out->handle, out->device, own, &code)))
         return KILN_FAIL_OPENCL(error, code, "clCreateCommandQueue");
     const kiln_status status = check_queue(out, out->queue, context->profiling, error);
     if (status != KILN_OK)
@@ -237,6 +243,8 @@ kiln_status kiln_context_create(kiln_context **out, const char *bundle_path,
     if (status == KILN_OK)
         status =
             kiln_autotuner_create(&context->tuner, context->tuning_file, given.tuning_level, error);
+    if (status == KILN_OK)
+        status = kiln_loader_open(error);
     if (status == KILN_OK)
         status = complete_handles(&wanted, error);
     if (status == KILN_OK)
@@ -315,8 +323,8 @@ kiln_status kiln_context_set_queue(kiln_context *context, cl_command_queue queue
         status = kiln_queue_after(queue, context->session.queue, error);
     if (status != KILN_OK)
         return status;
-    clRetainCommandQueue(queue);
-    clReleaseCommandQueue(context->session.queue);
+    kiln_loader.clRetainCommandQueue(queue);
+    kiln_loader.clReleaseCommandQueue(context->session.queue);
     context->session.queue = queue;
     return KILN_OK;
 }

@@ -1,4 +1,5 @@
 /* The host's access to a tensor: counted maps, and copies. */
+#include "runtime/loader.h"
 #include "runtime/tensor/layout.h"
 #include "runtime/tensor/tensor.h"
 
@@ -6,7 +7,7 @@
 static cl_map_flags allowed_access(cl_mem buffer)
 {
     cl_mem_flags flags = 0;
-    clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
     if (flags & CL_MEM_HOST_NO_ACCESS)
         return 0;
     return (flags & CL_MEM_HOST_WRITE_ONLY ? 0 : CL_MAP_READ) |
@@ -22,9 +23,10 @@ struct region {
 static struct region region_of(cl_mem buffer)
 {
     struct region region = {0};
-    clGetMemObjectInfo(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof region.root, &region.root, NULL);
-    clGetMemObjectInfo(buffer, CL_MEM_OFFSET, sizeof region.start, &region.start, NULL);
-    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof region.size, &region.size, NULL);
+    kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof region.root,
+                                   &region.root, NULL);
+    kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_OFFSET, sizeof region.start, &region.start, NULL);
+    kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof region.size, &region.size, NULL);
     region.root = region.root ? region.root : buffer;
     return region;
 }
@@ -72,16 +74,16 @@ kiln_status kiln_tensor_map(void **out, kiln_tensor *tensor, cl_command_queue qu
                          "the buffer's flags forbid the host to map it");
     kiln_status status = prepare_queue(&queue, tensor, error);
     if (status == KILN_OK && storage->maps && blocking)
-        status = kiln_check(clFinish(queue), "clFinish", error);
+        status = kiln_check(kiln_loader.clFinish(queue), "clFinish", error);
     if (status != KILN_OK)
         return status;
     if (!storage->maps) {
         cl_int code;
-        storage->mapped = clEnqueueMapBuffer(queue, storage->buffer, blocking, access, 0,
-                                             storage->size, 0, NULL, NULL, &code);
+        storage->mapped = kiln_loader.clEnqueueMapBuffer(queue, storage->buffer, blocking, access,
+                                                         0, storage->size, 0, NULL, NULL, &code);
         if (!storage->mapped)
             return KILN_FAIL_OPENCL(error, code, "clEnqueueMapBuffer");
-        clRetainCommandQueue(storage->queue = queue);
+        kiln_loader.clRetainCommandQueue(storage->queue = queue);
         tensor->context->mapped++;
     }
     storage->maps++;
@@ -100,18 +102,18 @@ kiln_status kiln_tensor_unmap(kiln_tensor *tensor, cl_command_queue queue, bool 
     struct kiln_storage *storage = tensor->storage;
     kiln_status status = prepare_queue(&queue, tensor, error);
     if (status == KILN_OK && storage->maps == 1)
-        status = kiln_check(
-            clEnqueueUnmapMemObject(queue, storage->buffer, storage->mapped, 0, NULL, NULL),
-            "clEnqueueUnmapMemObject", error);
+        status = kiln_check(kiln_loader.clEnqueueUnmapMemObject(queue, storage->buffer,
+                                                                storage->mapped, 0, NULL, NULL),
+                            "clEnqueueUnmapMemObject", error);
     if (status != KILN_OK)
         return status;
     tensor->maps--;
     if (--storage->maps)
         return KILN_OK;
     tensor->context->mapped--;
-    status = blocking ? kiln_check(clFinish(queue), "clFinish", error)
+    status = blocking ? kiln_check(kiln_loader.clFinish(queue), "clFinish", error)
                       : kiln_queue_after(tensor->context->session.queue, queue, error);
-    clReleaseCommandQueue(storage->queue);
+    kiln_loader.clReleaseCommandQueue(storage->queue);
     return status;
 }
 
@@ -150,12 +152,12 @@ static kiln_status copy(kiln_tensor *tensor, uint8_t *to, const uint8_t *from, s
     if (tensor->storage->maps || !kiln_layout_is_packed(info))
         return copy_rows(tensor, to, from, size, error);
     if (to)
-        return kiln_check(
-            clEnqueueReadBuffer(queue, buffer, CL_TRUE, info->offset, size, to, 0, NULL, NULL),
-            "clEnqueueReadBuffer", error);
-    return kiln_check(
-        clEnqueueWriteBuffer(queue, buffer, CL_TRUE, info->offset, size, from, 0, NULL, NULL),
-        "clEnqueueWriteBuffer", error);
+        return kiln_check(kiln_loader.clEnqueueReadBuffer(queue, buffer, CL_TRUE, info->offset,
+                                                          size, to, 0, NULL, NULL),
+                          "clEnqueueReadBuffer", error);
+    return kiln_check(kiln_loader.clEnqueueWriteBuffer(queue, buffer, CL_TRUE, info->offset, size,
+                                                       from, 0, NULL, NULL),
+                      "clEnqueueWriteBuffer", error);
 }
 
 kiln_status kiln_tensor_write(kiln_tensor *tensor, const void *data, size_t size,

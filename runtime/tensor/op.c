@@ -1,6 +1,8 @@
 /* Making ops and binding their arguments. */
 #include "runtime/tensor/op.h"
 
+#include "runtime/loader.h"
+
 #include <stdlib.h>
 
 enum {
@@ -16,7 +18,7 @@ static kiln_status make_op(kiln_op **out, kiln_context *context, cl_kernel kerne
     if (!op)
         return KILN_FAIL_MEMORY(error);
     *op = (kiln_op){.context = kiln_context_retain(context), .kernel = kernel};
-    clRetainKernel(kernel);
+    kiln_loader.clRetainKernel(kernel);
     kiln_status status =
         kiln_profile_read(&op->profile, kernel, context->session.device, &op->arena, error);
     if (status == KILN_OK) {
@@ -45,7 +47,7 @@ kiln_status kiln_op_create(kiln_op **out, kiln_context *context, const char *ker
     if (status != KILN_OK)
         return status;
     status = make_op(out, context, kernel, error);
-    clReleaseKernel(kernel);
+    kiln_loader.clReleaseKernel(kernel);
     return status;
 }
 
@@ -56,7 +58,8 @@ kiln_status kiln_op_wrap(kiln_op **out, kiln_context *context, cl_kernel kernel,
     if (!KILN_ACCEPT(out && context && kernel, error))
         return KILN_ERROR_ARGUMENT;
     cl_context handle;
-    if (clGetKernelInfo(kernel, CL_KERNEL_CONTEXT, sizeof handle, &handle, NULL) != CL_SUCCESS)
+    if (kiln_loader.clGetKernelInfo(kernel, CL_KERNEL_CONTEXT, sizeof handle, &handle, NULL) !=
+        CL_SUCCESS)
         return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_kernel is not valid");
     if (handle != context->session.handle)
         return KILN_FAIL(error, KILN_ERROR_FOREIGN, "the kernel is of another OpenCL context");
@@ -67,7 +70,7 @@ static void unbind(struct kiln_binding *binding)
 {
     free(binding->value);
     if (binding->buffer)
-        clReleaseMemObject(binding->buffer);
+        kiln_loader.clReleaseMemObject(binding->buffer);
     kiln_tensor_drop(binding->tensor);
     *binding = (struct kiln_binding){0};
 }
@@ -79,7 +82,7 @@ void kiln_op_release(kiln_op *op)
     KILN_EACH (struct kiln_binding, binding, op->bindings)
         unbind(binding);
     kiln_op_forget_time(op);
-    clReleaseKernel(op->kernel);
+    kiln_loader.clReleaseKernel(op->kernel);
     kiln_context_release(op->context);
     kiln_arena_release(&op->arena);
     free(op);
@@ -90,7 +93,7 @@ void kiln_op_release(kiln_op *op)
 static kiln_status set_argument(const kiln_op *op, cl_uint index, size_t size, const void *value,
                                 kiln_error **error)
 {
-    const cl_int code = clSetKernelArg(op->kernel, index, size, value);
+    const cl_int code = kiln_loader.clSetKernelArg(op->kernel, index, size, value);
     if (code == CL_SUCCESS)
         return KILN_OK;
     const kiln_status status = code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY
@@ -147,7 +150,7 @@ static void keep_binding(kiln_op *op, cl_uint index, const struct kiln_binding *
     if (binding->tensor)
         kiln_tensor_retain(binding->tensor);
     if (binding->buffer)
-        clRetainMemObject(binding->buffer);
+        kiln_loader.clRetainMemObject(binding->buffer);
     for (cl_uint at = 0; at < index + binding->width; at++)
         if (at + op->bindings.items[at].width > index)
             unbind(&op->bindings.items[at]);

@@ -1,6 +1,8 @@
 /* Running an op over a window. All that can be refused is refused before the first launch. */
 #include "runtime/tensor/op.h"
 
+#include "runtime/loader.h"
+
 static bool has_binding(const kiln_op *op, enum kiln_binding_kind kind)
 {
     KILN_EACH (const struct kiln_binding, binding, op->bindings)
@@ -118,7 +120,8 @@ static cl_int move_to_slice(const kiln_op *op, const size_t slice[KILN_MAX_DIMEN
         if (!binding->tensor)
             continue;
         const cl_uint offset = kiln_placement_offset(&binding->placement, slice);
-        code = clSetKernelArg(op->kernel, index + binding->width - 1, sizeof offset, &offset);
+        code = kiln_loader.clSetKernelArg(op->kernel, index + binding->width - 1, sizeof offset,
+                                          &offset);
     }
     return code;
 }
@@ -126,9 +129,9 @@ static cl_int move_to_slice(const kiln_op *op, const size_t slice[KILN_MAX_DIMEN
 void kiln_op_forget_time(kiln_op *op)
 {
     if (op->first)
-        clReleaseEvent(op->first);
+        kiln_loader.clReleaseEvent(op->first);
     if (op->last)
-        clReleaseEvent(op->last);
+        kiln_loader.clReleaseEvent(op->last);
     op->first = op->last = NULL;
 }
 
@@ -141,9 +144,9 @@ static kiln_status launch_slices(kiln_op *op, const kiln_window *window, kiln_er
                           : !op->first            ? &op->first
                           : !more                 ? &op->last
                                                   : NULL;
-        cl_int code = clEnqueueNDRangeKernel(op->context->session.queue, op->kernel,
-                                             KILN_GRID_DIMENSIONS, NULL, op->asked.global.at,
-                                             kiln_size_or_null(&op->chosen), 0, NULL, event);
+        cl_int code = kiln_loader.clEnqueueNDRangeKernel(
+            op->context->session.queue, op->kernel, KILN_GRID_DIMENSIONS, NULL, op->asked.global.at,
+            kiln_size_or_null(&op->chosen), 0, NULL, event);
         if (code != CL_SUCCESS)
             return KILN_FAIL_OPENCL(error, code, "clEnqueueNDRangeKernel");
         if (more && (code = move_to_slice(op, slice)) != CL_SUCCESS)

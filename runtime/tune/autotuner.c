@@ -49,7 +49,8 @@ static kiln_status name_device(struct kiln_tuning *tuning, cl_device_id device,
                                struct kiln_arena *arena, kiln_error **error)
 {
     cl_platform_id platform;
-    cl_int code = clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    cl_int code =
+        kiln_loader.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
     if (code == CL_SUCCESS)
         code = kiln_info_text(&tuning->device_name, &kiln_loader,
                               (struct kiln_subject){.device = device}, CL_DEVICE_NAME, arena);
@@ -170,8 +171,8 @@ kiln_status kiln_autotuner_choose(struct kiln_size *out, struct kiln_autotuner *
 {
     *out = trial->grid.local;
     struct request request = {tuner, runtime, trial, .declared = declared};
-    const cl_int code = clGetKernelInfo(trial->kernel, CL_KERNEL_PROGRAM, sizeof request.program,
-                                        &request.program, NULL);
+    const cl_int code = kiln_loader.clGetKernelInfo(trial->kernel, CL_KERNEL_PROGRAM,
+                                                    sizeof request.program, &request.program, NULL);
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
     if (kiln_get_report(&request.report, runtime, request.program, NULL) != KILN_OK ||

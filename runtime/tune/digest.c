@@ -1,5 +1,7 @@
 #include "runtime/tune/digest.h"
 
+#include "runtime/loader.h"
+
 enum {
     WIDEST_SCALAR = 8
 };
@@ -16,11 +18,11 @@ kiln_status kiln_digest_read(struct kiln_digest *out, cl_command_queue queue, cl
                              size_t size, kiln_error **error)
 {
     cl_int code;
-    uint8_t *bytes =
-        clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, size, 0, NULL, NULL, &code);
+    uint8_t *bytes = kiln_loader.clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, size, 0,
+                                                    NULL, NULL, &code);
     if (!bytes)
         return KILN_FAIL_OPENCL(error, code, "clEnqueueMapBuffer");
     *out = kiln_digest_of((struct kiln_bytes){bytes, size});
-    return kiln_check(clEnqueueUnmapMemObject(queue, buffer, bytes, 0, NULL, NULL),
+    return kiln_check(kiln_loader.clEnqueueUnmapMemObject(queue, buffer, bytes, 0, NULL, NULL),
                       "clEnqueueUnmapMemObject", error);
 }

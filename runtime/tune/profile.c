@@ -11,18 +11,20 @@ static cl_int read_limits(struct kiln_profile *out, cl_kernel kernel, cl_device_
     size_t sizes[MAX_DEVICE_DIMENSIONS] = {1, 1, 1};
     cl_device_type type = 0;
     cl_ulong local_bytes = 0;
-    cl_int code = clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
+    cl_int code = kiln_loader.clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes,
+                                              sizes, NULL);
     if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+        code = kiln_loader.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     if (code == CL_SUCCESS)
-        code = clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
-                                        sizeof out->max_items, &out->max_items, NULL);
+        code = kiln_loader.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
+                                                    sizeof out->max_items, &out->max_items, NULL);
     if (code == CL_SUCCESS)
-        code = clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-                                        sizeof out->required.at, out->required.at, NULL);
+        code =
+            kiln_loader.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                                 sizeof out->required.at, out->required.at, NULL);
     if (code == CL_SUCCESS)
-        code = clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
-                                        sizeof local_bytes, &local_bytes, NULL);
+        code = kiln_loader.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                                    sizeof local_bytes, &local_bytes, NULL);
     memcpy(out->max_size.at, sizes, sizeof out->max_size.at);
     out->on_cpu = type & CL_DEVICE_TYPE_CPU;
     /* The figure may include what the driver needs for itself; one byte is no work-group array. */
@@ -35,9 +37,11 @@ static bool has_globals(cl_kernel kernel, cl_device_id device)
 {
     cl_program program;
     size_t bytes = 0;
-    return !clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL) &&
-           !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
-                                  sizeof bytes, &bytes, NULL) &&
+    return !kiln_loader.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program,
+                                        NULL) &&
+           !kiln_loader.clGetProgramBuildInfo(program, device,
+                                              CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                                              sizeof bytes, &bytes, NULL) &&
            bytes;
 }
 
@@ -48,8 +52,8 @@ kiln_status kiln_profile_read(struct kiln_profile *out, cl_kernel kernel, cl_dev
     cl_int code;
     if ((code = kiln_info_text(&out->name, &kiln_loader, (struct kiln_subject){.kernel = kernel},
                                CL_KERNEL_FUNCTION_NAME, arena)) ||
-        (code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof out->argument_count,
-                                &out->argument_count, NULL)))
+        (code = kiln_loader.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof out->argument_count,
+                                            &out->argument_count, NULL)))
         return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
     return kiln_check(read_limits(out, kernel, device), "asking for the work-group limits", error);
 }
@@ -102,12 +106,13 @@ kiln_status kiln_time_events(uint64_t *nanoseconds, cl_event first, cl_event las
                              kiln_error **error)
 {
     cl_ulong start, end;
-    cl_int code = clWaitForEvents(1, &last);
+    cl_int code = kiln_loader.clWaitForEvents(1, &last);
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clWaitForEvents");
-    if ((code = clGetEventProfilingInfo(first, CL_PROFILING_COMMAND_START, sizeof start, &start,
-                                        NULL)) ||
-        (code = clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL)))
+    if ((code = kiln_loader.clGetEventProfilingInfo(first, CL_PROFILING_COMMAND_START, sizeof start,
+                                                    &start, NULL)) ||
+        (code = kiln_loader.clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end,
+                                                    &end, NULL)))
         return KILN_FAIL_OPENCL(error, code, "clGetEventProfilingInfo");
     *nanoseconds = end > start ? end - start : 0;
     return KILN_OK;

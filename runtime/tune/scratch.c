@@ -1,11 +1,13 @@
 #include "runtime/tune/scratch.h"
 
+#include "runtime/loader.h"
+
 #include <stdlib.h>
 
 static cl_int restore(const struct kiln_scratch *scratch, const struct kiln_copy *copy)
 {
-    return clEnqueueCopyBuffer(scratch->queue, copy->original, copy->buffer, 0, 0, copy->size, 0,
-                               NULL, NULL);
+    return kiln_loader.clEnqueueCopyBuffer(scratch->queue, copy->original, copy->buffer, 0, 0,
+                                           copy->size, 0, NULL, NULL);
 }
 
 /* A kernel that works in place must not see its own results: they could send it out of bounds. */
@@ -17,8 +19,9 @@ static cl_int launch(const struct kiln_scratch *scratch, struct kiln_size local,
         if (code != CL_SUCCESS)
             return code;
     }
-    return clEnqueueNDRangeKernel(scratch->queue, trial->kernel, trial->dimensions, trial->offset,
-                                  trial->grid.global.at, kiln_size_or_null(&local), 0, NULL, event);
+    return kiln_loader.clEnqueueNDRangeKernel(scratch->queue, trial->kernel, trial->dimensions,
+                                              trial->offset, trial->grid.global.at,
+                                              kiln_size_or_null(&local), 0, NULL, event);
 }
 
 /* Arguments that share a buffer share its copy. */
@@ -30,10 +33,11 @@ static kiln_status copy_argument(struct kiln_scratch *scratch, cl_context contex
     while (copy->original && copy->original != original)
         copy++;
     if (!copy->original) {
-        cl_int code =
-            clGetMemObjectInfo(original, CL_MEM_SIZE, sizeof copy->size, &copy->size, NULL);
+        cl_int code = kiln_loader.clGetMemObjectInfo(original, CL_MEM_SIZE, sizeof copy->size,
+                                                     &copy->size, NULL);
         if (code == CL_SUCCESS)
-            copy->buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, copy->size, NULL, &code);
+            copy->buffer =
+                kiln_loader.clCreateBuffer(context, CL_MEM_READ_WRITE, copy->size, NULL, &code);
         if (copy->buffer) {
             copy->original = original;
             scratch->copies.count++;
@@ -42,9 +46,9 @@ static kiln_status copy_argument(struct kiln_scratch *scratch, cl_context contex
         if (code != CL_SUCCESS)
             return KILN_FAIL_OPENCL(error, code, "copying a buffer to tune on");
     }
-    return kiln_check(
-        clSetKernelArg(scratch->trial->kernel, index, sizeof copy->buffer, &copy->buffer),
-        "clSetKernelArg", error);
+    return kiln_check(kiln_loader.clSetKernelArg(scratch->trial->kernel, index, sizeof copy->buffer,
+                                                 &copy->buffer),
+                      "clSetKernelArg", error);
 }
 
 /* Makes what the copies hold now the expected contents, and notes which of them that changes. */
@@ -70,12 +74,14 @@ kiln_status kiln_scratch_open(struct kiln_scratch *out, const struct kiln_trial 
     const cl_uint count = trial->profile->argument_count;
     cl_context context = NULL;
     cl_device_id device = NULL;
-    cl_int code = clFinish(trial->queue);
+    cl_int code = kiln_loader.clFinish(trial->queue);
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clFinish");
-    clGetCommandQueueInfo(trial->queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
-    clGetCommandQueueInfo(trial->queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
-    if (!(out->queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &code)))
+    kiln_loader.clGetCommandQueueInfo(trial->queue, CL_QUEUE_CONTEXT, sizeof context, &context,
+                                      NULL);
+    kiln_loader.clGetCommandQueueInfo(trial->queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
+    if (!(out->queue =
+              kiln_loader.clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &code)))
         return KILN_FAIL_OPENCL(error, code, "clCreateCommandQueue");
     if (!(out->copies.items = calloc(count + 1, sizeof *out->copies.items)))
         return KILN_FAIL_MEMORY(error);
@@ -96,14 +102,15 @@ kiln_status kiln_scratch_close(struct kiln_scratch *scratch, kiln_error **error)
     const struct kiln_trial *trial = scratch->trial;
     cl_int code = CL_SUCCESS;
     if (scratch->queue) {
-        clFinish(scratch->queue);
-        clReleaseCommandQueue(scratch->queue);
+        kiln_loader.clFinish(scratch->queue);
+        kiln_loader.clReleaseCommandQueue(scratch->queue);
     }
     for (cl_uint index = 0; code == CL_SUCCESS && index < trial->profile->argument_count; index++)
         if (trial->buffers[index])
-            code = clSetKernelArg(trial->kernel, index, sizeof(cl_mem), &trial->buffers[index]);
+            code = kiln_loader.clSetKernelArg(trial->kernel, index, sizeof(cl_mem),
+                                              &trial->buffers[index]);
     KILN_EACH (const struct kiln_copy, copy, scratch->copies)
-        clReleaseMemObject(copy->buffer);
+        kiln_loader.clReleaseMemObject(copy->buffer);
     free(scratch->copies.items);
     return kiln_check(code, "clSetKernelArg", error);
 }
@@ -141,6 +148,6 @@ kiln_status kiln_scratch_time(uint64_t *nanoseconds, const struct kiln_scratch *
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clEnqueueNDRangeKernel");
     const kiln_status status = kiln_time_events(nanoseconds, event, event, error);
-    clReleaseEvent(event);
+    kiln_loader.clReleaseEvent(event);
     return status;
 }

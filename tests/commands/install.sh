@@ -52,6 +52,34 @@ test_a_static_example_runs_unprivileged_with_no_home() {
     has out '1024 of 1024'
 }
 
+# With a linker that keeps every library that it is given.
+test_only_the_usual_recipes_bring_the_loader() {
+    command -v cmake || skip 'cmake is not installed'
+    start
+    kiln_make install PREFIX="$WORK/usr" MANDIR=
+    export PKG_CONFIG_PATH=$WORK/usr/lib/pkgconfig LDFLAGS=-Wl,--no-as-needed
+    printf '#include <kiln/tensor.h>\nint main(void) { kiln_context_release(0); kiln_close(0); }\n' >main.c
+    for module in kiln-tensor kiln-tensor-only; do
+        read -ra flags <<<"$(pkg-config --cflags --libs $module)"
+        cc "$LDFLAGS" main.c "${flags[@]}" -o $module
+    done
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.20)
+project(p C)
+find_package(Kiln REQUIRED)
+foreach(name tensor tensor_only)
+  add_executable(${name} main.c)
+  target_link_libraries(${name} Kiln::${name})
+endforeach()
+END
+    cmake -B cmake -DCMAKE_PREFIX_PATH="$WORK/usr" && cmake --build cmake
+    for program in kiln-tensor kiln-tensor-only cmake/tensor cmake/tensor_only; do
+        LD_LIBRARY_PATH=usr/lib ldd $program >needed
+        has needed libkiln.so
+        if [[ $program == *only ]]; then lacks needed OpenCL; else has needed OpenCL; fi
+    done
+}
+
 test_the_archive_holds_the_commit() {
     [[ -e $ROOT/.git ]] || skip 'this is not a git checkout'
     make -s -C "$ROOT" dist BUILD="$WORK"

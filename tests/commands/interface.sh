@@ -37,10 +37,10 @@ test_static_libraries_define_only_kiln_names() {
     expect 1 grep -vE '^(kiln_|__odr_asan)' names
 }
 
-test_libkiln_needs_only_four_libraries() {
+test_libkiln_needs_only_three_libraries() {
     [[ -z ${TEST_SANITIZER:-} ]] || skip 'this build has a sanitizer'
     equal "$(objdump -p "$BUILD/lib/libkiln.so" | awk '/NEEDED/ && !/ld-linux/ { print $2 }' | cut -d . -f 1 |
-        LC_ALL=C sort | paste -sd ' ')" 'libOpenCL libc libxxhash libz'
+        LC_ALL=C sort | paste -sd ' ')" 'libc libxxhash libz'
 }
 
 test_libkiln_fits_in_128_kib_and_unwinds() {

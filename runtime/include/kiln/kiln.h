@@ -7,7 +7,8 @@
  *     kiln_create_kernel(&kernel, runtime, "gemm", "-DT=float -DTILE=16", NULL);
  *     kiln_close(runtime);
  *
- * Link with `pkg-config --cflags --libs kiln`.
+ * Link with `pkg-config --cflags --libs kiln`, or with `kiln-only` to leave out the OpenCL loader:
+ * libkiln needs none to start, and later uses the program's own, or else the system's.
  *
  * Caveats
  * - A bundle is executable code. Trust it as you would a shared library: its checksums catch
