@@ -37,19 +37,15 @@ static void index_kernel(struct kernel_index *index, const char *name, const cha
     PUSH(&index->arena, kernel->programs, program);
 }
 
-static kiln_status pack_contents(const struct program *program, struct kiln_writer *writer,
-                                 kiln_error **error)
+static kiln_status pack_modules(const struct program *program, struct kiln_writer *writer,
+                                kiln_error **error)
 {
     kiln_status status = KILN_OK;
-    if (program->record.form == KILN_FORM_SOURCE)
-        status = kiln_writer_add_source(writer, program->text, error);
     if (program->record.form == KILN_FORM_IL)
         status = kiln_writer_add(writer, KILN_SOURCES, kiln_key_of_bytes(program->module),
                                  program->module, error);
-    for (size_t i = 0; status == KILN_OK && i < program->record.files.count; i++)
-        status = kiln_writer_add_source(writer, program->file_texts[i], error);
     for (size_t i = 0; status == KILN_OK && i < program->inputs.count; i++)
-        status = pack_contents(program->inputs.items[i], writer, error);
+        status = pack_modules(program->inputs.items[i], writer, error);
     return status;
 }
 
@@ -58,7 +54,7 @@ static kiln_status pack_program(const struct program *program, struct kernel_ind
 {
     kiln_status status = kiln_writer_add_program(writer, &program->record, error);
     if (status == KILN_OK)
-        status = pack_contents(program, writer, error);
+        status = pack_modules(program, writer, error);
     for (size_t i = 0; status == KILN_OK && i < program->variants.count; i++)
         status = kiln_writer_add_variant(writer, &program->variants.items[i], error);
 
@@ -78,7 +74,8 @@ static kiln_status pack_sources(const struct library *library, struct kiln_write
     KILN_EACH (struct program *, program, library->programs) {
         const struct programs parts = program_parts(*program, arena);
         KILN_EACH (struct program *, part, parts) {
-            PUSH(arena, sources, (*part)->text);
+            if ((*part)->record.form == KILN_FORM_SOURCE)
+                PUSH(arena, sources, (*part)->text);
             for (size_t i = 0; i < (*part)->record.files.count; i++)
                 PUSH(arena, sources, (*part)->file_texts[i]);
         }
