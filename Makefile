@@ -35,7 +35,7 @@ CACHE_OBJECTS := $(call objects,cache/*.c cache/*/*.c)
 RUNTIME_OBJECTS := $(CACHE_OBJECTS) $(call objects,runtime/*.c runtime/drivers/*.c)
 TENSOR_OBJECTS := $(call objects,runtime/tensor/*.c runtime/tune/*.c)
 COMMAND_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c runtime/layer/journal.c \
-    runtime/layer/distinct.c)
+    runtime/layer/distinct.c $(addprefix runtime/layer/learn/,agenda.c home.c shapes.c))
 MODULES := $(patsubst %,$(BUILD)/lib/libkiln-%.so,layer machine record)
 EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runtime/examples/*.c))
 
@@ -78,7 +78,8 @@ $(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_OBJECTS) $(CACHE_OBJECTS) \
 	    $(filter-out %.map,$^) $(RUNTIME_LIBS) -o $@
 
 $(BUILD)/lib/libkiln-layer.so: $(call objects,runtime/layer/serve/*.c runtime/layer/named.c)
-$(BUILD)/lib/libkiln-machine.so: $(call objects,runtime/layer/serve/*.c runtime/layer/machine/*.c)
+$(BUILD)/lib/libkiln-machine.so: $(call objects,runtime/layer/serve/*.c runtime/layer/machine/*.c \
+    runtime/layer/learn/*.c)
 $(BUILD)/lib/libkiln-record.so: $(call objects,runtime/layer/record/*.c runtime/layer/named.c)
 $(MODULES): $(filter-out %/named.o,$(call objects,runtime/layer/*.c)) $(BUILD)/lib/libkiln.a \
     runtime/layer/module.map
@@ -90,6 +91,9 @@ LIBDIR_FROM_BINDIR := $(shell realpath -m --relative-to="$(BINDIR)" "$(LIBDIR)")
 $(BUILD)/obj/compiler/modules.o: $(BUILD)/libdir
 $(BUILD)/obj/compiler/modules.o: KILN_CPPFLAGS += \
     -DKILN_LIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"'
+$(BUILD)/obj/runtime/layer/learn/jobs.o: $(BUILD)/libdir
+$(BUILD)/obj/runtime/layer/learn/jobs.o: KILN_CPPFLAGS += \
+    -DKILN_BINDIR_FROM_LIBDIR='"$(shell realpath -m --relative-to="$(LIBDIR)" "$(BINDIR)")"'
 ifneq ($(LIBDIR_FROM_BINDIR),$(file <$(BUILD)/libdir))
 .PHONY: $(BUILD)/libdir
 endif

@@ -1,5 +1,6 @@
 /* The `kiln` command: picks a subcommand. */
 #include "compiler/commands/commands.h"
+#include "compiler/learn/job.h"
 #include "compiler/serve.h"
 
 #include <errno.h>
@@ -66,6 +67,7 @@ static int run(int argc, char **argv)
 int main(int argc, char **argv)
 {
     serve_if_worker(argc, argv);
+    learn_if_job(argc, argv);
     const int status = run(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

@@ -21,6 +21,7 @@ mount_private_machine() {
     echo "$PREFIX/lib/libfake.so" >/etc/OpenCL/vendors/fake.icd
     export PATH=$PREFIX/bin:$PATH LSAN_OPTIONS=${LSAN_OPTIONS:-}:suppressions=$PREFIX/lib/leaks.supp
     unset KILN_MACHINE OCL_ICD_VENDORS
+    export KILN_LEARN=0 # a miss stays a miss, and starts no job
 }
 
 # A test's first line: starts that test again on a private machine.

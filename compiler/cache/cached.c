@@ -1,6 +1,13 @@
 #include "compiler/cache/cached.h"
 
+#include "cache/cached.h"
 #include "cache/fail.h"
+#include "cache/system.h"
+#include "compiler/inspect/entry.h"
+#include "runtime/layer/learn/shapes.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 static kiln_status check_section(const struct kiln_bundle *bundle, enum kiln_section section,
                                  kiln_error **error)
@@ -40,18 +47,85 @@ kiln_status cached_read(struct cached *out, const struct kiln_bundle *bundle,
         (status = kiln_bundle_variant_at(&out->variant, bundle, 0, arena, error)))
         return status;
     out->target_key = target.key;
+    status = kiln_learned_read(&out->learned, bundle, arena, error);
+    out->is_learned = status == KILN_OK;
+    if (status != KILN_OK && status != KILN_ERROR_NOT_FOUND)
+        return status;
     if (kiln_bundle_count(bundle, KILN_ENTRIES))
         return kiln_bundle_entry_at(&out->entry, bundle, 0, arena, error);
     return KILN_OK;
 }
 
-kiln_status cached_load(struct cached *out, const struct kiln_local *local,
-                        const struct kiln_local_file *file, struct kiln_arena *arena,
+kiln_status cached_load(struct cached *out, const struct kiln_local *local, struct kiln_key key,
+                        struct kiln_arena *arena, kiln_error **error)
+{
+    const char *path = must(kiln_local_path(local, key, arena));
+    const struct kiln_bundle *bundle;
+    struct kiln_file_info info;
+    kiln_status status = kiln_system_lstat(&info, path)
+                             ? kiln_local_read(&bundle, local, key, false, arena, error)
+                             : KILN_ERROR_NOT_FOUND;
+    if (status == KILN_ERROR_NOT_FOUND)
+        return KILN_FAIL(error, status, "%s has just been evicted", path);
+    if (status != KILN_OK || (status = cached_read(out, bundle, arena, error)))
+        return status;
+    out->used = info.modified;
+    struct request built = {0};
+    if (kiln_entry_has_binary(&out->entry))
+        status = entry_read(&built, bundle, out->variant.key, out->target_key, arena, error);
+    out->binary = built.binary;
+    out->spare = built.spare;
+    return status;
+}
+
+kiln_status cached_save(const struct cached *cached, const struct kiln_local *local,
                         kiln_error **error)
 {
-    const struct kiln_bundle *bundle;
-    const kiln_status status = kiln_local_read(&bundle, local, file->key, false, arena, error);
-    if (status == KILN_ERROR_NOT_FOUND)
-        return KILN_FAIL(error, status, "%s has just been evicted", file->path);
-    return status == KILN_OK ? cached_read(out, bundle, arena, error) : status;
+    struct kiln_cached file = {0};
+    const struct kiln_unit unit = variant_unit(&cached->program, &cached->variant, &file.arena);
+    kiln_cached_describe(&file, &cached->target, &cached->program.record, &cached->variant, &unit);
+    if (cached->entry.state)
+        kiln_cached_add_entry(&file, cached->entry, cached->binary, cached->spare);
+    if (cached->is_learned)
+        kiln_cached_add_record(&file, KILN_LEARNED, (struct kiln_key){{0}}, &kiln_learned_schema,
+                               &cached->learned);
+    const kiln_status status = kiln_cached_write(&file, local, error);
+    const struct kiln_key key = kiln_entry_key(file.variant, file.target);
+    utimensat(AT_FDCWD, must(kiln_local_path(local, key, &file.arena)),
+              (const struct timespec[]){cached->used, cached->used}, AT_SYMLINK_NOFOLLOW);
+    kiln_cached_release(&file);
+    return status;
+}
+
+bool cached_drop_if_stale(struct cached *cached)
+{
+    if (!kiln_driver_changed_on_disk(&cached->learned.driver, 0))
+        return false;
+    cached->learned = (struct kiln_learned){0};
+    cached->entry = (struct kiln_entry){0};
+    cached->binary = cached->spare = (struct kiln_bytes){0};
+    return true;
+}
+
+bool cached_add_launches(struct cached *cached, struct kiln_launches launches,
+                         struct kiln_arena *arena)
+{
+    const struct kiln_traits *traits = kiln_traits_of(&cached->target);
+    struct kiln_variant *variant = &cached->variant;
+    struct kiln_launches all = {0};
+    struct kiln_distinct known = {0};
+    KILN_EACH (const struct kiln_launch, launch, variant->launches) {
+        kiln_shape_add(&known, variant->key, launch, traits);
+        PUSH(arena, all, *launch);
+    }
+    KILN_EACH (const struct kiln_launch, launch, launches)
+        if (all.count < KILN_MOST_LEARNED_LAUNCHES &&
+            kiln_shape_add(&known, variant->key, launch, traits))
+            PUSH(arena, all, *launch);
+    kiln_distinct_release(&known);
+    const bool grown = all.count > variant->launches.count;
+    variant->launches = all;
+    if (grown && kiln_entry_has_binary(&cached->entry))
+        cached->entry.recipe = (struct kiln_key){{0}};
+    return grown;
 }

@@ -4,6 +4,7 @@
 
 #include "cache/local.h"
 #include "compiler/library/program.h"
+#include "runtime/learned.h"
 
 struct cached {
     struct kiln_target target;
@@ -11,16 +12,38 @@ struct cached {
     struct program program;
     struct kiln_variant variant;
     struct kiln_entry entry; /* zeroed if there is only the source */
+    bool is_learned;
+    struct kiln_learned learned;
+
+    /* cached_read() sets none of these. */
+    struct kiln_bytes binary, spare;
+    struct timespec used;
 };
 
 /* Checks all of the file, and decodes it into `arena`. */
 kiln_status cached_read(struct cached *out, const struct kiln_bundle *bundle,
                         struct kiln_arena *arena, kiln_error **error);
 
-/* The same for a file of `local`, with the checks that a program makes. It does not count as a use.
- */
-kiln_status cached_load(struct cached *out, const struct kiln_local *local,
-                        const struct kiln_local_file *file, struct kiln_arena *arena,
+/* The same for an entry of `local`, with the checks that a program makes. It is not a use. */
+kiln_status cached_load(struct cached *out, const struct kiln_local *local, struct kiln_key key,
+                        struct kiln_arena *arena, kiln_error **error);
+
+/* Writes it with its time of last use, so that the order of eviction stays. */
+kiln_status cached_save(const struct cached *cached, const struct kiln_local *local,
                         kiln_error **error);
+
+/* Whether a build has seen it, and another would end the same way. */
+static inline bool cached_is_settled(const struct cached *cached)
+{
+    return !kiln_key_equal(cached->entry.recipe, (struct kiln_key){{0}});
+}
+
+/* If its driver's files have changed, leaves only its source, and returns true. */
+bool cached_drop_if_stale(struct cached *cached);
+
+/* Adds the launches that need new code. If there are any it is no longer settled, and returns true.
+ */
+bool cached_add_launches(struct cached *cached, struct kiln_launches launches,
+                         struct kiln_arena *arena);
 
 #endif

@@ -1,27 +1,17 @@
 #include "compiler/cache/finish.h"
 
-#include "cache/cached.h"
 #include "cache/fail.h"
-#include "compiler/cache/cached.h"
+#include "compiler/cache/lessons.h"
 #include "compiler/inspect/entry.h"
 #include "compiler/print.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     BATCH = 64 /* entries built at once: it bounds the memory, and what an interruption loses */
 };
 
-struct pending {
-    struct kiln_arena arena;
-    struct cached cached;
-    struct timespec used;
-};
-
 struct batch {
-    struct library library;
     struct pending items[BATCH];
     size_t count;
 };
@@ -29,9 +19,9 @@ struct batch {
 static bool is_wanted(const struct cache_finish *finish, struct pending *pending,
                       const struct device *device, struct devices all)
 {
-    const struct cached *cached = &pending->cached;
+    struct cached *cached = &pending->cached;
     if (kiln_key_equal(cached->target_key, device->key))
-        return kiln_key_equal(cached->entry.recipe, (struct kiln_key){{0}});
+        return cached_drop_if_stale(cached) || !cached_is_settled(cached);
     KILN_EACH (const struct device, other, all)
         if (kiln_key_equal(cached->target_key, other->key))
             return false;
@@ -56,59 +46,110 @@ static kiln_status add_to_library(struct library *library, const struct cached *
         *program = cached->program;
         program->origin = program->record.name = name;
     }
-    const struct kiln_variant variant = {.options = cached->variant.options, .optional = true};
+    const struct kiln_variant variant = {.options = cached->variant.options,
+                                         .optional = true,
+                                         .launches = cached->variant.launches,
+                                         .may_fail = cached->variant.may_fail};
     return library_add_variant(library, program, variant, error);
 }
 
-static kiln_status store(const struct kiln_local *local, struct pending *pending,
-                         const struct device *device, const struct request *built,
-                         kiln_error **error)
+static kiln_status take_result(struct pending *pending, const struct kiln_bundle *bundle,
+                               const struct device *device, kiln_error **error)
 {
-    const struct cached *cached = &pending->cached;
-    const struct kiln_key key = kiln_entry_key(cached->variant.key, device->key);
-    const struct kiln_unit unit = variant_unit(&cached->program, &cached->variant, &pending->arena);
-    struct kiln_cached finished = {0};
-    kiln_cached_describe(&finished, &device->target, &cached->program.record, &cached->variant,
-                         &unit);
-    kiln_cached_add_entry(&finished, built->entry, built->binary, built->spare);
-    const kiln_status status = kiln_cached_write(&finished, local, error);
-    kiln_cached_release(&finished);
-
-    /* Finishing is no use, so the order of eviction stays. */
-    utimensat(AT_FDCWD, must(kiln_local_path(local, key, &pending->arena)),
-              (const struct timespec[]){pending->used, pending->used}, AT_SYMLINK_NOFOLLOW);
-    return status;
+    struct cached *cached = &pending->cached;
+    struct request built;
+    const kiln_status status =
+        entry_read(&built, bundle, cached->variant.key, device->key, &pending->arena, error);
+    cached->target = device->target;
+    cached->target_key = device->key;
+    cached->entry = built.entry;
+    cached->binary = built.binary;
+    cached->spare = built.spare;
+    /* A Kiln that keys otherwise wrote it, and it stays as source. */
+    return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
 }
 
-static kiln_status build_batch(struct cache_finish *finish, struct batch *batch,
-                               struct device *device, kiln_error **error)
+kiln_status cache_build(const struct cache_finish *finish, struct pending *items, size_t count,
+                        struct device *device, kiln_error **error)
 {
+    struct library library = {0};
+    for (size_t i = 0; i < count; i++) {
+        kiln_error *refusal = NULL;
+        if (add_to_library(&library, &items[i].cached, &refusal) != KILN_OK)
+            print_warning("%s", kiln_error_message(refusal));
+        kiln_error_free(refusal);
+    }
     struct build_result result = {0};
     const struct build_settings settings = {
         .output = FORMAT(&result.arena, "%s/batch.kiln", pool_scratch(finish->pool)),
         .jobs = finish->jobs,
         .finishing = FINISH_FULLY,
         .force = true,
+        .prune = true,
         .keep_going = true,
         .quiet = finish->quiet};
     struct kiln_bundle *bundle = NULL;
-    kiln_status status = build_library(&result, &batch->library, (struct devices){device, 1},
-                                       finish->pool, &settings, error);
+    kiln_status status = build_library(&result, &library, (struct devices){device, 1}, finish->pool,
+                                       &settings, error);
     if (status == KILN_OK)
         status = kiln_bundle_open(&bundle, settings.output, error);
-    for (size_t i = 0; status == KILN_OK && i < batch->count; i++) {
-        struct pending *pending = &batch->items[i];
-        struct request built = {0};
-        status = entry_read(&built, bundle, pending->cached.variant.key, device->key,
-                            &pending->arena, error);
-        if (status == KILN_OK)
-            status = store(finish->local, pending, device, &built, error);
-        else if (status == KILN_ERROR_NOT_FOUND) /* a Kiln that keys otherwise wrote it */
-            status = KILN_OK;
-        ++*(built.binary.size ? &finish->built : &finish->failed);
-    }
+    for (size_t i = 0; status == KILN_OK && i < count; i++)
+        status = take_result(&items[i], bundle, device, error);
     kiln_bundle_close(bundle);
     kiln_arena_release(&result.arena);
+    library_release(&library);
+    return status;
+}
+
+kiln_status cache_probe_driver(struct kiln_driver_files *out, struct pool *pool,
+                               const struct device *device, struct kiln_arena *arena,
+                               kiln_error **error)
+{
+    struct task task = {.request = {.kind = REQUEST_COMPILE,
+                                    .target = device->key,
+                                    .options = "",
+                                    .unit = kiln_unit_of_text("kernel void probe(void) {}", ""),
+                                    .finishing = FINISH_NOTHING,
+                                    .list_files = true},
+                        .arena = *arena};
+    pool_run(pool, &task);
+    *arena = task.arena;
+    *out = task.reply.files;
+    return out->list.count ? KILN_OK
+                           : KILN_FAIL(error, KILN_ERROR_OPENCL, "cannot tell the files of %s: %s",
+                                       device->target.platform_name, task.reply.problem);
+}
+
+/* What was learned stays tied to its driver's files. */
+static kiln_status record_driver(const struct cache_finish *finish, struct batch *batch,
+                                 const struct device *device, kiln_error **error)
+{
+    struct kiln_driver_files files = {0};
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct pending *pending = &batch->items[i];
+        if (pending->cached.is_learned && !files.list.count && status == KILN_OK)
+            status = cache_probe_driver(&files, finish->pool, device, &pending->arena, error);
+        pending->cached.learned = (struct kiln_learned){.driver = files};
+    }
+    return status;
+}
+
+static kiln_status finish_batch(struct cache_finish *finish, struct batch *batch,
+                                struct device *device, kiln_error **error)
+{
+    kiln_status status = record_driver(finish, batch, device, error);
+    if (status == KILN_OK)
+        status = cache_build(finish, batch->items, batch->count, device, error);
+    for (size_t i = 0; status == KILN_OK && i < batch->count; i++) {
+        const struct cached *cached = &batch->items[i].cached;
+        if (cached->entry.state)
+            status = cached_save(cached, finish->local, error);
+        if (cached->binary.size || cached->entry.failure)
+            finish->built++;
+        else
+            finish->failed++;
+    }
     return status;
 }
 
@@ -118,17 +159,15 @@ static void consider(const struct cache_finish *finish, struct batch *batch,
                      struct devices all)
 {
     struct pending *pending = &batch->items[batch->count];
-    *pending = (struct pending){.used = file->used};
+    *pending = (struct pending){0};
     kiln_error *error = NULL;
     kiln_status status =
-        cached_load(&pending->cached, finish->local, file, &pending->arena, &error);
+        cached_load(&pending->cached, finish->local, file->key, &pending->arena, &error);
     const bool removed = status == KILN_ERROR_FORMAT && !unlink(file->path);
-    if (status == KILN_OK && is_wanted(finish, pending, device, all)) {
-        add_to_library(&batch->library, &pending->cached, &error);
+    if (status == KILN_OK && is_wanted(finish, pending, device, all))
         batch->count++;
-    } else {
+    else
         kiln_arena_release(&pending->arena);
-    }
     if (error)
         print_warning("%s%s", kiln_error_message(error), removed ? "; it has been removed" : "");
     kiln_error_free(error);
@@ -138,6 +177,7 @@ kiln_status cache_finish_device(struct cache_finish *finish, struct device *devi
                                 struct devices all, kiln_error **error)
 {
     struct kiln_arena arena = {0};
+    lessons_take(finish->local, device->key, &arena);
     struct kiln_local_files files;
     kiln_status status = kiln_local_list(&files, finish->local, &arena, error);
     for (size_t next = 0; status == KILN_OK && next < files.count;) {
@@ -146,8 +186,7 @@ kiln_status cache_finish_device(struct cache_finish *finish, struct device *devi
             if (!files.items[next].temporary)
                 consider(finish, batch, &files.items[next], device, all);
         if (batch->count)
-            status = build_batch(finish, batch, device, error);
-        library_release(&batch->library);
+            status = finish_batch(finish, batch, device, error);
         for (size_t i = 0; i < batch->count; i++)
             kiln_arena_release(&batch->items[i].arena);
     }

@@ -2,8 +2,8 @@
 #ifndef KILN_COMPILER_CACHE_FINISH_H
 #define KILN_COMPILER_CACHE_FINISH_H
 
-#include "cache/local.h"
 #include "compiler/build/build.h"
+#include "compiler/cache/cached.h"
 
 /* Set the first four members. */
 struct cache_finish {
@@ -14,6 +14,21 @@ struct cache_finish {
 
     size_t built, failed;
 };
+
+/* An entry in memory. */
+struct pending {
+    struct kiln_arena arena; /* holds all that `cached` points to */
+    struct cached cached;
+};
+
+/* Gives each the device's target, and what building it there gave. It writes to no entry's file. */
+kiln_status cache_build(const struct cache_finish *finish, struct pending *items, size_t count,
+                        struct device *device, kiln_error **error);
+
+/* The files of the device's driver, with its compiler's. It leaves a worker ready to compile. */
+kiln_status cache_probe_driver(struct kiln_driver_files *out, struct pool *pool,
+                               const struct device *device, struct kiln_arena *arena,
+                               kiln_error **error);
 
 /*
  * Builds the entries for one device that no build has seen yet. It also builds those of its

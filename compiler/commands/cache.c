@@ -1,9 +1,13 @@
 #include "compiler/cache/cached.h"
 #include "compiler/cache/finish.h"
+#include "compiler/cache/lessons.h"
 #include "compiler/commands/commands.h"
 #include "compiler/worker/devices.h"
+#include "runtime/layer/learn/agenda.h"
+#include "runtime/layer/learn/home.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct usage {
     struct kiln_local_files entries;
@@ -24,8 +28,11 @@ static kiln_status measure(struct usage *out, struct cli *cli, const struct kiln
     return status;
 }
 
-static const char *state_text(const struct kiln_entry *entry)
+static const char *state_text(const struct cached *cached)
 {
+    const struct kiln_entry *entry = &cached->entry;
+    if (entry->state && kiln_driver_changed_on_disk(&cached->learned.driver, 0))
+        return "stale";
     return entry->state == KILN_ENTRY_FINISHED ? "finished"
            : kiln_entry_has_binary(entry)      ? "plain"
            : entry->state                      ? "failed"
@@ -39,22 +46,27 @@ static void show_entry(json_t *list, const struct kiln_local *local,
     struct kiln_arena arena = {0};
     struct cached cached;
     kiln_error *error = NULL;
-    const bool sound = cached_load(&cached, local, file, &arena, &error) == KILN_OK;
-    const char *state = sound ? state_text(&cached.entry) : "unusable";
+    const bool sound = cached_load(&cached, local, file->key, &arena, &error) == KILN_OK;
+    const char *state = sound ? state_text(&cached) : "unusable";
+    const char *note = sound && cached.entry.note && *cached.entry.note ? cached.entry.note : NULL;
     if (list)
         json_array_append_new(
-            list, json_pack("{so ss sI sI so? so? so? so?}", "key", json_key(file->key), "state",
-                            state, "size", (json_int_t)file->size, "used",
+            list, json_pack("{so ss sI sI so? so? so? so? so? sI}", "key", json_key(file->key),
+                            "state", state, "size", (json_int_t)file->size, "used",
                             (json_int_t)file->used.tv_sec, //
                             "program", sound ? json_text(cached.program.record.name) : NULL,
                             "options", sound ? json_text(cached.variant.options) : NULL, "target",
                             sound ? json_target(&cached.target, cached.target_key) : NULL,
-                            "problem", sound ? NULL : json_text(kiln_error_message(error))));
+                            "problem", sound ? NULL : json_text(kiln_error_message(error)), "note",
+                            note ? json_text(note) : NULL, "launch_count",
+                            (json_int_t)(sound ? cached.variant.launches.count : 0)));
     else
         print_line("  %-8s  %9s  %s", state, format_size(file->size).text,
                    sound ? FORMAT(&arena, "%s on %s", variant_label(&cached.variant, &arena),
                                   target_label(&cached.target, &arena))
                          : kiln_error_message(error));
+    if (!list && note)
+        print_line("  %-8s  %9s  %s", "", "", note);
     kiln_error_free(error);
     kiln_arena_release(&arena);
 }
@@ -79,6 +91,7 @@ static void report(const struct cli *cli, const struct cache_finish *finish,
 {
     const struct kiln_local *local = finish->local;
     const size_t count = usage->entries.count;
+    const bool busy = kiln_agenda_is_busy(local);
     json_t *list = cli_flag(cli, "json") ? must(json_array()) : NULL;
     if (!list && finish->quiet)
         return;
@@ -89,14 +102,16 @@ static void report(const struct cli *cli, const struct cache_finish *finish,
     if (!list)
         print_line("%s: %zu entr%s, %s of %s", local->folder, count, count == 1 ? "y" : "ies",
                    format_size(usage->bytes).text, format_size(local->limit).text);
+    if (!list && busy)
+        print_line("A background job is waiting or at work.");
     for (size_t i = 0; (listed || list) && i < count; i++)
         show_entry(list, local, &usage->entries.items[i]);
     if (list)
-        print_json(json_pack("{so sI sI sI sI sI so}", "folder", json_text(local->folder), "size",
-                             (json_int_t)usage->bytes, "limit", (json_int_t)local->limit, //
-                             "built", (json_int_t)finish->built,                          //
-                             "failed", (json_int_t)finish->failed,                        //
-                             "removed", (json_int_t)removed, "entries", list));
+        print_json(json_pack("{so sI sI sI sI sI sb so}", "folder", json_text(local->folder),
+                             "size", (json_int_t)usage->bytes, "limit", (json_int_t)local->limit, //
+                             "built", (json_int_t)finish->built,                                  //
+                             "failed", (json_int_t)finish->failed,                                //
+                             "removed", (json_int_t)removed, "learning", busy, "entries", list));
 }
 
 static struct kiln_local read_settings(struct cli *cli)
@@ -109,8 +124,11 @@ static struct kiln_local read_settings(struct cli *cli)
                    limit ? "--limit" : "KILN_CACHE_LIMIT", size);
     struct kiln_local local = {0};
     must_succeed(kiln_local_configure(&local, cli_value(cli, "dir"), 0));
+    const char *own = local.folder ? NULL : kiln_home_choose(NULL, &cli->arena);
+    if (own && !access(own, F_OK))
+        must_succeed(kiln_local_configure(&local, own, 0));
     if (!local.folder)
-        cli_misuse(cli, "the local cache is off: set KILN_CACHE_DIR, or give --dir");
+        cli_misuse(cli, "you have no local cache yet: set KILN_CACHE_DIR, or give --dir");
     char *folder = FORMAT(&cli->arena, "%s", local.folder);
     free(local.folder);
     return (struct kiln_local){folder, bytes};
@@ -135,6 +153,8 @@ static int run(struct cli *cli)
         (status = finish_all(&finish, cli, &error)) == KILN_OK)
         status = measure(&before, cli, &local, &error);
     after = before;
+    if (!strcmp(action, "clear"))
+        lessons_clear(&local);
     if (status == KILN_OK && !show && (status = kiln_local_trim(&kept, &error)) == KILN_OK)
         status = measure(&after, cli, &local, &error);
     if (status != KILN_OK)
@@ -157,7 +177,7 @@ const struct command command_cache = {
                    "  finish  compiles and finishes them for the devices here, then trims\n",
     .options =
         (const struct cli_option[]){
-            {"dir", 0, "FOLDER", "the cache (default: KILN_CACHE_DIR)"},
+            {"dir", 0, "FOLDER", "the cache (default: KILN_CACHE_DIR, or ~/.cache/kiln)"},
             {"limit", 0, "SIZE", "its size cap (default: KILN_CACHE_LIMIT, or 256M)"},
             OPTION_DEVICE,
             OPTION_JOBS,

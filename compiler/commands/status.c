@@ -1,9 +1,13 @@
 /* kiln status: says whether Kiln is on for the machine, and what is built or stale. */
 #include "compiler/machine/status.h"
+#include "cache/local.h"
 #include "compiler/commands/commands.h"
 #include "compiler/machine/enable.h"
+#include "runtime/layer/learn/home.h"
+#include "runtime/settings.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const char *const state_names[] = {[STATE_BUILT] = "built",
                                           [STATE_NO_DEVICE] = "no-device",
@@ -19,7 +23,19 @@ static struct kiln_texts devices_of(const struct driver_status *driver)
     return driver->recorded ? driver->recorded->devices : (struct kiln_texts){0};
 }
 
-static void print_layer(const struct layer_state *layer)
+/* The folder that this user's programs learn in, or NULL. */
+static const char *learning_folder(const struct layer_state *layer, struct kiln_arena *arena)
+{
+    if (!layer->enabled || !kiln_setting("KILN_LEARN", true))
+        return NULL;
+    struct kiln_local local = {0};
+    must_succeed(kiln_local_configure(&local, NULL, 0));
+    const char *folder = kiln_home_choose(local.folder, arena);
+    free(local.folder);
+    return folder;
+}
+
+static void print_layer(const struct layer_state *layer, const char *learning)
 {
     print_line("Kiln is %s", layer->enabled ? "on" : "off: `kiln enable` turns it on");
     if (layer->module)
@@ -29,6 +45,9 @@ static void print_layer(const struct layer_state *layer)
                    layer->loader.route == ROUTE_NONE ? ", which has no layers" : "");
     else
         print_line("  loader  none");
+    if (layer->enabled)
+        print_line("  learns  %s",
+                   learning ? learning : "nothing: KILN_LEARN is off, or no cache is yours alone");
     if (layer->problem)
         print_line("  but     %s", layer->problem);
 }
@@ -124,11 +143,14 @@ static int run(struct cli *cli)
 {
     const struct layer_state layer = layer_examine(&cli->arena);
     const struct machine_status machine = machine_status(&cli->arena);
+    const char *learning = learning_folder(&layer, &cli->arena);
     if (cli_flag(cli, "json")) {
-        print_json(status_json(&layer, &machine));
+        json_t *status = status_json(&layer, &machine);
+        json_object_set_new(status, "local_cache", json_optional(learning));
+        print_json(status);
         return EXIT_DONE;
     }
-    print_layer(&layer);
+    print_layer(&layer, learning);
     print_machine(&machine, &cli->arena);
     return EXIT_DONE;
 }

@@ -1,0 +1,82 @@
+#include "compiler/cache/lessons.h"
+
+#include "cache/file.h"
+#include "compiler/cache/cached.h"
+#include "compiler/folder.h"
+#include "runtime/layer/learn/agenda.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static struct kiln_bytes read_agenda(const char *path, struct kiln_arena *arena)
+{
+    struct kiln_bytes bytes;
+    return kiln_file_read(&bytes, path, arena, NULL) == KILN_OK ? bytes : (struct kiln_bytes){0};
+}
+
+static void add_launches(const struct kiln_local *local, struct kiln_key key,
+                         struct kiln_launches launches)
+{
+    struct kiln_arena arena = {0};
+    struct cached cached;
+    if (launches.count && cached_load(&cached, local, key, &arena, NULL) == KILN_OK &&
+        cached_add_launches(&cached, launches, &arena))
+        cached_save(&cached, local, NULL);
+    kiln_arena_release(&arena);
+}
+
+struct lessons lessons_take(const struct kiln_local *local, struct kiln_key target,
+                            struct kiln_arena *arena)
+{
+    /* What is added from here on goes into a new agenda. */
+    const char *path = must(kiln_agenda_path(local, target, arena));
+    const char *taken = FORMAT(arena, "%s/taken" KILN_AGENDA_SUFFIX,
+                               (char *)must(kiln_agenda_folder(local, arena)));
+    struct lessons lessons = {0};
+    if (rename(path, taken))
+        return lessons;
+    struct kiln_bytes rest = read_agenda(taken, arena);
+    unlink(taken);
+
+    struct kiln_map by_entry = {0};
+    bool damaged = false;
+    for (struct kiln_event event; kiln_journal_next(&event, &rest, &damaged, arena);) {
+        const struct kiln_key key = kiln_entry_key(event.variant, target);
+        struct kiln_launches *launches = kiln_map_get(&by_entry, key);
+        if (!launches) {
+            launches = NEW(arena, struct kiln_launches, 1);
+            must_succeed(kiln_map_put(&by_entry, key, launches));
+            PUSH(arena, lessons, key);
+        }
+        if (event.kind == KILN_EVENT_LAUNCH)
+            PUSH(arena, *launches, event.launch);
+    }
+    KILN_EACH (const struct kiln_key, key, lessons)
+        add_launches(local, *key, *(struct kiln_launches *)kiln_map_get(&by_entry, *key));
+    kiln_map_release(&by_entry);
+    return lessons;
+}
+
+pid_t lessons_last_process(const struct kiln_local *local, struct kiln_key target)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_bytes rest = read_agenda(must(kiln_agenda_path(local, target, &arena)), &arena);
+    pid_t process = 0;
+    bool damaged = false;
+    for (struct kiln_event event; kiln_journal_next(&event, &rest, &damaged, &arena);)
+        process = (pid_t)event.process;
+    kiln_arena_release(&arena);
+    return process;
+}
+
+void lessons_clear(const struct kiln_local *local)
+{
+    struct kiln_arena arena = {0};
+    const char *folder = must(kiln_agenda_folder(local, &arena));
+    struct kiln_texts agendas;
+    if (kiln_file_list(&agendas, folder, KILN_AGENDA_SUFFIX, &arena, NULL) == KILN_OK)
+        KILN_EACH (const char *, path, agendas)
+            unlink(*path);
+    folder_sweep(folder);
+    kiln_arena_release(&arena);
+}

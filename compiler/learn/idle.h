@@ -1,0 +1,8 @@
+/* Making this process, and all that it starts, give way to any other. */
+#ifndef KILN_COMPILER_LEARN_IDLE_H
+#define KILN_COMPILER_LEARN_IDLE_H
+
+/* For the processor, the disk and memory. The process must lead a session of its own. */
+void become_idle(void);
+
+#endif

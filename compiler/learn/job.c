@@ -1,0 +1,116 @@
+#include "compiler/learn/job.h"
+
+#include "cache/system.h"
+#include "compiler/cache/lessons.h"
+#include "compiler/learn/idle.h"
+#include "compiler/learn/study.h"
+#include "compiler/learn/watchdog.h"
+#include "compiler/memory.h"
+#include "runtime/layer/learn/agenda.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MOST_MEMORY ((uint64_t)4 << 30)
+
+enum {
+    MEMORY_PART = 4, /* of the machine's, if that is less */
+    SCRATCH_BYTES = 512 << 20,
+    STEP_SECONDS = 600,
+    MOST_STEP_SECONDS = 86400,
+    LIFETIME_STEPS = 6,
+    QUIET_SECONDS = 5,
+    PATIENCE_SECONDS = 300
+};
+
+static struct caps read_caps(void)
+{
+    const uint64_t part = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / MEMORY_PART;
+    uint64_t memory = part < MOST_MEMORY ? part : MOST_MEMORY, seconds = 0;
+    kiln_local_parse_size(&memory, getenv("KILN_LEARN_MEMORY"));
+    kiln_local_parse_size(&seconds, getenv("KILN_LEARN_SECONDS"));
+    const unsigned step = !seconds                      ? STEP_SECONDS
+                          : seconds < MOST_STEP_SECONDS ? (unsigned)seconds
+                                                        : MOST_STEP_SECONDS;
+    return (struct caps){memory, SCRATCH_BYTES, step, LIFETIME_STEPS * step + PATIENCE_SECONDS};
+}
+
+static uint64_t size_of(const char *path)
+{
+    struct kiln_file_info info;
+    return kiln_system_lstat(&info, path) ? info.size : 0;
+}
+
+/*
+ * A program's start is left in peace, and its launches come after its builds. So the work begins
+ * once it has ended, or has asked for nothing for a while.
+ */
+static void await_program(const struct subject *subject, const char *agenda)
+{
+    const pid_t process = lessons_last_process(&subject->local, subject->target);
+    struct pollfd program = {(int)syscall(SYS_pidfd_open, process, 0), POLLIN, 0};
+    if (program.fd < 0 && errno == ESRCH)
+        return;
+    uint64_t size = size_of(agenda);
+    for (unsigned waited = 0, quiet = 0;
+         waited < PATIENCE_SECONDS && quiet < QUIET_SECONDS && !poll(&program, 1, 1000); waited++) {
+        const uint64_t now = size_of(agenda);
+        quiet = now == size ? quiet + 1 : 0;
+        size = now;
+    }
+    if (program.fd >= 0)
+        close(program.fd);
+}
+
+static void work(const struct subject *subject, const char *agenda)
+{
+    do {
+        await_program(subject, agenda);
+        const bool asked = size_of(agenda);
+        /* An agenda may be beyond taking, as on a disk that has turned read-only. */
+        if (!kiln_agenda_take_turn(KILN_JOB_CLAIM) || (!study(subject) && asked))
+            return;
+        /* A program that adds to the agenda from here on starts a job itself. */
+        kiln_agenda_unlock(KILN_JOB_CLAIM);
+    } while (size_of(agenda) && kiln_agenda_claim(KILN_JOB_CLAIM, subject->target));
+}
+
+/* PoCL runs a linker, even if the program got by on a warm cache with none in its PATH. */
+static void complete_path(struct kiln_arena *arena)
+{
+    const char *path = getenv("PATH");
+    must_succeed(!setenv(
+        "PATH", FORMAT(arena, "%s%s/usr/bin:/bin", path ? path : "", path && *path ? ":" : ""), 1));
+}
+
+void learn_if_job(int argc, char **argv)
+{
+    if (argc != 5 || strcmp(argv[1], KILN_JOB_ARGUMENT))
+        return;
+    static struct subject subject; /* the watchdog reads it to the last */
+    subject = (struct subject){.library = argv[4], .vendors = getenv("OCL_ICD_VENDORS")};
+    /* The watchdog takes all else in the session for a worker. */
+    if (getsid(0) != getpid() || fcntl(KILN_JOB_CLAIM, F_SETFD, FD_CLOEXEC) ||
+        !kiln_key_from_text(&subject.target, argv[3]) ||
+        !kiln_local_configure(&subject.local, argv[2], 0) || !subject.local.folder)
+        return;
+    become_idle();
+    prctl(PR_SET_NAME, "kiln-learn");
+    umask(077);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){SCRATCH_BYTES, SCRATCH_BYTES});
+
+    struct kiln_arena arena = {0};
+    complete_path(&arena);
+    if (watchdog_start(read_caps(), &subject.local))
+        work(&subject, must(kiln_agenda_path(&subject.local, subject.target, &arena)));
+    kiln_agenda_unlock(KILN_JOB_CLAIM);
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,206 @@
+#include "compiler/learn/study.h"
+
+#include "cache/fail.h"
+#include "cache/output.h"
+#include "compiler/cache/finish.h"
+#include "compiler/cache/lessons.h"
+#include "compiler/folder.h"
+#include "compiler/interrupt.h"
+#include "compiler/learn/watchdog.h"
+#include "compiler/worker/devices.h"
+#include "runtime/layer/learn/agenda.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+struct study {
+    const struct subject *subject;
+    struct kiln_arena arena;
+    const char *scratch;
+    struct cache_finish finish;
+
+    /* The driver is started once, for the first entry that needs it. */
+    bool started;
+    const char *problem; /* why it cannot be used, or NULL */
+    struct device device;
+    struct kiln_driver_files files;
+};
+
+/* Ends a step of the watchdog's. Returns why it failed, or NULL, and frees `error`. */
+static const char *end_step(struct study *study, kiln_error *error)
+{
+    const char *problem = watchdog_end();
+    if (!problem && error)
+        problem = FORMAT(&study->arena, "%s", kiln_error_message(error));
+    kiln_error_free(error);
+    return problem;
+}
+
+static kiln_status renew_workers(struct study *study, kiln_error **error)
+{
+    pool_free(study->finish.pool);
+    return pool_create(&study->finish.pool, (struct pool_settings){1, 0, study->scratch}, error);
+}
+
+static kiln_status find_device(struct study *study, kiln_error **error)
+{
+    struct devices all;
+    const kiln_status status = devices_list(&all, study->finish.pool, &study->arena, error);
+    KILN_EACH (const struct device, device, all) {
+        if (kiln_key_equal(device->key, study->subject->target)) {
+            study->device = *device;
+            return KILN_OK;
+        }
+    }
+    return status ? status
+                  : KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
+                              "the program's device was not there for the background job");
+}
+
+/*
+ * The program may have had a loader, or a list of drivers, of its own, so its very driver is
+ * named. Only if that library is not one that a loader can start does the environment's list count.
+ */
+static kiln_status find_in_driver(struct study *study, kiln_error **error)
+{
+    const char *inherited = study->subject->vendors;
+    const char *own = FORMAT(&study->arena, "%s/driver.icd", study->scratch);
+    const char *line = FORMAT(&study->arena, "%s\n", study->subject->library);
+    must_succeed(!setenv("OCL_ICD_VENDORS", study->scratch, 1));
+    kiln_status status = kiln_output_save(own, kiln_text_bytes(line), error);
+    if (status != KILN_OK || find_device(study, NULL) == KILN_OK)
+        return status;
+    must_succeed(
+        !(inherited ? setenv("OCL_ICD_VENDORS", inherited, 1) : unsetenv("OCL_ICD_VENDORS")));
+    return find_device(study, error);
+}
+
+static void start_driver(struct study *study)
+{
+    study->started = true;
+    kiln_error *error = NULL;
+    watchdog_begin(study->scratch);
+    if (renew_workers(study, &error) == KILN_OK && find_in_driver(study, &error) == KILN_OK)
+        cache_probe_driver(&study->files, study->finish.pool, &study->device, &study->arena,
+                           &error);
+    study->problem = end_step(study, error);
+
+    /* A failure is tried again once the driver has changed, so that much of it must be known. */
+    struct kiln_driver_file file;
+    if (!study->files.list.count && kiln_driver_file_stat(&file, study->subject->library))
+        PUSH(&study->arena, study->files.list, file);
+}
+
+static bool same_files(const struct kiln_driver_files *a, const struct kiln_driver_files *b)
+{
+    struct kiln_key first, second;
+    must_succeed(kiln_fields_key(&first, &kiln_driver_files_schema, a) &&
+                 kiln_fields_key(&second, &kiln_driver_files_schema, b));
+    return kiln_key_equal(first, second);
+}
+
+/* Returns why it gave nothing that is worth keeping, or NULL. */
+static const char *build(struct study *study, struct pending *pending)
+{
+    if (study->problem)
+        return study->problem;
+    kiln_error *error = NULL;
+    watchdog_begin(study->scratch);
+    cache_build(&study->finish, pending, 1, &study->device, &error);
+    const char *problem = end_step(study, error);
+    const struct kiln_entry *entry = &pending->cached.entry;
+    if (!problem && !cached_is_settled(&pending->cached))
+        problem = entry->note && *entry->note ? entry->note : "it cannot be built from its entry";
+    if (problem && renew_workers(study, NULL) != KILN_OK)
+        study->problem = problem;
+    return problem;
+}
+
+/* The cache evicts at once an entry that is larger than its limit. */
+static bool is_kept(const struct cached *cached, const struct kiln_local *local,
+                    struct kiln_arena *arena)
+{
+    const struct kiln_key key = kiln_entry_key(cached->variant.key, cached->target_key);
+    return cached_save(cached, local, NULL) == KILN_OK &&
+           !access(must(kiln_local_path(local, key, arena)), F_OK);
+}
+
+/*
+ * The attempt is on the disk before it starts, in case it takes the machine down. A first binary
+ * leaves it there, since the program may yet refuse that binary and ask again.
+ */
+static void attempt(struct study *study, struct pending *pending)
+{
+    const struct kiln_local *local = &study->subject->local;
+    struct cached *cached = &pending->cached;
+    const bool had_binary = cached->binary.size;
+    cached->is_learned = true;
+    if (!had_binary && !study->problem && !same_files(&cached->learned.driver, &study->files))
+        cached->learned = (struct kiln_learned){.driver = study->files};
+    else if (!had_binary && !cached->learned.driver.list.count)
+        cached->learned.driver = study->files;
+    struct cached before = *cached;
+    before.learned.attempts++;
+    if (before.learned.attempts > KILN_LEARNING_ATTEMPTS || cached_save(&before, local, NULL))
+        return;
+
+    const char *problem = build(study, pending);
+    cached->learned = (struct kiln_learned){before.learned.attempts - had_binary, study->files};
+    if (!problem && is_kept(cached, local, &pending->arena))
+        return;
+    if (interrupted())
+        before.learned.attempts--;
+    else if (!had_binary)
+        before.entry = (struct kiln_entry){
+            .state = KILN_ENTRY_FAILED,
+            .note = problem ? problem : "there is no room for its binary in the cache"};
+    cached_save(&before, local, NULL);
+}
+
+/* A damaged entry is removed, so that its program can store it again. */
+static void consider(struct study *study, struct kiln_key key)
+{
+    const struct kiln_local *local = &study->subject->local;
+    struct pending pending = {0};
+    struct cached *cached = &pending.cached;
+    const kiln_status status = cached_load(cached, local, key, &pending.arena, NULL);
+    if (status == KILN_ERROR_FORMAT)
+        unlink(must(kiln_local_path(local, key, &pending.arena)));
+    if (status == KILN_OK && (cached_drop_if_stale(cached) || !cached_is_settled(cached)) &&
+        cached->learned.attempts < KILN_LEARNING_ATTEMPTS) {
+        if (!study->started)
+            start_driver(study);
+        if (!interrupted())
+            attempt(study, &pending);
+    }
+    kiln_arena_release(&pending.arena);
+}
+
+/* All that the driver writes then lies where the watchdog counts it, and is removed in the end. */
+static bool enter_scratch(struct study *study)
+{
+    static const char *const moved[] = {"TMPDIR", "OPENCL_LAYER_PATH"};
+    const char *folder = must(kiln_agenda_folder(&study->subject->local, &study->arena));
+    if (folder_make_scratch(&study->scratch, folder, &study->arena, NULL) != KILN_OK)
+        return false;
+    for (size_t i = 0; i < KILN_COUNT(moved); i++)
+        must_succeed(!setenv(moved[i], study->scratch, 1));
+    return !chdir(study->scratch);
+}
+
+bool study(const struct subject *subject)
+{
+    struct study study = {subject, .finish = {&subject->local, .jobs = 1, .quiet = true}};
+    interrupts_hold();
+    const struct lessons lessons = lessons_take(&subject->local, subject->target, &study.arena);
+    if (lessons.count && enter_scratch(&study))
+        KILN_EACH (const struct kiln_key, key, lessons)
+            if (!interrupted() && kiln_local_has_room(&subject->local, 0))
+                consider(&study, *key);
+    pool_free(study.finish.pool);
+    if (study.scratch)
+        folder_remove(study.scratch);
+    kiln_arena_release(&study.arena);
+    interrupts_release();
+    return lessons.count;
+}

@@ -1,0 +1,20 @@
+/* Finishing the entries of one agenda, one at a time, and keeping count of what fails. */
+#ifndef KILN_COMPILER_LEARN_STUDY_H
+#define KILN_COMPILER_LEARN_STUDY_H
+
+#include "cache/local.h"
+
+struct subject {
+    struct kiln_local local;
+    struct kiln_key target;
+    const char *library; /* the driver that the program had loaded, or "" */
+    const char *vendors; /* its OCL_ICD_VENDORS, or NULL */
+};
+
+/*
+ * The watchdog must be running. What goes wrong is noted in the entries, for `kiln cache`. Returns
+ * false if there was no agenda that it could take.
+ */
+bool study(const struct subject *subject);
+
+#endif

@@ -1,0 +1,175 @@
+#include "compiler/learn/watchdog.h"
+
+#include "cache/system.h"
+#include "runtime/clock.h"
+#include "runtime/thread.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    TICK_MICROSECONDS = 100000,
+    GRACE_SECONDS = 30 /* for an interrupted job to clean up */
+};
+
+/* What the workers have used. */
+struct usage {
+    uint64_t memory;
+    double seconds; /* of processor time */
+    bool runnable;
+};
+
+static struct caps caps;
+static const struct kiln_local *cache;
+
+static struct step {
+    const char *scratch; /* NULL between steps */
+    const char *verdict;
+    double seconds;
+} step;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool read_line(char *line, int size, pid_t process, const char *name)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)process, name);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    const bool read = fgets(line, size, file);
+    fclose(file);
+    return read;
+}
+
+/* The number after so many spaces. */
+static uint64_t field(const char *text, unsigned spaces)
+{
+    for (; text && spaces; spaces--)
+        if ((text = strchr(text, ' ')))
+            text++;
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+/* See proc(5). Pages of files do not count: the kernel can take them back. */
+static void add_usage(struct usage *usage, pid_t process)
+{
+    enum {
+        FIRST_TIME = 12, /* its own and its children's, counted from the end of its name */
+        LAST_TIME = 15,
+        RESIDENT = 1,
+        OF_FILES = 2
+    };
+    char line[1024];
+    const char *rest = read_line(line, sizeof line, process, "stat") ? strrchr(line, ')') : NULL;
+    usage->runnable |= rest && !strncmp(rest, ") R", 3);
+    for (unsigned i = FIRST_TIME; i <= LAST_TIME; i++)
+        usage->seconds += (double)field(rest, i) / (double)sysconf(_SC_CLK_TCK);
+    if (read_line(line, sizeof line, process, "statm"))
+        usage->memory += (field(line, RESIDENT) - field(line, OF_FILES)) * (uint64_t)getpagesize();
+}
+
+static struct usage visit_workers(bool ending)
+{
+    struct usage usage = {0};
+    struct kiln_listing *listing = kiln_system_listing_open("/proc");
+    if (!listing)
+        return usage;
+    const pid_t job = getpid();
+    for (const char *name; (name = kiln_system_listing_next(listing));) {
+        const pid_t process = (pid_t)strtol(name, NULL, 10);
+        if (process <= 0 || process == job || getsid(process) != job)
+            continue;
+        if (ending)
+            kill(process, SIGKILL);
+        else
+            add_usage(&usage, process);
+    }
+    kiln_system_listing_close(listing);
+    return usage;
+}
+
+static uint64_t scratch_bytes;
+
+static int add_file(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)path, (void)place;
+    if (kind != FTW_NS)
+        scratch_bytes += (uint64_t)info->st_blocks * 512;
+    return 0;
+}
+
+static const char *judge(const struct usage *usage)
+{
+    if (usage->memory > caps.memory)
+        return "it took too much memory (see KILN_LEARN_MEMORY)";
+    if (step.seconds > caps.step)
+        return "it took too long (see KILN_LEARN_SECONDS)";
+    if (!kiln_local_has_room(cache, 0))
+        return "the disk is nearly full";
+    scratch_bytes = 0;
+    nftw(step.scratch, add_file, 16, FTW_PHYS | FTW_MOUNT);
+    return scratch_bytes > caps.scratch ? "the driver wrote too much to the disk" : NULL;
+}
+
+/* On a busy machine an idle worker hardly runs, and that is no fault of the build's. */
+static void check_step(void)
+{
+    static double used_before;
+    const double tick = TICK_MICROSECONDS / 1e6;
+    if (!step.verdict) {
+        const struct usage usage = visit_workers(false);
+        if (!usage.runnable)
+            step.seconds += tick;
+        else if (usage.seconds > used_before)
+            step.seconds += usage.seconds - used_before;
+        used_before = usage.seconds;
+        step.verdict = judge(&usage);
+    }
+    if (step.verdict)
+        visit_workers(true);
+}
+
+static void *watch(void *unused)
+{
+    const uint64_t start = kiln_nanoseconds();
+    for (;; usleep(TICK_MICROSECONDS)) {
+        const uint64_t age = (kiln_nanoseconds() - start) / 1000000000;
+        if (age >= caps.lifetime + GRACE_SECONDS) {
+            visit_workers(true);
+            _exit(EXIT_FAILURE);
+        }
+        if (age >= caps.lifetime)
+            kill(getpid(), SIGTERM);
+        pthread_mutex_lock(&lock);
+        if (step.scratch)
+            check_step();
+        pthread_mutex_unlock(&lock);
+    }
+    return unused;
+}
+
+bool watchdog_start(struct caps given, const struct kiln_local *local)
+{
+    caps = given;
+    cache = local;
+    pthread_t thread;
+    return kiln_thread_start(&thread, watch, NULL);
+}
+
+void watchdog_begin(const char *scratch)
+{
+    pthread_mutex_lock(&lock);
+    step = (struct step){.scratch = scratch};
+    pthread_mutex_unlock(&lock);
+}
+
+const char *watchdog_end(void)
+{
+    pthread_mutex_lock(&lock);
+    const char *verdict = step.verdict;
+    step = (struct step){0};
+    pthread_mutex_unlock(&lock);
+    return verdict;
+}

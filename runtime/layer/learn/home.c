@@ -1,0 +1,69 @@
+#include "runtime/layer/learn/home.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Whoever owns a folder on the way can put another in the cache's place. */
+static bool is_trusted(const struct stat *info, uid_t system)
+{
+    const bool open_to_all =
+        S_ISDIR(info->st_mode) && info->st_mode & S_IWOTH && !(info->st_mode & S_ISVTX);
+    return (info->st_uid == geteuid() || info->st_uid == 0 || info->st_uid == system) &&
+           !open_to_all;
+}
+
+/* Cuts `path` after its last part that exists. False if some part is not to be trusted. */
+static bool follow(char *path, struct stat *last)
+{
+    if (stat("/", last))
+        return false;
+    const uid_t system = last->st_uid; /* in a user namespace, root has some other number */
+    for (char *start = path; *start;) {
+        char *end = strchrnul(start + 1, '/');
+        const char next = *end;
+        struct stat link;
+        *end = 0;
+        if (lstat(path, &link)) {
+            start[start == path] = 0;
+            return errno == ENOENT;
+        }
+        if (stat(path, last) || !is_trusted(&link, system) || !is_trusted(last, system))
+            return false;
+        *end = next;
+        start = end;
+    }
+    return true;
+}
+
+/* Of the folder, or of what would hold it once it is made. */
+static bool is_private(const char *folder)
+{
+    char path[PATH_MAX], real[PATH_MAX];
+    struct stat last;
+    if (*folder != '/' || snprintf(path, sizeof path, "%s", folder) >= (int)sizeof path ||
+        !follow(path, &last) || !realpath(path, real) ||
+        (strcmp(path, real) && !follow(real, &last)) || !S_ISDIR(last.st_mode))
+        return false;
+    if (strcmp(path, folder))
+        return last.st_uid == geteuid() || last.st_mode & S_ISVTX;
+    return last.st_uid == geteuid() && !(last.st_mode & S_IWOTH);
+}
+
+const char *kiln_home_choose(const char *named, struct kiln_arena *arena)
+{
+    const char *caches = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+    const char *folder = NULL;
+    /* A relative path is not valid in either. A home that is absent is so on purpose. */
+    if (named)
+        folder = kiln_arena_format(arena, "%s", named);
+    else if (caches && *caches == '/')
+        folder = kiln_arena_format(arena, "%s/kiln", caches);
+    else if (home && *home == '/' && !access(home, F_OK))
+        folder = kiln_arena_format(arena, "%s/.cache/kiln", home);
+    return folder && is_private(folder) ? folder : NULL;
+}

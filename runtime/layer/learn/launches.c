@@ -1,0 +1,149 @@
+#include "runtime/layer/learn/launches.h"
+
+#include "runtime/fork.h"
+#include "runtime/layer/learn/learn.h"
+#include "runtime/layer/learn/shapes.h"
+#include "runtime/layer/serve/serve.h"
+
+enum {
+    RECENT_BITS = 10
+};
+
+static cl_api_clCreateKernel serve_kernel;
+static cl_api_clCreateKernelsInProgram serve_kernels;
+
+/*
+ * Hashes of launches that have been dealt with, so that a steady one takes no lock. A new kernel
+ * may have the handle of an old one, so each starts a new epoch.
+ */
+static _Atomic uintptr_t recent[1 << RECENT_BITS];
+static atomic_uint epoch;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kiln_distinct seen;
+
+/* To forget them only repeats requests. */
+KILN_AFTER_FORK(free_lock)
+{
+    if (kiln_lock_reset(&lock))
+        seen = (struct kiln_distinct){0};
+}
+
+/* Its traits, if it is in the local cache or on its way there, and has launches to learn. */
+static const struct kiln_traits *learns_launches(const struct kiln_outcome *outcome,
+                                                 const struct kiln_built *built)
+{
+    if (!built->device.target.platform_name ||
+        (outcome->kind != KILN_OUTCOME_NATIVE && outcome->kind != KILN_OUTCOME_SERVED))
+        return NULL;
+    const struct kiln_traits *traits = kiln_traits_of(&built->device.target);
+    return traits->watch_launches ? traits : NULL;
+}
+
+static void consider(const struct kiln_built *built, const struct kiln_launch *launch,
+                     const struct kiln_traits *traits)
+{
+    const struct kiln_key entry = kiln_entry_key(built->variant, built->device.key);
+    pthread_mutex_lock(&lock);
+    const bool new_here = kiln_shape_add(&seen, entry, launch, traits);
+    pthread_mutex_unlock(&lock);
+    if (new_here && !kiln_shape_is_baked(launch, built->entry.baked, traits))
+        kiln_learn_launch(&built->device, built->variant, launch);
+}
+
+static void attribute(cl_kernel handle, struct kiln_launch launch)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_object *kernel = kiln_kernel_find(handle);
+    struct kiln_outcome *outcome = kernel ? kiln_outcome_of(kernel->program) : NULL;
+    for (size_t i = 0; outcome && i < outcome->built.count; i++) {
+        const struct kiln_built *built = &outcome->built.items[i];
+        const struct kiln_traits *traits = learns_launches(outcome, built);
+        if (traits && (launch.kernel = kiln_kernel_name_of(handle, &arena)))
+            consider(built, &launch, traits);
+    }
+    kiln_outcome_drop(outcome);
+    kiln_object_drop(kernel);
+    kiln_arena_release(&arena);
+}
+
+/* Absent if there are no values, or all are zero. */
+static struct kiln_range range_of(cl_uint dimensions, const size_t *values)
+{
+    struct kiln_range range = {0};
+    for (cl_uint i = 0; values && i < dimensions; i++)
+        if ((range.values[i] = values[i]))
+            range.dimensions = dimensions;
+    return range;
+}
+
+static bool is_recent(const struct kiln_enqueued *launch)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    uint64_t hash = ((uintptr_t)launch->kernel * golden_ratio + epoch) * golden_ratio;
+    hash = (hash ^ launch->hash) * golden_ratio;
+    _Atomic uintptr_t *slot = &recent[hash >> (64 - RECENT_BITS)];
+    if (atomic_load_explicit(slot, memory_order_relaxed) == (uintptr_t)hash)
+        return true;
+    atomic_store_explicit(slot, (uintptr_t)hash, memory_order_relaxed);
+    return false;
+}
+
+static void notice(const struct kiln_enqueued *launch)
+{
+    if (is_recent(launch))
+        return;
+    const cl_uint dimensions = launch->dimensions;
+    bool runs = launch->global && dimensions >= 1 && dimensions <= 3;
+    for (cl_uint i = 0; runs && i < dimensions; i++)
+        runs = launch->global[i] && (!launch->local || launch->local[i]);
+    if (runs)
+        attribute(launch->kernel,
+                  (struct kiln_launch){.global = range_of(dimensions, launch->global),
+                                       .local = range_of(dimensions, launch->local),
+                                       .offset = range_of(dimensions, launch->offset)});
+}
+
+static void watch(cl_program program)
+{
+    static _Atomic(cl_device_id)
+        watched; /* the last: some programs make a kernel for each launch */
+    struct kiln_outcome *outcome = kiln_outcome_of_program(program);
+    for (size_t i = 0; outcome && kiln_serving.learn && i < outcome->built.count; i++) {
+        const struct kiln_built *built = &outcome->built.items[i];
+        const struct kiln_traits *traits = learns_launches(outcome, built);
+        if (!traits)
+            continue;
+        epoch++;
+        if (watched != built->device.id)
+            traits->watch_launches(&kiln_next, built->device.id, notice);
+        watched = built->device.id;
+    }
+    kiln_outcome_drop(outcome);
+}
+
+static cl_kernel CL_API_CALL create_kernel(cl_program program, const char *name,
+                                           cl_int *errcode_ret)
+{
+    cl_kernel kernel = serve_kernel(program, name, errcode_ret);
+    if (kernel)
+        watch(program);
+    return kernel;
+}
+
+static cl_int CL_API_CALL create_kernels(cl_program program, cl_uint room, cl_kernel *kernels,
+                                         cl_uint *count_ret)
+{
+    const cl_int code = serve_kernels(program, room, kernels, count_ret);
+    if (code == CL_SUCCESS && kernels)
+        watch(program);
+    return code;
+}
+
+void kiln_learn_hook(cl_icd_dispatch *hooks)
+{
+    serve_kernel = hooks->clCreateKernel;
+    serve_kernels = hooks->clCreateKernelsInProgram;
+    hooks->clCreateKernel = create_kernel;
+    hooks->clCreateKernelsInProgram = create_kernels;
+}

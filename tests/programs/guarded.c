@@ -1,0 +1,124 @@
+/*
+ * A program that minds its children, its signals and its files, and may shut itself in. Its
+ * arguments are steps, done in order:
+ *
+ *   load=CLIENT.so    comes first
+ *   run=WORDS         calls that client with these arguments
+ *   subreaper         adopts orphans
+ *   kill=CALLS        from now on these calls kill the process: exec, fork, files or reboot
+ *   deny=CALLS        the same calls fail instead
+ *   check             waits for every other thread's work, and prints whatever has changed
+ *   exec              becomes the command that follows
+ */
+#include "cache/arena.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int (*client)(int count, char **arguments);
+static volatile sig_atomic_t signalled;
+static size_t first_files;
+
+static void require(bool done, const char *what)
+{
+    if (done)
+        return;
+    perror(what);
+    exit(3);
+}
+
+static void note_signal(int number)
+{
+    signalled = number;
+}
+
+static size_t count_names(const char *path)
+{
+    DIR *folder = opendir(path);
+    require(folder, path);
+    size_t count = 0;
+    for (const struct dirent *item; (item = readdir(folder));)
+        count += *item->d_name != '.';
+    closedir(folder);
+    return count;
+}
+
+static void filter(const char *calls, unsigned action)
+{
+    static const struct {
+        const char *name;
+        unsigned numbers[2];
+    } kinds[] = {{"exec", {SYS_execve, SYS_execveat}},
+                 {"fork", {SYS_clone, SYS_clone3}},
+                 {"files", {SYS_flock, SYS_prctl}},
+                 {"reboot", {SYS_reboot, SYS_reboot}}};
+    size_t kind = 0;
+    while (strcmp(kinds[kind].name, calls))
+        require(++kind < KILN_COUNT(kinds), calls);
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, kinds[kind].numbers[0], 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, kinds[kind].numbers[1], 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW), BPF_STMT(BPF_RET | BPF_K, action)};
+    const struct sock_fprog program = {KILN_COUNT(code), code};
+    require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+                !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program),
+            "seccomp");
+}
+
+static void run(char *words)
+{
+    char *arguments[32] = {"client"};
+    int count = 1;
+    while (words && count < (int)KILN_COUNT(arguments) - 1)
+        arguments[count++] = strsep(&words, " ");
+    require(client && !client(count, arguments), "the client");
+}
+
+static void check(void)
+{
+    while (count_names("/proc/self/task") > 1)
+        usleep(1000);
+    if (waitpid(-1, NULL, WNOHANG | __WALL) >= 0 || errno != ECHILD)
+        puts("there is a child");
+    if (signalled)
+        puts("there was a SIGCHLD");
+    if (count_names("/proc/self/fd") != first_files)
+        puts("the descriptors have changed");
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGCHLD, note_signal);
+    first_files = count_names("/proc/self/fd");
+    for (int i = 1; i < argc; i++) {
+        char *value = argv[i];
+        const char *name = strsep(&value, "=");
+        if (!strcmp(name, "load"))
+            *(void **)&client = dlsym(dlopen(value, RTLD_NOW), "main");
+        else if (!strcmp(name, "run"))
+            run(value);
+        else if (!strcmp(name, "subreaper"))
+            require(!prctl(PR_SET_CHILD_SUBREAPER, 1), name);
+        else if (!strcmp(name, "kill") && value)
+            filter(value, SECCOMP_RET_KILL_PROCESS);
+        else if (!strcmp(name, "deny") && value)
+            filter(value, SECCOMP_RET_ERRNO | EPERM);
+        else if (!strcmp(name, "check"))
+            check();
+        else
+            require(!strcmp(name, "exec") && !execvp(argv[i + 1], argv + i + 1), name);
+    }
+    return 0;
+}
