@@ -25,6 +25,8 @@
     X(clCreateProgramWithSource)                \
     X(clEnqueueBarrierWithWaitList)             \
     X(clEnqueueCopyBuffer)                      \
+    X(clEnqueueCopyBufferToImage)               \
+    X(clEnqueueCopyImageToBuffer)               \
     X(clEnqueueFillBuffer)                      \
     X(clEnqueueMapBuffer)                       \
     X(clEnqueueMarkerWithWaitList)              \
@@ -38,8 +40,10 @@
     X(clGetContextInfo)                         \
     X(clGetDeviceIDs)                           \
     X(clGetDeviceInfo)                          \
+    X(clGetEventInfo)                           \
     X(clGetEventProfilingInfo)                  \
     X(clGetExtensionFunctionAddressForPlatform) \
+    X(clGetImageInfo)                           \
     X(clGetKernelArgInfo)                       \
     X(clGetKernelInfo)                          \
     X(clGetKernelWorkGroupInfo)                 \
@@ -48,6 +52,7 @@
     X(clGetPlatformInfo)                        \
     X(clGetProgramBuildInfo)                    \
     X(clGetProgramInfo)                         \
+    X(clGetSamplerInfo)                         \
     X(clLinkProgram)                            \
     X(clReleaseCommandQueue)                    \
     X(clReleaseContext)                         \
@@ -56,12 +61,15 @@
     X(clReleaseKernel)                          \
     X(clReleaseMemObject)                       \
     X(clReleaseProgram)                         \
+    X(clReleaseSampler)                         \
     X(clRetainCommandQueue)                     \
     X(clRetainContext)                          \
     X(clRetainDevice)                           \
+    X(clRetainEvent)                            \
     X(clRetainKernel)                           \
     X(clRetainMemObject)                        \
     X(clRetainProgram)                          \
+    X(clRetainSampler)                          \
     X(clSetKernelArg)                           \
     X(clWaitForEvents)
 

@@ -40,29 +40,21 @@ kiln_status kiln_get_stats(kiln_stats *stats, kiln_runtime *runtime, kiln_error 
     return KILN_OK;
 }
 
-/* Fills in the variant and the kernel's name. */
-static kiln_status describe_kernel(struct kiln_tuning *tuning, const kiln_report **report,
-                                   kiln_runtime *runtime, cl_kernel kernel,
-                                   struct kiln_arena *arena, kiln_error **error)
+kiln_status kiln_slots_of_kernel(const struct kiln_slot **out, const char **name,
+                                 kiln_runtime *runtime, cl_kernel kernel, struct kiln_arena *arena,
+                                 kiln_error **error)
 {
     cl_program program;
     cl_int code =
         kiln_loader.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
     if (code == CL_SUCCESS)
-        code =
-            kiln_info_text(&tuning->kernel, &kiln_loader, (struct kiln_subject){.kernel = kernel},
-                           CL_KERNEL_FUNCTION_NAME, arena);
+        code = kiln_info_text(name, &kiln_loader, (struct kiln_subject){.kernel = kernel},
+                              CL_KERNEL_FUNCTION_NAME, arena);
     if (code == CL_OUT_OF_HOST_MEMORY)
         return KILN_FAIL_MEMORY(error);
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clGetKernelInfo");
-
-    const struct kiln_slot *slot;
-    const kiln_status status = find_slot(&slot, runtime, program, error);
-    if (status == KILN_OK && *slot->report.key)
-        tuning->variant = slot->key;
-    *report = status == KILN_OK ? &slot->report : NULL;
-    return status;
+    return find_slot(out, runtime, program, error);
 }
 
 /* Kiln 0.1 stored sizes that change the result of a kernel which can tell its work-group. */
@@ -117,10 +109,13 @@ kiln_status kiln_get_tuned_size(size_t *local, kiln_runtime *runtime, cl_kernel 
                                  .global.dimensions = dimensions};
     for (cl_uint i = 0; i < dimensions; i++)
         tuning.global.values[i] = global[i];
-    const kiln_report *report = NULL;
-    kiln_status status = describe_kernel(&tuning, &report, runtime, kernel, &arena, error);
+    const struct kiln_slot *slot = NULL;
+    kiln_status status =
+        kiln_slots_of_kernel(&slot, &tuning.kernel, runtime, kernel, &arena, error);
+    if (status == KILN_OK && *slot->report.key)
+        tuning.variant = slot->key;
     if (status == KILN_OK)
-        status = find_tuning(&tuning, report, runtime, &arena, error);
+        status = find_tuning(&tuning, &slot->report, runtime, &arena, error);
     const struct kiln_range *found = &tuning.local;
     for (cl_uint i = 0; status == KILN_OK && i < dimensions; i++)
         local[i] = i < found->dimensions ? (size_t)found->values[i] : found->dimensions != 0;

@@ -51,6 +51,11 @@ void kiln_slots_abandon_busy(kiln_runtime *runtime);
 
 void kiln_slots_release(kiln_runtime *runtime);
 
+/* Finds a kernel's name, and its slot: KILN_ERROR_NOT_FOUND if it is not of this runtime. */
+kiln_status kiln_slots_of_kernel(const struct kiln_slot **out, const char **name,
+                                 kiln_runtime *runtime, cl_kernel kernel, struct kiln_arena *arena,
+                                 kiln_error **error);
+
 /* The key of a program in `by_program`. */
 struct kiln_key kiln_slots_program_key(cl_program program);
 

@@ -85,18 +85,55 @@ kiln_status kiln_context_check_queue(const kiln_context *context, cl_command_que
     return check_queue(&context->session, queue, false, error);
 }
 
+static kiln_status check_owner(const kiln_context *context, cl_context owner, const char *what,
+                               kiln_error **error)
+{
+    if (owner == context->session.handle)
+        return KILN_OK;
+    return KILN_FAIL(error, KILN_ERROR_FOREIGN, "the %s is of another OpenCL context", what);
+}
+
+static kiln_status check_memory(const kiln_context *context, cl_mem memory, bool image,
+                                kiln_error **error)
+{
+    cl_context owner;
+    cl_mem_object_type type;
+    if (kiln_loader.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof owner, &owner, NULL) ||
+        kiln_loader.clGetMemObjectInfo(memory, CL_MEM_TYPE, sizeof type, &type, NULL) ||
+        (image ? type < CL_MEM_OBJECT_IMAGE2D || type > CL_MEM_OBJECT_IMAGE1D_BUFFER
+               : type != CL_MEM_OBJECT_BUFFER))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_mem is not %s",
+                         image ? "an image" : "a buffer");
+    return check_owner(context, owner, image ? "image" : "buffer", error);
+}
+
 kiln_status kiln_context_check_buffer(const kiln_context *context, cl_mem buffer,
                                       kiln_error **error)
 {
-    cl_context handle;
-    cl_mem_object_type type;
-    if (kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof handle, &handle, NULL) ||
-        kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_TYPE, sizeof type, &type, NULL) ||
-        type != CL_MEM_OBJECT_BUFFER)
-        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_mem is not a buffer");
-    if (handle != context->session.handle)
-        return KILN_FAIL(error, KILN_ERROR_FOREIGN, "the buffer is of another OpenCL context");
-    return KILN_OK;
+    return check_memory(context, buffer, false, error);
+}
+
+kiln_status kiln_context_check_image(const kiln_context *context, cl_mem image, kiln_error **error)
+{
+    return check_memory(context, image, true, error);
+}
+
+kiln_status kiln_context_check_sampler(const kiln_context *context, cl_sampler sampler,
+                                       kiln_error **error)
+{
+    cl_context owner;
+    if (kiln_loader.clGetSamplerInfo(sampler, CL_SAMPLER_CONTEXT, sizeof owner, &owner, NULL))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "the cl_sampler is not valid");
+    return check_owner(context, owner, "sampler", error);
+}
+
+kiln_status kiln_context_check_event(const kiln_context *context, cl_event event,
+                                     kiln_error **error)
+{
+    cl_context owner;
+    if (!event || kiln_loader.clGetEventInfo(event, CL_EVENT_CONTEXT, sizeof owner, &owner, NULL))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT, "a cl_event is not valid");
+    return check_owner(context, owner, "event", error);
 }
 
 kiln_status kiln_queue_after(cl_command_queue later, cl_command_queue earlier, kiln_error **error)
@@ -213,6 +250,7 @@ static kiln_status keep_options(kiln_context *context, const char *bundle_path,
     if (options->tuning_file && *options->tuning_file)
         context->tuning_file = options->tuning_file;
     context->profiling = options->profiling;
+    context->tuning = options->tuning_level != KILN_TUNING_NONE;
     struct kiln_arena *arena = &context->arena;
     if (!own_text(&context->bundle_path, arena) || !own_text(&context->tuning_file, arena) ||
         !own_text(&runtime->kernel_path, arena) || !own_text(&runtime->cache_dir, arena))

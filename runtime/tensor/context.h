@@ -26,6 +26,7 @@ struct kiln_context {
     kiln_options runtime_options;
     const char *tuning_file;
     bool profiling;
+    bool tuning; /* a launch may start a search */
 };
 
 static inline kiln_context *kiln_context_retain(kiln_context *context)
@@ -39,6 +40,11 @@ kiln_status kiln_context_check_queue(const kiln_context *context, cl_command_que
                                      kiln_error **error);
 kiln_status kiln_context_check_buffer(const kiln_context *context, cl_mem buffer,
                                       kiln_error **error);
+kiln_status kiln_context_check_image(const kiln_context *context, cl_mem image, kiln_error **error);
+kiln_status kiln_context_check_sampler(const kiln_context *context, cl_sampler sampler,
+                                       kiln_error **error);
+kiln_status kiln_context_check_event(const kiln_context *context, cl_event event,
+                                     kiln_error **error);
 
 /* Makes what `later` is given from now on start after all that `earlier` holds. Does not wait. */
 kiln_status kiln_queue_after(cl_command_queue later, cl_command_queue earlier, kiln_error **error);

@@ -14,20 +14,24 @@ static cl_map_flags allowed_access(cl_mem buffer)
            (flags & CL_MEM_HOST_READ_ONLY ? 0 : CL_MAP_WRITE);
 }
 
-/* Where a buffer lies. Sub-buffers do not nest. */
+/* Where a buffer lies. An image may be made from a sub-buffer, and counts as all of it. */
 struct region {
     cl_mem root;
     size_t start, size;
 };
 
-static struct region region_of(cl_mem buffer)
+static struct region region_of(cl_mem memory)
 {
     struct region region = {0};
-    kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof region.root,
+    cl_mem_object_type type = CL_MEM_OBJECT_BUFFER;
+    kiln_loader.clGetMemObjectInfo(memory, CL_MEM_TYPE, sizeof type, &type, NULL);
+    kiln_loader.clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof region.root,
                                    &region.root, NULL);
-    kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_OFFSET, sizeof region.start, &region.start, NULL);
-    kiln_loader.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof region.size, &region.size, NULL);
-    region.root = region.root ? region.root : buffer;
+    if (type != CL_MEM_OBJECT_BUFFER && region.root)
+        return region_of(region.root);
+    kiln_loader.clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof region.start, &region.start, NULL);
+    kiln_loader.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof region.size, &region.size, NULL);
+    region.root = region.root ? region.root : memory;
     return region;
 }
 

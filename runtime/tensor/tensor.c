@@ -199,6 +199,16 @@ void kiln_tensor_release(kiln_tensor *tensor)
     kiln_tensor_drop(tensor);
 }
 
+kiln_border kiln_tensor_spare_padding(const kiln_tensor *tensor)
+{
+    const kiln_border *own = &tensor->info.padding;
+    while (tensor->parent)
+        tensor = tensor->parent;
+    const kiln_border *root = &tensor->info.padding;
+    return (kiln_border){.right = own->right == root->right ? own->right : 0,
+                         .bottom = own->bottom == root->bottom ? own->bottom : 0};
+}
+
 const kiln_tensor_info *kiln_tensor_get_info(const kiln_tensor *tensor)
 {
     return tensor ? &tensor->info : NULL;

@@ -35,7 +35,10 @@ static inline kiln_tensor *kiln_tensor_retain(kiln_tensor *tensor)
 /* Undoes kiln_tensor_retain(). Unlike kiln_tensor_release(), it leaves the caller's maps alone. */
 void kiln_tensor_drop(kiln_tensor *tensor);
 
-/* Whether a tensor has mapped any of this buffer, be it through a parent or a sub-buffer. */
+/* The padding on the right and below that holds no elements of a parent. */
+kiln_border kiln_tensor_spare_padding(const kiln_tensor *tensor);
+
+/* Whether a tensor has mapped any of this buffer or image, be it through another that shares it. */
 bool kiln_is_mapped(const kiln_context *context, cl_mem buffer);
 
 #endif

@@ -1,15 +1,10 @@
 #include "runtime/tensor/window.h"
 
-static bool follows_run(kiln_span span)
-{
-    return !span.start && !span.end && !span.step;
-}
-
 kiln_status kiln_window_check(const kiln_window *window, bool may_follow, kiln_error **error)
 {
     for (size_t d = 0; d < KILN_MAX_DIMENSIONS; d++) {
         const kiln_span span = window->spans[d];
-        if ((span.start > span.end || !span.step) && !(may_follow && follows_run(span)))
+        if ((span.start > span.end || !span.step) && !(may_follow && kiln_span_follows_run(span)))
             return KILN_FAIL(error, KILN_ERROR_WINDOW,
                              "the window runs from %zu to %zu in steps of %zu in dimension %zu: it "
                              "needs start <= end and step >= 1",
@@ -45,39 +40,94 @@ size_t kiln_span_steps(kiln_span span)
     return span.start == span.end ? 0 : (span.end - span.start - 1) / span.step + 1;
 }
 
-bool kiln_window_next_slice(size_t slice[KILN_MAX_DIMENSIONS], const kiln_window *window)
+size_t kiln_span_rounded_end(kiln_span span)
 {
-    for (size_t d = KILN_GRID_DIMENSIONS; d < KILN_MAX_DIMENSIONS; d++) {
-        if (++slice[d] < kiln_span_steps(window->spans[d]))
+    size_t end;
+    if (__builtin_mul_overflow(kiln_span_steps(span), span.step, &end) ||
+        __builtin_add_overflow(end, span.start, &end))
+        return SIZE_MAX;
+    return end;
+}
+
+bool kiln_window_next_slice(size_t slice[KILN_MAX_DIMENSIONS], const struct kiln_cover *cover)
+{
+    for (size_t d = cover->grid_dimensions; d < KILN_MAX_DIMENSIONS; d++) {
+        if (++slice[d] < kiln_span_steps(cover->window->spans[d]))
             return true;
         slice[d] = 0;
     }
     return false;
 }
 
+/* Whether the span is one that ends with the tensor, rounded up to whole steps. */
+static bool is_rounded_up(kiln_span span, size_t size, kiln_convention convention)
+{
+    return convention != KILN_CONVENTION_EXTENT && span.start < size &&
+           span.end == kiln_span_rounded_end((kiln_span){span.start, size, span.step});
+}
+
+static bool broadcasts(kiln_span span, size_t size, kiln_convention convention)
+{
+    return size == 1 && span.end > 1 && !is_rounded_up(span, size, convention);
+}
+
+kiln_status kiln_span_check_inside(kiln_span span, const kiln_tensor_info *info, size_t dimension,
+                                   kiln_convention convention, kiln_error **error)
+{
+    const size_t size = info->shape[dimension];
+    if (span.end <= size || size == 1 || is_rounded_up(span, size, convention))
+        return KILN_OK;
+    return KILN_FAIL(error, KILN_ERROR_BOUNDS,
+                     "the window ends at %zu in dimension %zu, where a tensor has size %zu",
+                     span.end, dimension, size);
+}
+
+/* A kernel of the padded convention touches the whole of every step. */
+static kiln_status check_last_step(kiln_span span, size_t size, const kiln_border *spare, size_t d,
+                                   kiln_error **error)
+{
+    const size_t room = d == 0 ? spare->right : d == 1 ? spare->bottom : 0;
+    if (span.start == span.end)
+        return KILN_OK;
+    const size_t end = size == 1 ? span.step : kiln_span_rounded_end(span);
+    if (span.end < size && end > span.end)
+        return KILN_FAIL(error, KILN_ERROR_WINDOW,
+                         "in dimension %zu the last step of %zu would run past the window's end at "
+                         "%zu, over other elements: end it on a whole step",
+                         d, span.step, span.end);
+    if (end > size && end - size > room)
+        return KILN_FAIL(error, KILN_ERROR_BOUNDS,
+                         "in dimension %zu, steps of %zu need %zu elements of padding after a "
+                         "tensor's %zu, and it has %zu to spare",
+                         d, span.step, end - size, size, room);
+    return KILN_OK;
+}
+
 kiln_status kiln_window_place(struct kiln_placement *out, const kiln_tensor_info *info,
-                              cl_uint dimensions, const kiln_window *own, const kiln_window *run,
-                              kiln_error **error)
+                              const kiln_border *spare, cl_uint dimensions, const kiln_window *own,
+                              const struct kiln_cover *cover, kiln_error **error)
 {
     *out = (struct kiln_placement){.offset = info->offset};
     size_t travel = 0; /* from the first slice to the last */
     for (size_t d = 0; d < KILN_MAX_DIMENSIONS; d++) {
-        const bool follows = follows_run(own->spans[d]);
-        const kiln_span span = follows ? run->spans[d] : own->spans[d];
+        const bool follows = kiln_span_follows_run(own->spans[d]);
+        const kiln_span span = follows ? cover->window->spans[d] : own->spans[d];
         const size_t stride = info->strides[d];
-        if (info->shape[d] == 1 && span.end > 1)
-            continue; /* broadcast */
-        if (span.end > info->shape[d])
-            return KILN_FAIL(error, KILN_ERROR_BOUNDS,
-                             "the window ends at %zu in dimension %zu, where a tensor has size %zu",
-                             span.end, d, info->shape[d]);
+        kiln_status status = kiln_span_check_inside(span, info, d, cover->convention, error);
+        if (status == KILN_OK && cover->convention == KILN_CONVENTION_PADDED &&
+            d < cover->grid_dimensions)
+            status = check_last_step(span, info->shape[d], spare, d, error);
+        if (status != KILN_OK)
+            return status;
+        if (broadcasts(span, info->shape[d], cover->convention))
+            continue;
         if (d < dimensions && (__builtin_mul_overflow(stride, span.step, &out->steps[d]) ||
                                __builtin_mul_overflow(stride, 1, &out->strides[d])))
             return KILN_FAIL(error, KILN_ERROR_LIMIT,
                              "%zu strides of %zu bytes, in dimension %zu, do not fit in a uint",
                              span.step, stride, d);
         out->offset += span.start * stride;
-        if (follows && d >= KILN_GRID_DIMENSIONS && kiln_span_steps(span) > 1) {
+        if (follows && d >= cover->grid_dimensions && kiln_span_steps(span) > 1) {
             out->moves[d] = span.step * stride;
             travel += (kiln_span_steps(span) - 1) * out->moves[d];
         }
@@ -92,7 +142,7 @@ cl_uint kiln_placement_offset(const struct kiln_placement *placement,
                               const size_t slice[KILN_MAX_DIMENSIONS])
 {
     size_t offset = placement->offset;
-    for (size_t d = KILN_GRID_DIMENSIONS; d < KILN_MAX_DIMENSIONS; d++)
+    for (size_t d = 0; d < KILN_MAX_DIMENSIONS; d++)
         offset += slice[d] * placement->moves[d];
     return (cl_uint)offset;
 }

@@ -5,8 +5,15 @@
 #include "runtime/tensor/call.h"
 
 enum {
-    KILN_GRID_DIMENSIONS = 3, /* those of one launch; each step in the others is a slice */
-    KILN_MAX_BOUND_DIMENSIONS = 4
+    KILN_GRID_DIMENSIONS = 3, /* the most of one launch; each step in the others is a slice */
+    KILN_MAX_BOUND_DIMENSIONS = 5
+};
+
+/* How a run covers its window. */
+struct kiln_cover {
+    const kiln_window *window;
+    kiln_convention convention;
+    size_t grid_dimensions;
 };
 
 /* A tensor's arguments for one run. */
@@ -29,13 +36,28 @@ bool kiln_window_is_empty(const kiln_window *window);
 /* The steps that cover a span. The last may be short. */
 size_t kiln_span_steps(kiln_span span);
 
-/* Counts `slice`, which starts as zeros, through the window. Returns false after the last. */
-bool kiln_window_next_slice(size_t slice[KILN_MAX_DIMENSIONS], const kiln_window *window);
+/* Where the last step ends, were it whole. Sticks at SIZE_MAX. */
+size_t kiln_span_rounded_end(kiln_span span);
 
-/* Places a tensor that is bound with the window `own`, and checks every slice of the run. */
+static inline bool kiln_span_follows_run(kiln_span span)
+{
+    return !span.start && !span.end && !span.step;
+}
+
+/* Counts `slice`, which starts as zeros, through the window. Returns false after the last. */
+bool kiln_window_next_slice(size_t slice[KILN_MAX_DIMENSIONS], const struct kiln_cover *cover);
+
+/* Refuses a span that leaves a tensor, other than to broadcast it or as the convention allows. */
+kiln_status kiln_span_check_inside(kiln_span span, const kiln_tensor_info *info, size_t dimension,
+                                   kiln_convention convention, kiln_error **error);
+
+/*
+ * Places a tensor that is bound with the window `own`, and checks every slice of the run. `spare`
+ * is the padding that a last step may overwrite: for a view, none of its parent's elements.
+ */
 kiln_status kiln_window_place(struct kiln_placement *out, const kiln_tensor_info *info,
-                              cl_uint dimensions, const kiln_window *own, const kiln_window *run,
-                              kiln_error **error);
+                              const kiln_border *spare, cl_uint dimensions, const kiln_window *own,
+                              const struct kiln_cover *cover, kiln_error **error);
 
 cl_uint kiln_placement_offset(const struct kiln_placement *placement,
                               const size_t slice[KILN_MAX_DIMENSIONS]);

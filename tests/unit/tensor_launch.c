@@ -199,10 +199,13 @@ Test(tensor_launch, an_offset_past_a_uint_is_refused_in_any_slice)
     const kiln_tensor_info info = {.shape = {4, 1, 1, 5, 1, 1}, .strides = {1, 4, 4, 1 << 30}};
     kiln_window run = {{{3, 4, 1}, {0, 1, 1}, {0, 1, 1}, {0, 4, 1}, {0, 1, 1}, {0, 1, 1}}};
     struct kiln_placement placement;
-    rig_ok(kiln_window_place(&placement, &info, 3, &(kiln_window){0}, &run, &rig_error));
+    const struct kiln_cover cover = {&run, KILN_CONVENTION_EXTENT, KILN_GRID_DIMENSIONS};
+    rig_ok(kiln_window_place(&placement, &info, &info.padding, 3, &(kiln_window){0}, &cover,
+                             &rig_error));
     cr_assert_eq(kiln_placement_offset(&placement, SIZES(0, 0, 0, 3)), 0xc0000003);
     run.spans[3].end = 5;
-    rig_refused(kiln_window_place(&placement, &info, 3, &(kiln_window){0}, &run, &rig_error),
+    rig_refused(kiln_window_place(&placement, &info, &info.padding, 3, &(kiln_window){0}, &cover,
+                                  &rig_error),
                 KILN_ERROR_LIMIT, "offset of 4294967299");
 }
 

@@ -165,6 +165,21 @@ kiln_status kiln_preload(kiln_runtime *runtime, const kiln_kernel_spec *kernels,
 kiln_status kiln_get_tuned_size(size_t *local, kiln_runtime *runtime, cl_kernel kernel,
                                 cl_uint dimensions, const size_t *global, kiln_error **error);
 
+/* What is known of an argument's type: each text is "" where nothing is. This struct never grows.
+ */
+typedef struct kiln_argument_type {
+    char declared[56]; /* as CL_KERNEL_ARG_TYPE_NAME gives it, such as "float*" or "image2d_t" */
+    char launched[8]; /* of the `tensor` that the manifest's launches pass there, such as "float" */
+} kiln_argument_type;
+
+/*
+ * Fills in the first `count` arguments of a kernel, which need not be of this runtime. On a hit,
+ * `declared` is what the driver said of the source build, even if it says nothing of the binary.
+ * Most drivers say it only under the option -cl-kernel-arg-info.
+ */
+kiln_status kiln_get_argument_types(kiln_argument_type *types, cl_uint count, kiln_runtime *runtime,
+                                    cl_kernel kernel, kiln_error **error);
+
 /* ---- The kernel library ----------------------------------------------------------------------*/
 
 /* Each query returns one block of memory, which the caller passes to kiln_free(). */

@@ -115,6 +115,7 @@ typedef struct kiln_tensor kiln_tensor;
 
 /* A quantized tensor is an integer one with `quantization` set. */
 typedef enum kiln_type {
+    KILN_TYPE_ANY = 0, /* only for kiln_op_set_type() */
     KILN_TYPE_U8 = 1,
     KILN_TYPE_I8 = 2,
     KILN_TYPE_U16 = 3,
@@ -220,6 +221,16 @@ kiln_status kiln_tensor_write(kiln_tensor *tensor, const void *data, size_t size
                               kiln_error **error);
 kiln_status kiln_tensor_read(kiln_tensor *tensor, void *data, size_t size, kiln_error **error);
 
+/*
+ * Enqueue a copy of all the elements, in their order, to or from the whole of an image, and do not
+ * wait. Nothing is converted: a pixel of four floats is four elements along x.
+ *
+ * Errors: KILN_ERROR_BOUNDS if the sizes differ, or a row of the image would cross the tensor's
+ * padding; KILN_ERROR_IN_USE if the tensor is mapped.
+ */
+kiln_status kiln_tensor_copy_to_image(kiln_tensor *tensor, cl_mem image, kiln_error **error);
+kiln_status kiln_tensor_copy_from_image(kiln_tensor *tensor, cl_mem image, kiln_error **error);
+
 /* ---- Windows ---------------------------------------------------------------------------------*/
 
 /* The elements from `start` up to but not including `end`, `step` of them to a work-item. */
@@ -252,8 +263,28 @@ kiln_status kiln_op_wrap(kiln_op **out, kiln_context *context, cl_kernel kernel,
                          kiln_error **error);
 void kiln_op_release(kiln_op *op);
 
+/* How a kernel deals with a window that is not a whole number of steps. */
+typedef enum kiln_convention {
+    KILN_CONVENTION_EXTENT = 0,  /* it takes the extent; without one, such a window is refused */
+    KILN_CONVENTION_PADDED = 1,  /* it does not: the last step runs on into the tensors' padding */
+    KILN_CONVENTION_LEFTOVER = 2 /* it was compiled for the short step, and stays in the window */
+} kiln_convention;
+
 /*
- * Binds a tensor as 1 to 4 dimensions, which takes 2 * dimensions + 2 arguments:
+ * Call it before binding. The last two are the conventions of Arm Compute Library. Under them a
+ * window is rounded up to whole steps, a simple kernel takes no extent, and where every tensor
+ * is bound as fewer than three dimensions, each step in the others is a launch.
+ */
+kiln_status kiln_op_set_convention(kiln_op *op, kiln_convention convention, kiln_error **error);
+
+/*
+ * Says that the tensor whose buffer is argument `index` must have just this type, or with
+ * KILN_TYPE_ANY that it may have any. It replaces what kiln_get_argument_types() knows.
+ */
+kiln_status kiln_op_set_type(kiln_op *op, cl_uint index, kiln_type type, kiln_error **error);
+
+/*
+ * Binds a tensor as 1 to 5 dimensions, which takes 2 * dimensions + 2 arguments:
  *
  *     global uchar *buffer, uint stride_x, uint step_x, uint stride_y, ..., uint offset
  *
@@ -268,9 +299,23 @@ void kiln_op_release(kiln_op *op);
  *
  * Broadcasting: where the tensor has size 1 and the span ends past 1, its stride and step are 0.
  * A kernel that loads vectors tests for stride_x == 0. Any other span must lie inside the tensor.
+ *
+ * Errors: KILN_ERROR_ARGUMENT if the kernel is known to take elements of another type;
+ * KILN_ERROR_BOUNDS if `window` leaves the tensor.
  */
 kiln_status kiln_op_bind_tensor(kiln_op *op, cl_uint *index, kiln_tensor *tensor,
                                 cl_uint dimensions, const kiln_window *window, kiln_error **error);
+
+/*
+ * Binds the whole of a tensor as 2 to 5 dimensions with their sizes, for a kernel that finds its
+ * own place in it. That takes 2 * dimensions + 1 arguments, of which the sizes are in elements:
+ *
+ *     global uchar *buffer, uint stride_y, uint stride_z, ..., uint size_x, ..., uint offset
+ *
+ * Errors: as above; KILN_ERROR_BOUNDS if the tensor has more dimensions; KILN_ERROR_LIMIT.
+ */
+kiln_status kiln_op_bind_shaped(kiln_op *op, cl_uint *index, kiln_tensor *tensor,
+                                cl_uint dimensions, kiln_error **error);
 
 /* Binds a scalar, vector or struct, which is copied; or, if `value` is NULL, local memory. */
 kiln_status kiln_op_bind_value(kiln_op *op, cl_uint *index, const void *value, size_t size,
@@ -278,6 +323,11 @@ kiln_status kiln_op_bind_value(kiln_op *op, cl_uint *index, const void *value, s
 
 /* Binds a bare buffer, or NULL. Never pass one to kiln_op_bind_value(): the tuner must see it. */
 kiln_status kiln_op_bind_buffer(kiln_op *op, cl_uint *index, cl_mem buffer, kiln_error **error);
+
+/* An op is tuned only if its images are CL_MEM_READ_ONLY: a trial could change any other. */
+kiln_status kiln_op_bind_image(kiln_op *op, cl_uint *index, cl_mem image, kiln_error **error);
+kiln_status kiln_op_bind_sampler(kiln_op *op, cl_uint *index, cl_sampler sampler,
+                                 kiln_error **error);
 
 /*
  * Binds `uint width, uint height, uint depth`: end - start of each run's window in x, y and z, in
@@ -304,7 +354,11 @@ kiln_status kiln_op_bind_extent(kiln_op *op, cl_uint *index, kiln_error **error)
  * With `border_undefined` the op's window shrinks by the border, and the output's rim is left as it
  * was. Otherwise the border is read from the input's padding, or for a view from its parent.
  *
- * Errors: KILN_ERROR_BOUNDS if the shapes differ, or a defined border is wider than the padding.
+ * Under the other conventions there is no extent, so it sets 16 arguments, and the op's window is
+ * rounded up to whole steps. With KILN_CONVENTION_PADDED both tensors need padding for that.
+ *
+ * Errors: those of kiln_op_bind_tensor(); KILN_ERROR_BOUNDS if the shapes differ, or the border or
+ * the last step is wider than the padding.
  */
 kiln_status kiln_op_bind_simple(kiln_op *op, cl_uint *index, kiln_tensor *input,
                                 kiln_tensor *output, size_t elements, const kiln_border *border,
@@ -342,6 +396,14 @@ kiln_status kiln_op_set_local_size(kiln_op *op, const size_t local[3], kiln_erro
  * the tuning file cannot be saved. After any of these, nothing has been enqueued.
  */
 kiln_status kiln_op_run(kiln_op *op, const kiln_window *window, kiln_error **error);
+
+/*
+ * The same, after the events in `waits`. Unless it is NULL, `*done` gets an event, which the caller
+ * releases, that completes when every slice has: for an empty window too. A run does not wait in
+ * order to tune: while one of `waits` is pending, it takes the untuned local size.
+ */
+kiln_status kiln_op_enqueue(kiln_op *op, const kiln_window *window, cl_uint wait_count,
+                            const cl_event *waits, cl_event *done, kiln_error **error);
 
 /* Waits for the op's last run, and gives its time on the device. Needs the `profiling` option. */
 kiln_status kiln_op_get_time(uint64_t *nanoseconds, kiln_op *op, kiln_error **error);
