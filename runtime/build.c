@@ -132,6 +132,11 @@ static const char *fault_of(cl_int code)
     }
 }
 
+bool kiln_is_units_fault(cl_int code)
+{
+    return fault_of(code) != NULL;
+}
+
 kiln_status kiln_build_fail(kiln_error **error, cl_int code, const char *call, const char *log,
                             const char *subject)
 {

@@ -31,6 +31,9 @@ static inline bool kiln_refuses_options(cl_int code)
            code == CL_INVALID_LINKER_OPTIONS;
 }
 
+/* Whether a build gave `code` for a fault in its unit, and not in the call or the machine. */
+bool kiln_is_units_fault(cl_int code);
+
 /* Makes the error of a build in which `call` gave `code`. */
 kiln_status kiln_build_fail(kiln_error **error, cl_int code, const char *call, const char *log,
                             const char *subject);

@@ -3,6 +3,7 @@
 #define KILN_RUNTIME_CATALOG_H
 
 #include "cache/dialect.h"
+#include "cache/source/flatten.h"
 #include "cache/unit.h"
 #include "runtime/resolver.h"
 
@@ -50,6 +51,12 @@ kiln_status kiln_catalog_text(struct kiln_wanted *out, const char *source, const
 /* Reads a source or a module by the key of its contents. `name` is for the message. */
 kiln_status kiln_catalog_contents(struct kiln_bytes *out, const struct kiln_catalog *catalog,
                                   struct kiln_key key, const char *name, kiln_error **error);
+
+/* The same, with the headers of clCompileProgram(). */
+kiln_status kiln_catalog_text_with(struct kiln_wanted *out, const char *source, const char *options,
+                                   struct kiln_embedded_headers embedded,
+                                   struct kiln_dialect dialect, struct kiln_arena *arena,
+                                   kiln_error **error);
 
 /* Completes `wanted->unit`, reading its contents from a bundle if need be. */
 kiln_status kiln_catalog_source(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,

@@ -52,23 +52,6 @@ static kiln_status read_options(struct kiln_places *folders, struct library *lib
     return KILN_OK;
 }
 
-/* Returns NULL, or else which constant the module does not take. */
-static const char *check_constants(struct kiln_constants given, const struct spirv_module *module,
-                                   struct kiln_arena *arena)
-{
-    KILN_EACH (const struct kiln_constant, constant, given) {
-        size_t size = 0;
-        KILN_EACH (const struct kiln_constant, offered, module->constants)
-            size = offered->id == constant->id ? offered->value.size : size;
-        if (!size)
-            return FORMAT(arena, "it has no constant with the id %u", (unsigned)constant->id);
-        if (size != constant->value.size)
-            return FORMAT(arena, "its constant %u takes %zu bytes, not %zu", (unsigned)constant->id,
-                          size, constant->value.size);
-    }
-    return NULL;
-}
-
 static kiln_status read_module(struct library *library, struct program *program,
                                const struct declaration *declaration, const char *path,
                                kiln_error **error)
@@ -85,7 +68,7 @@ static kiln_status read_module(struct library *library, struct program *program,
     if (problem)
         return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is not a SPIR-V module for OpenCL: %s", path,
                          problem);
-    if ((problem = check_constants(declaration->constants, &module, arena)))
+    if ((problem = spirv_check_constants(declaration->constants, &module, arena)))
         return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s: %s: %s", program->origin, path, problem);
     program_set_module(program, bytes);
     program->record.constants = declaration->constants;

@@ -161,3 +161,19 @@ const char *spirv_read(struct spirv_module *out, struct kiln_bytes bytes, struct
     kiln_map_release(&reader.ids);
     return problem;
 }
+
+const char *spirv_check_constants(struct kiln_constants given, const struct spirv_module *module,
+                                  struct kiln_arena *arena)
+{
+    KILN_EACH (const struct kiln_constant, constant, given) {
+        size_t size = 0;
+        KILN_EACH (const struct kiln_constant, offered, module->constants)
+            size = offered->id == constant->id ? offered->value.size : size;
+        if (!size)
+            return FORMAT(arena, "it has no constant with the id %u", (unsigned)constant->id);
+        if (size != constant->value.size)
+            return FORMAT(arena, "its constant %u takes %zu bytes, not %zu", (unsigned)constant->id,
+                          size, constant->value.size);
+    }
+    return NULL;
+}

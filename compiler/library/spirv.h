@@ -15,4 +15,8 @@ bool spirv_has_magic(struct kiln_bytes bytes);
 /* Returns NULL, or else what is wrong with the module. */
 const char *spirv_read(struct spirv_module *out, struct kiln_bytes bytes, struct kiln_arena *arena);
 
+/* Returns NULL, or else which constant the module does not take. */
+const char *spirv_check_constants(struct kiln_constants given, const struct spirv_module *module,
+                                  struct kiln_arena *arena);
+
 #endif

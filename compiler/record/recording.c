@@ -1,24 +1,8 @@
 #include "compiler/record/recording.h"
 
 #include "cache/limits.h"
-#include "compiler/print.h"
+#include "compiler/record/units.h"
 #include "runtime/layer/distinct.h"
-
-#include <ctype.h>
-#include <sys/stat.h>
-
-enum {
-    MOST_NAMED = 3,   /* kernels in one file's name */
-    LONGEST_STEM = 64 /* characters that they may take */
-};
-
-/* One text from the journal. */
-struct source {
-    const char *text;
-    struct kiln_texts kernels;
-    struct kiln_texts launched;
-    struct kiln_flat_source flat; /* once it is needed */
-};
 
 /* Where the library has a variant. Its list may move, so this is no pointer. */
 struct place {
@@ -28,28 +12,18 @@ struct place {
 
 struct merger {
     struct library *library;
-    const char *folder;
     struct gains *gains;
     struct kiln_arena arena;
-    struct kiln_map sources;  /* by the key of the text, and by the key of each variant */
-    struct kiln_map programs; /* those with no options of their own, by source key */
+    struct naming naming;
+    struct recorded_units units;
+    struct kiln_map programs; /* those with no options of their own, by key_without_options() */
     struct kiln_map places;   /* by variant key */
-    struct kiln_map names;    /* in lower case, for file systems that ignore it */
-    struct kiln_map copies;   /* the last number that each stem took, in lower case too */
     struct kiln_distinct launches;
 };
 
 static void put(struct kiln_map *map, struct kiln_key key, void *value)
 {
     must_succeed(kiln_map_put(map, key, value));
-}
-
-static struct kiln_key name_key(const char *name, struct kiln_arena *arena)
-{
-    char *lower = FORMAT(arena, "%s", name);
-    for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return kiln_key_of_text(lower);
 }
 
 static void note_variant(struct merger *merger, struct program *program, size_t position)
@@ -62,135 +36,74 @@ static void note_variant(struct merger *merger, struct program *program, size_t 
         kiln_distinct_add(&merger->launches, variant->key, launch);
 }
 
+/* Equal for two programs whose variants may stand side by side in one. */
+static struct kiln_key key_without_options(const struct program *program)
+{
+    if (kiln_program_is_plain(&program->record))
+        return program->record.source.at[KILN_POSITIONS_LINES];
+    struct kiln_arena arena = {0};
+    struct kiln_unit unit = variant_unit(program, &(struct kiln_variant){.options = ""}, &arena);
+    unit.positions = KILN_POSITIONS_LINES;
+    const struct kiln_key key = kiln_unit_key(&unit);
+    kiln_arena_release(&arena);
+    return key;
+}
+
 static void note_program(struct merger *merger, struct program *program)
 {
-    put(&merger->names, name_key(program->record.name, &merger->arena), program);
+    naming_take(&merger->naming, program->record.name);
     /* A new file beside the program must not stand in for one that it includes from elsewhere. */
     KILN_EACH (const struct kiln_source_file, file, program->record.files)
-        put(&merger->names, name_key(basename(file->name), &merger->arena), program);
+        naming_take(&merger->naming, basename(file->name));
+    units_note_files(&merger->units, program);
     if (!*program->record.options && !program->record.kernels.count)
-        put(&merger->programs, program->record.source.at[KILN_POSITIONS_LINES], program);
+        put(&merger->programs, key_without_options(program), program);
     for (size_t i = 0; i < program->variants.count; i++)
         note_variant(merger, program, i);
 }
 
-static void gather_sources(struct merger *merger, const struct events *events)
+/* The library's program that is like this one, which has no name yet. */
+static struct program *program_like(struct merger *merger, struct program *described,
+                                    struct kiln_key variant)
 {
-    KILN_EACH (const struct kiln_event, event, *events) {
-        struct source *source = kiln_map_get(&merger->sources, event->source);
-        if (event->kind == KILN_EVENT_SOURCE && !source) {
-            source = NEW(&merger->arena, struct source, 1);
-            source->text = event->text;
-            put(&merger->sources, event->source, source);
-        } else if (event->kind == KILN_EVENT_VARIANT && source) {
-            put(&merger->sources, event->variant, source);
-            char *rest = FORMAT(&merger->arena, "%s", event->kernels);
-            for (const char *name; (name = strtok_r(rest, ";", &rest));)
-                PUSH(&merger->arena, source->kernels, name);
-        }
-    }
-    KILN_EACH (const struct kiln_event, event, *events) {
-        struct source *source = kiln_map_get(&merger->sources, event->variant);
-        if (event->kind == KILN_EVENT_LAUNCH && source)
-            PUSH(&merger->arena, source->launched, event->launch.kernel);
-    }
-}
-
-static bool is_taken(struct merger *merger, const char *name)
-{
-    struct stat info;
-    return kiln_map_get(&merger->names, name_key(name, &merger->arena)) ||
-           !lstat(FORMAT(&merger->arena, "%s/%s", merger->folder, name), &info);
-}
-
-/* STEM.cl, STEM.2.cl and so on. Each search goes on where the last one ended. */
-static const char *free_name(struct merger *merger, const char *stem)
-{
-    const struct kiln_key key = name_key(stem, &merger->arena);
-    unsigned *copy = kiln_map_get(&merger->copies, key);
-    if (!copy) {
-        copy = NEW(&merger->arena, unsigned, 1);
-        put(&merger->copies, key, copy);
-    }
-    const char *name;
-    do {
-        ++*copy;
-        name = *copy == 1 ? FORMAT(&merger->arena, "%s.cl", stem)
-                          : FORMAT(&merger->arena, "%s.%u.cl", stem, *copy);
-    } while (is_taken(merger, name));
-    return name;
-}
-
-/* The kernels that ran say more about a source than those that it happens to hold. */
-static const char *new_name(struct merger *merger, struct source *source)
-{
-    struct kiln_texts kernels = source->launched.count ? source->launched : source->kernels;
-    kiln_texts_sort(&kernels);
-    if (kernels.count > MOST_NAMED)
-        kernels.count = MOST_NAMED;
-    while (kernels.count > 1 && strlen(texts_join(&kernels, "-", &merger->arena)) > LONGEST_STEM)
-        kernels.count--;
-    char *stem = FORMAT(&merger->arena, "%.*s", LONGEST_STEM,
-                        kernels.count ? texts_join(&kernels, "-", &merger->arena) : "program");
-    for (char *at = stem; *at; at++)
-        if (!isalnum((unsigned char)*at) && *at != '-')
-            *at = '_';
-    return free_name(merger, stem);
-}
-
-static struct program *program_of(struct merger *merger, struct source *source)
-{
-    struct program *program =
-        kiln_map_get(&merger->programs, source->flat.keys.at[KILN_POSITIONS_LINES]);
+    struct program *program = kiln_map_get(&merger->programs, key_without_options(described));
     if (program)
         return program;
-    program = library_add_program(merger->library, new_name(merger, source));
-    library_set_source(merger->library, program, &source->flat);
+    units_name(&merger->units, described, variant);
+    program = library_add_program(merger->library, described->record.name);
+    *program = *described;
     note_program(merger, program);
     return program;
 }
 
-static bool is_utf8(const char *text)
+/* It was recorded before, on a device that built it. */
+static void note_failure(struct merger *merger, const struct place *place)
 {
-    json_t *string = json_string(text);
-    json_decref(string);
-    return string != NULL;
-}
-
-/* Why the folder would not load, or would not give this variant's key; or NULL. */
-static const char *obstacle(struct merger *merger, struct source *source,
-                            const struct kiln_event *event)
-{
-    struct kiln_build_options options;
-    if (!source)
-        return "its source was lost";
-    if (library_variant_count(merger->library) >= KILN_MAX_VARIANTS)
-        return "the library is at its limit of variants: record into another folder";
-    if (!is_utf8(event->text))
-        return "the options are not UTF-8";
-    if (kiln_options_parse(&options, event->text, &merger->arena, NULL) != KILN_OK ||
-        options.folders.count)
-        return "-I follows an option that Kiln does not know, or a quote that is not closed";
-    if ((!source->flat.text && kiln_flatten_text(&source->flat, kiln_text_bytes(source->text),
-                                                 &options, &merger->arena, NULL) != KILN_OK) ||
-        !kiln_key_equal(kiln_variant_key(&source->flat.keys, &options), event->variant))
-        return "the source would have another key in a library";
-    return NULL;
+    struct kiln_variant *variant = &place->program->variants.items[place->position];
+    if (!variant->may_fail)
+        merger->gains->variants++;
+    variant->optional = variant->may_fail = true;
 }
 
 static kiln_status add_variant(struct merger *merger, struct kiln_event *event, kiln_error **error)
 {
-    if (kiln_map_get(&merger->places, event->variant))
+    const struct place *place = kiln_map_get(&merger->places, event->variant);
+    if (place && event->failed)
+        note_failure(merger, place);
+    if (place || (!event->failed && units_is_input(&merger->units, event->variant)))
         return KILN_OK;
-    struct source *source = kiln_map_get(&merger->sources, event->source);
-    const char *why = obstacle(merger, source, event);
+    /* Another device may lack what this one had, and must not fail the whole build for it. */
+    struct kiln_variant variant = {.optional = true, .may_fail = event->failed};
+    struct program *program = NULL;
+    const char *why =
+        library_variant_count(merger->library) >= KILN_MAX_VARIANTS
+            ? "the library is at its limit of variants: record into another folder"
+            : units_describe(&program, &variant.options, &merger->units, event->variant);
     if (why) {
         *event = (struct kiln_event){.kind = KILN_EVENT_LEFT_OUT, .text = why};
         return KILN_OK;
     }
-    struct program *program = program_of(merger, source);
-    /* Another device may lack what this one had, and must not fail the whole build for it. */
-    const struct kiln_variant variant = {.options = event->text, .optional = true};
+    program = program_like(merger, program, event->variant);
     const kiln_status status = library_add_variant(merger->library, program, variant, error);
     if (status == KILN_OK) {
         note_variant(merger, program, program->variants.count - 1);
@@ -202,7 +115,7 @@ static kiln_status add_variant(struct merger *merger, struct kiln_event *event, 
 /* A driver may accept what a manifest's reader does not. */
 static bool fits_manifest(const struct kiln_launch *launch)
 {
-    bool fits = *launch->kernel && is_utf8(launch->kernel);
+    bool fits = *launch->kernel && text_is_utf8(launch->kernel);
     for (size_t i = 0; i < KILN_COUNT(launch->global.values); i++)
         fits &= (launch->global.values[i] | launch->local.values[i] | launch->offset.values[i]) <=
                 INT64_MAX;
@@ -233,10 +146,11 @@ kiln_status recording_add(struct gains *gains, struct library *library, const ch
                           struct events *events, kiln_error **error)
 {
     *gains = (struct gains){.excess = events_count(events, KILN_EVENT_EXCESS) != 0};
-    struct merger merger = {.library = library, .folder = folder, .gains = gains};
+    struct merger merger = {.library = library, .gains = gains, .naming.folder = folder};
+    merger.units = (struct recorded_units){.library = library, .naming = &merger.naming};
     KILN_EACH (struct program *, program, library->programs)
         note_program(&merger, *program);
-    gather_sources(&merger, events);
+    units_gather(&merger.units, events);
 
     kiln_status status = KILN_OK;
     KILN_EACH (struct kiln_event, event, *events)
@@ -247,11 +161,10 @@ kiln_status recording_add(struct gains *gains, struct library *library, const ch
             add_launch(&merger, event);
 
     kiln_distinct_release(&merger.launches);
-    kiln_map_release(&merger.copies);
-    kiln_map_release(&merger.names);
+    units_release(&merger.units);
+    naming_release(&merger.naming);
     kiln_map_release(&merger.places);
     kiln_map_release(&merger.programs);
-    kiln_map_release(&merger.sources);
     kiln_arena_release(&merger.arena);
     return status;
 }

@@ -90,21 +90,44 @@ static void survey_events(struct survey *survey, const struct events *events)
     }
 }
 
+/* Adds the objects and libraries that only trials are linked from. Links follow their inputs. */
+static void add_inputs(struct kiln_map *trials, const struct events *events)
+{
+    struct kiln_map of_trials = {0}, of_others = {0};
+    for (size_t i = events->count; i-- > 0;) {
+        const struct kiln_event *event = &events->items[i];
+        if (event->kind != KILN_EVENT_VARIANT)
+            continue;
+        const bool trial =
+            kiln_map_get(trials, event->variant) ||
+            (kiln_map_get(&of_trials, event->variant) && !kiln_map_get(&of_others, event->variant));
+        for (size_t input = 0; input < kiln_event_input_count(event); input++)
+            set_add(trial ? &of_trials : &of_others, kiln_event_input(event, input));
+    }
+    KILN_EACH (const struct kiln_event, event, *events)
+        if (kiln_map_get(&of_trials, event->variant) && !kiln_map_get(&of_others, event->variant))
+            set_add(trials, event->variant);
+    kiln_map_release(&of_trials);
+    kiln_map_release(&of_others);
+}
+
 size_t trials_find(struct events *events, bool remove)
 {
     struct survey survey = {.arena = {0}};
     survey_events(&survey, events);
     struct kiln_map judged = {0}, trials = {0};
-    size_t kept = 0;
     KILN_EACH (const struct kiln_event, event, *events) {
         const struct history *history = kiln_map_get(&survey.histories, event->variant);
         if (history && set_add(&judged, event->variant) && is_trial(history))
             set_add(&trials, event->variant);
+    }
+    const size_t count = trials.count;
+    add_inputs(&trials, events);
+    size_t kept = 0;
+    KILN_EACH (const struct kiln_event, event, *events)
         if (!remove || !kiln_map_get(&trials, event->variant))
             events->items[kept++] = *event;
-    }
     events->count = kept;
-    const size_t count = trials.count;
     kiln_map_release(&trials);
     kiln_map_release(&judged);
     kiln_map_release(&survey.members);

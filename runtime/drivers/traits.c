@@ -21,6 +21,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .cache_variables = LIST("POCL_CACHE_DIR"),
             .dialect = {.splits_at_tabs = true, .splits_at_line_ends = true},
             .quoted_folders_since = 4,
+            .rewords_options = true,
             .loads_in_parallel = true,
             .exports_only_alone = true, /* it compiles every kernel to export */
             .create_program = kiln_pocl_create_program,

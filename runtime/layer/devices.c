@@ -56,3 +56,31 @@ struct kiln_device_ids kiln_build_devices(cl_program program, cl_uint count,
     }
     return named;
 }
+
+struct kiln_device_ids kiln_context_devices(cl_context context, struct kiln_arena *arena)
+{
+    size_t size = 0;
+    cl_device_id *ids;
+    if (kiln_next.clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, NULL, &size) ||
+        !(ids = kiln_arena_array(arena, size, 1)) ||
+        kiln_next.clGetContextInfo(context, CL_CONTEXT_DEVICES, size, ids, NULL))
+        return (struct kiln_device_ids){0};
+    return (struct kiln_device_ids){ids, size / sizeof *ids};
+}
+
+cl_build_status kiln_build_status(cl_program program, cl_device_id device)
+{
+    cl_build_status status;
+    return kiln_next.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS, sizeof status,
+                                           &status, NULL)
+               ? CL_BUILD_NONE
+               : status;
+}
+
+void *kiln_device_function(cl_device_id device, const char *name)
+{
+    cl_platform_id platform;
+    if (kiln_next.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL))
+        return NULL;
+    return kiln_next.clGetExtensionFunctionAddressForPlatform(platform, name);
+}

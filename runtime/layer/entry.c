@@ -47,6 +47,7 @@ static bool settled;          /* that loader stays loaded, so kiln_next is final
 
 static pthread_once_t route_once = PTHREAD_ONCE_INIT;
 static union table route;
+static bool preloaded;
 
 KILN_AFTER_FORK(free_lock)
 {
@@ -148,10 +149,16 @@ static void choose_route(void)
     route.calls.clGetPlatformIDs(0, NULL, &platforms);
     if (!attach(&route.calls, sizeof route, &(struct library){0}))
         return;
+    preloaded = true;
     settle();
     for (size_t i = 0; i < ENTRIES; i++)
         if (hooks.entries[i] && route.entries[i])
             route.entries[i] = hooks.entries[i];
+}
+
+bool kiln_is_preloaded(void)
+{
+    return preloaded;
 }
 
 const cl_icd_dispatch *kiln_route(void)

@@ -6,6 +6,7 @@
 #define KILN_RUNTIME_LAYER_ENTRY_H
 
 #include <CL/cl_icd.h>
+#include <stdbool.h>
 
 /* What a hook calls to pass a call on. Until kiln_wake(), a new loader may replace a closed one. */
 extern cl_icd_dispatch kiln_next;
@@ -20,6 +21,9 @@ void kiln_wake(void);
 void kiln_module_start(cl_icd_dispatch *hooks); /* once: puts its hooks in a copy of kiln_next */
 void kiln_module_wake(void); /* once: all the work that a program with no builds is spared */
 void kiln_module_stop(void); /* the drivers are about to go: no thread may call them again */
+
+/* Whether the loader has no layers, so that only calls to the exported functions are seen. */
+bool kiln_is_preloaded(void);
 
 /* Where an exported function sends its call. A function that the loader lacks is NULL. */
 const cl_icd_dispatch *kiln_route(void);

@@ -14,6 +14,11 @@ KILN_EXPORT_CREATE(cl_program, clCreateProgramWithBinary,
 KILN_EXPORT_CREATE(cl_program, clCreateProgramWithIL,
                    (cl_context context, const void *il, size_t length, cl_int *errcode_ret),
                    (context, il, length, errcode_ret))
+KILN_EXPORT_CALL(clSetProgramSpecializationConstant,
+                 (cl_program program, cl_uint spec_id, size_t spec_size, const void *spec_value),
+                 (program, spec_id, spec_size, spec_value))
+KILN_EXPORT(void *, NULL, clGetExtensionFunctionAddressForPlatform,
+            (cl_platform_id platform, const char *func_name), (platform, func_name))
 KILN_EXPORT_CALL(clRetainProgram, (cl_program program), (program))
 KILN_EXPORT_CALL(clReleaseProgram, (cl_program program), (program))
 KILN_EXPORT_CALL(clBuildProgram,
@@ -27,6 +32,13 @@ KILN_EXPORT_CALL(clCompileProgram,
                   void *user_data),
                  (program, num_devices, device_list, options, num_input_headers, input_headers,
                   header_include_names, pfn_notify, user_data))
+KILN_EXPORT_CREATE(cl_program, clLinkProgram,
+                   (cl_context context, cl_uint num_devices, const cl_device_id *device_list,
+                    const char *options, cl_uint num_input_programs,
+                    const cl_program *input_programs, kiln_build_callback pfn_notify,
+                    void *user_data, cl_int *errcode_ret),
+                   (context, num_devices, device_list, options, num_input_programs, input_programs,
+                    pfn_notify, user_data, errcode_ret))
 
 KILN_EXPORT_CREATE(cl_kernel, clCreateKernel,
                    (cl_program program, const char *kernel_name, cl_int *errcode_ret),

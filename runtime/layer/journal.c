@@ -26,6 +26,12 @@ static KILN_SCHEMA(event_schema, T,                          //
                    KILN_FIELD(6, KEY, T, variant, NULL),     //
                    KILN_FIELD(7, TEXT, T, kernels, NULL),
                    KILN_FIELD(8, RECORD, T, launch, &kiln_launch_schema),
+                   KILN_FIELD(9, BYTES, T, module, NULL), //
+                   KILN_FIELD(10, U32, T, form, NULL),    //
+                   KILN_FIELD(11, BOOL, T, object, NULL),
+                   KILN_FIELD(12, RECORDS, T, constants, &kiln_constant_schema),
+                   KILN_FIELD(13, BYTES, T, inputs, NULL), //
+                   KILN_FIELD(14, BOOL, T, failed, NULL),  //
                    KILN_FIELD(20, U32, T, process, NULL));
 #undef T
 

@@ -20,8 +20,8 @@ enum kiln_event_kind {
     KILN_EVENT_MISS,    /* reason, text (its detail), nanoseconds */
     KILN_EVENT_REFUSED, /* the same, in strict mode */
 
-    KILN_EVENT_SOURCE,   /* source (the key of the text), text (flattened) */
-    KILN_EVENT_VARIANT,  /* source, variant, text (options), kernels; follows its SOURCE */
+    KILN_EVENT_SOURCE,   /* source (the key of its contents), and text (flattened) or module */
+    KILN_EVENT_VARIANT,  /* variant, text (options), and the unit; follows its SOURCE or inputs */
     KILN_EVENT_LAUNCH,   /* variant, launch; precedes its VARIANT if a build callback launches */
     KILN_EVENT_LEFT_OUT, /* text: why a build was not recorded */
     KILN_EVENT_EXCESS,   /* some launch was past the limits of distinct.h */
@@ -37,9 +37,29 @@ struct kiln_event {
     const char *text;
     struct kiln_key source;
     struct kiln_key variant;
-    const char *kernels; /* names, separated by `;` */
+    struct kiln_bytes module;
     struct kiln_launch launch;
+
+    /* A variant's unit, with `source`. */
+    enum kiln_form form;
+    bool object;
+    struct kiln_constants constants;
+    struct kiln_bytes inputs; /* their variant keys */
+    const char *kernels;      /* names, separated by `;` */
+    bool failed;              /* for a fault of its own */
 };
+
+static inline size_t kiln_event_input_count(const struct kiln_event *event)
+{
+    return event->inputs.size / sizeof(struct kiln_key);
+}
+
+static inline struct kiln_key kiln_event_input(const struct kiln_event *event, size_t index)
+{
+    struct kiln_key key;
+    memcpy(&key, event->inputs.data + index * sizeof key, sizeof key);
+    return key;
+}
 
 /* A journal that lacks an event is given the second mode, which needs no room on the disk. */
 enum {

@@ -52,6 +52,7 @@ static const struct {
     CALL(clSetKernelArg, true),
     CALL(clSetKernelArgSVMPointer, false),
     CALL(clSetMemObjectDestructorCallback, true),
+    CALL(clSetProgramSpecializationConstant, false),
 };
 
 bool kiln_lookup_loader(cl_icd_dispatch *out)

@@ -51,6 +51,7 @@ static void destroy_object(struct kiln_shared *self)
     kiln_object_drop(object->program);
     pthread_mutex_destroy(&object->turn);
     free(object->source);
+    kiln_arena_release(&object->il.arena);
     free(object);
 }
 
@@ -137,26 +138,28 @@ bool kiln_kernel_follow(cl_kernel handle, struct kiln_object *program, struct ki
     return add(&kernels, kernel);
 }
 
-/* Takes `source`. */
-static cl_program follow_program(cl_program handle, cl_context context, enum kiln_program_kind kind,
-                                 char *source)
+/* Takes what `model` owns. */
+static bool follow_program(cl_program handle, struct kiln_object model)
 {
     kiln_wake();
     struct kiln_object *program = handle ? new_object(handle) : NULL;
     if (!program) {
-        free(source);
-        return handle;
+        free(model.source);
+        kiln_arena_release(&model.il.arena);
+        kiln_shared_drop(model.note);
+        return false;
     }
-    program->kind = kind;
-    program->context = context;
-    program->source = source;
-    add(&programs, program);
-    return handle;
+    program->kind = model.kind;
+    program->context = model.context;
+    program->source = model.source;
+    program->il = model.il;
+    program->note = model.note;
+    return add(&programs, program);
 }
 
-static cl_program CL_API_CALL program_from_source(cl_context context, cl_uint count,
-                                                  const char **strings, const size_t *lengths,
-                                                  cl_int *errcode_ret)
+cl_program CL_API_CALL kiln_program_from_source(cl_context context, cl_uint count,
+                                                const char **strings, const size_t *lengths,
+                                                cl_int *errcode_ret)
 {
     cl_program handle =
         kiln_next.clCreateProgramWithSource(context, count, strings, lengths, errcode_ret);
@@ -173,12 +176,30 @@ static cl_program CL_API_CALL program_from_source(cl_context context, cl_uint co
         text.size--;
     if (text.failed || memchr(text.data, 0, text.size))
         kiln_buffer_release(&text);
-    return follow_program(handle, context, KILN_FROM_SOURCE, (char *)text.data);
+    follow_program(handle, (struct kiln_object){.kind = KILN_FROM_SOURCE,
+                                                .context = context,
+                                                .source = (char *)text.data});
+    return handle;
 }
 
 cl_program kiln_program_follow_binary(cl_program program, cl_context context)
 {
-    return follow_program(program, context, KILN_FROM_BINARY, NULL);
+    follow_program(program, (struct kiln_object){.kind = KILN_FROM_BINARY, .context = context});
+    return program;
+}
+
+cl_program kiln_program_follow_il(cl_program program, cl_context context, struct kiln_il il)
+{
+    follow_program(program,
+                   (struct kiln_object){.kind = KILN_FROM_IL, .context = context, .il = il});
+    return program;
+}
+
+bool kiln_program_follow_link(cl_program program, cl_context context, struct kiln_shared *note)
+{
+    return follow_program(program, (struct kiln_object){.kind = KILN_FROM_LINK,
+                                                        .context = context,
+                                                        .note = kiln_shared_hold(note)});
 }
 
 cl_program CL_API_CALL kiln_program_from_binary(cl_context context, cl_uint count,
@@ -186,16 +207,10 @@ cl_program CL_API_CALL kiln_program_from_binary(cl_context context, cl_uint coun
                                                 const unsigned char **binaries, cl_int *statuses,
                                                 cl_int *errcode_ret)
 {
-    return follow_program(kiln_next.clCreateProgramWithBinary(context, count, devices, sizes,
-                                                              binaries, statuses, errcode_ret),
-                          context, KILN_FROM_BINARY, NULL);
-}
-
-static cl_program CL_API_CALL program_from_il(cl_context context, const void *il, size_t size,
-                                              cl_int *errcode_ret)
-{
-    return follow_program(kiln_next.clCreateProgramWithIL(context, il, size, errcode_ret), context,
-                          KILN_FROM_IL, NULL);
+    return kiln_program_follow_binary(kiln_next.clCreateProgramWithBinary(context, count, devices,
+                                                                          sizes, binaries, statuses,
+                                                                          errcode_ret),
+                                      context);
 }
 
 static cl_int add_user(const struct kiln_handles *table, const void *handle, cl_int code)
@@ -230,7 +245,7 @@ static struct kiln_object *remove_user(struct kiln_handles *table, struct kiln_o
     return object;
 }
 
-static cl_int CL_API_CALL release_program(cl_program handle)
+cl_int CL_API_CALL kiln_program_release(cl_program handle)
 {
     pthread_mutex_lock(&lock);
     struct kiln_object *program = remove_user(&programs, kiln_handles_get(&programs, handle));
@@ -266,12 +281,11 @@ const char *kiln_kernel_name_of(cl_kernel handle, struct kiln_arena *arena)
 
 void kiln_objects_hook(cl_icd_dispatch *hooks)
 {
-    hooks->clCreateProgramWithSource = program_from_source;
+    hooks->clCreateProgramWithSource = kiln_program_from_source;
     hooks->clCreateProgramWithBinary = kiln_program_from_binary;
-    if (hooks->clCreateProgramWithIL)
-        hooks->clCreateProgramWithIL = program_from_il;
+    kiln_il_hook(hooks);
     hooks->clRetainProgram = retain_program;
-    hooks->clReleaseProgram = release_program;
+    hooks->clReleaseProgram = kiln_program_release;
     hooks->clRetainKernel = retain_kernel;
     hooks->clReleaseKernel = kiln_kernel_release;
 }

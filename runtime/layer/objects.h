@@ -5,8 +5,8 @@
 #ifndef KILN_RUNTIME_LAYER_OBJECTS_H
 #define KILN_RUNTIME_LAYER_OBJECTS_H
 
-#include "cache/arena.h"
 #include "runtime/layer/entry.h"
+#include "runtime/layer/il.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -24,7 +24,8 @@ void kiln_shared_drop(struct kiln_shared *shared);
 enum kiln_program_kind {
     KILN_FROM_SOURCE,
     KILN_FROM_BINARY,
-    KILN_FROM_IL
+    KILN_FROM_IL,
+    KILN_FROM_LINK
 };
 
 /* A program or a kernel. Its last three members belong to objects.c. */
@@ -35,7 +36,8 @@ struct kiln_object {
     enum kiln_program_kind kind; /* of a program */
     cl_context context;          /* of a program */
     char *source;                /* of a program from source; NULL if it has a NUL inside */
-    pthread_mutex_t turn;        /* for a module that changes the note, or makes the next from it */
+    struct kiln_il il;           /* of a program from IL */
+    pthread_mutex_t turn; /* for changing `il` or the note, or making the next note from them */
 
     size_t users;   /* the application's references, and a program's kernels */
     size_t kernels; /* how many of those are kernels */
@@ -58,7 +60,11 @@ void kiln_object_set_note(struct kiln_object *object, struct kiln_shared *note);
 /* Starts to follow a new kernel of `program`, and holds `note`. False when memory runs out. */
 bool kiln_kernel_follow(cl_kernel handle, struct kiln_object *program, struct kiln_shared *note);
 
-/* The hook for clReleaseKernel(). */
+/* The hooks for clCreateProgramWithSource(), clReleaseProgram() and clReleaseKernel(). */
+cl_program CL_API_CALL kiln_program_from_source(cl_context context, cl_uint count,
+                                                const char **strings, const size_t *lengths,
+                                                cl_int *errcode_ret);
+cl_int CL_API_CALL kiln_program_release(cl_program handle);
 cl_int CL_API_CALL kiln_kernel_release(cl_kernel handle);
 
 /* CL_KERNEL_FUNCTION_NAME, or NULL if it cannot be had. */
@@ -75,5 +81,11 @@ cl_program CL_API_CALL kiln_program_from_binary(cl_context context, cl_uint coun
 
 /* Follows a program that the module has made in that call's stead, and returns it. */
 cl_program kiln_program_follow_binary(cl_program program, cl_context context);
+
+/* The same for a program from IL, and takes `il`. */
+cl_program kiln_program_follow_il(cl_program program, cl_context context, struct kiln_il il);
+
+/* The same for a link's program, and holds `note`. False when memory runs out. */
+bool kiln_program_follow_link(cl_program program, cl_context context, struct kiln_shared *note);
 
 #endif

@@ -103,27 +103,14 @@ test_what_cannot_be_keyed_passes_through_and_is_counted() {
     echo '#define N 6' | tee 120.h >300.h
     answer computed.cl N $'#define NAME(x) <x.h>\n#include NAME(__OPENCL_VERSION__)'
     { cat a.cl && printf '\0int more;'; } >nul.cl
-    served 0 4 "$CLIENT" source=computed.cl build run options=-DN=1 source=a.cl separately run \
+    served 0 4 "$CLIENT" source=computed.cl build run separately run options=-DN=1 \
         source=nul.cl build
-    printed 6 2
-    has err "1  unkeyable: <source>:2: an #include with a computed name"
-    has err "2  unkeyable: the program compiles and links in separate steps"
+    printed 6 6
+    has err "3  unkeyable: <source>:2: an #include with a computed name"
     has err "1  unkeyable: the source has a NUL inside"
     expect 1 kiln run --strict app.kiln -- "$CLIENT" source=computed.cl build separately
     has out "build failed: -11, status -2: kiln: no usable binary"
     has out "build failed: -15, status -2: kiln: no usable binary"
-}
-
-test_il_passes_through_and_is_counted() {
-    prebuilt_client
-    use_drivers rusticl
-    # SPIR-V for an empty kernel: a header, capabilities, an entry point, two types, a function.
-    perl -e 'print pack "L*", map hex, @ARGV' 07230203 10000 0 5 0 20011 4 20011 6 3000e 2 2 \
-        4000f 6 3 6b 20013 1 30021 2 1 50036 1 3 0 2 200f8 4 100fd 10038 >k.spv
-    "$CLIENT" il=k.spv build >native || skip "this Rusticl takes no SPIR-V"
-    served 0 1 "$CLIENT" il=k.spv build
-    cmp native out
-    has err "1  unkeyable: the program loaded IL"
 }
 
 test_rebuilding_moves_between_hits_and_misses() {

@@ -137,8 +137,7 @@ test_says_what_it_could_not_record() {
     record source=a.cl build save=binary binary=binary build source=broken.cl build \
         source=dated.cl build source=a.cl $'options=-DX=\xe9' build "options=-O3 -I $WORK" build
     has err "loaded binaries instead of source in 1 build"
-    has err "left out 4 builds"
-    has err "1  the build failed"
+    has err "left out 3 builds"
     has err "__DATE__ cannot be keyed"
     has err "1  the options are not UTF-8"
     has err "1  -I follows an option that Kiln does not know"
@@ -203,6 +202,6 @@ test_a_build_in_the_background_is_recorded_by_how_it_ends() {
     answer good.cl 1
     answer bad.cl 1 '#error no'
     FAKE_ASYNC=1 record source=good.cl background source=bad.cl background
-    has err 'the build failed'
-    equal "$(cd kernels && echo *.cl)" answer.cl
+    equal "$(grep -o 'source.*\|may_fail' kernels/kiln.yaml | paste -sd ' ')" \
+        "source: answer.cl source: program.cl may_fail"
 }

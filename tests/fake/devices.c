@@ -74,6 +74,8 @@ static const char *device_text(cl_device_id device, cl_device_info name)
         return "OpenCL C 1.2";
     case CL_DRIVER_VERSION:
         return FAKE_VERSION;
+    case CL_DEVICE_IL_VERSION:
+        return getenv("FAKE_IL") ? "SPIR-V_1.0" : "";
     case CL_DEVICE_EXTENSIONS:
         return fake_setting("FAKE_EXTENSIONS", "cl_khr_byte_addressable_store");
     default:

@@ -15,6 +15,7 @@
  * FAKE_PLATFORM    the platform's name
  * FAKE_VERSION     the driver's version
  * FAKE_EXTENSIONS  the devices' extensions
+ * FAKE_IL          if set, the devices take SPIR-V: see modules.c
  * FAKE_PAD         bytes added to each binary; they are distinct, and deflate to about half
  * FAKE_DELAY       microseconds that each build and each launch takes
  * FAKE_LAUNCHES    how many launches of a process succeed; later ones are enqueued, then fail
@@ -177,6 +178,7 @@ static void install(void)
 {
     fake_install_devices(&fake_dispatch);
     fake_install_programs(&fake_dispatch);
+    fake_install_modules(&fake_dispatch);
     fake_install_kernels(&fake_dispatch);
     fake_install_queues(&fake_dispatch);
     fake_dispatch.clGetExtensionFunctionAddress = clGetExtensionFunctionAddress;

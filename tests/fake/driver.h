@@ -75,6 +75,7 @@ struct _cl_kernel {
 extern cl_icd_dispatch fake_dispatch;
 void fake_install_devices(cl_icd_dispatch *table);
 void fake_install_programs(cl_icd_dispatch *table);
+void fake_install_modules(cl_icd_dispatch *table);
 void fake_install_kernels(cl_icd_dispatch *table);
 void fake_install_queues(cl_icd_dispatch *table);
 

@@ -10,6 +10,9 @@
  *   together          builds for each device on a thread of its own
  *   background        builds with a callback      malformed      compiles with headers missing
  *   divide            moves to a sub-device       regardless     `run` ignores the last failure
+ *   header=NAME       embeds the program so       compile        compiles it, and makes it an input
+ *   link[=OPTIONS]    links the inputs            input, drop    adds it as one; forgets the last
+ *   khr               `il` and `constant` use the extension      constant=ID,VALUE
  *   spawn=COMMAND   abort   pause (makes the file `paused` first)   exit=N
  *
  * A failed build is printed and then ignored, as careless programs do.
@@ -25,6 +28,7 @@
 enum {
     MOST_DEVICES = 8,
     MOST_THREADS = 64,
+    MOST_INPUTS = 8,
     MOST_BYTES = 1 << 20
 };
 
@@ -36,6 +40,13 @@ static bool built;
 static const char *options;
 static char bytes[MOST_BYTES];
 static cl_int code;
+static cl_program inputs[MOST_INPUTS], headers[MOST_INPUTS];
+static const char *header_names[MOST_INPUTS];
+static cl_uint input_count, header_count;
+static cl_platform_id platform;
+static __typeof__(clCreateProgramWithIL) *create_module = clCreateProgramWithIL;
+static __typeof__(clSetProgramSpecializationConstant) *set_constant =
+    clSetProgramSpecializationConstant;
 
 static void check(cl_int result, const char *what)
 {
@@ -72,7 +83,7 @@ static void create(char kind, const char *path)
     const unsigned char *binary = (const unsigned char *)bytes;
     replace_program(kind == 's' ? clCreateProgramWithSource(context, 1, &text, &size, &code)
                     : kind == 'i'
-                        ? clCreateProgramWithIL(context, bytes, size, &code)
+                        ? create_module(context, bytes, size, &code)
                         : clCreateProgramWithBinary(context, 1, all, &size, &binary, NULL, &code));
 }
 
@@ -95,6 +106,75 @@ static void build_separately(void)
     note_build(clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL));
     if (built)
         replace_program(clLinkProgram(context, 0, NULL, NULL, 1, &program, NULL, NULL, &code));
+}
+
+static void keep(cl_program *list, cl_uint *count)
+{
+    check(*count == MOST_INPUTS, "keeping the program");
+    CHECK(clRetainProgram(list[(*count)++] = program));
+}
+
+static void compile(void)
+{
+    note_build(clCompileProgram(program, chosen_count, chosen_count ? chosen : NULL, options,
+                                header_count, header_count ? headers : NULL,
+                                header_count ? header_names : NULL, NULL, NULL));
+    if (built)
+        keep(inputs, &input_count);
+}
+
+static void link_inputs(const char *link_options)
+{
+    cl_int result;
+    cl_program linked = clLinkProgram(context, chosen_count, chosen_count ? chosen : NULL,
+                                      link_options, input_count, inputs, NULL, NULL, &result);
+    built = false;
+    if (!linked) {
+        printf("link failed: %d\n", result);
+        return;
+    }
+    replace_program(linked);
+    note_build(result);
+}
+
+static void use_extension(void)
+{
+    create_module = clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR");
+    check(!create_module, "finding clCreateProgramWithILKHR");
+    void *own =
+        clGetExtensionFunctionAddressForPlatform(platform, "clSetProgramSpecializationConstant");
+    set_constant = own ? own : set_constant;
+}
+
+static void specialise(const char *numbers)
+{
+    char *end;
+    const cl_uint id = strtoul(numbers, &end, 10), value = strtoul(end + 1, NULL, 10);
+    CHECK(set_constant(program, id, sizeof value, &value));
+}
+
+/* Returns false if it is no step of separate compiling, or of IL. */
+static bool step_of_parts(const char *name, const char *value)
+{
+    if (!strcmp(name, "header")) {
+        keep(headers, &header_count);
+        header_names[header_count - 1] = value;
+    } else if (!strcmp(name, "compile")) {
+        compile();
+    } else if (!strcmp(name, "input")) {
+        keep(inputs, &input_count);
+    } else if (!strcmp(name, "drop")) {
+        CHECK(!input_count || clReleaseProgram(inputs[--input_count]));
+    } else if (!strcmp(name, "link")) {
+        link_inputs(value);
+    } else if (!strcmp(name, "khr")) {
+        use_extension();
+    } else if (!strcmp(name, "constant")) {
+        specialise(value);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 static void *build_for(void *device)
@@ -259,12 +339,11 @@ static void step(const char *name, const char *value)
     else if (!strcmp(name, "exit"))
         exit((int)strtol(value, NULL, 10));
     else
-        check(1, name);
+        check(!step_of_parts(name, value), name);
 }
 
 int main(int argc, char **argv)
 {
-    cl_platform_id platform;
     setvbuf(stdout, NULL, _IOLBF, 0);
     CHECK(clGetPlatformIDs(1, &platform, NULL));
     CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, all, &all_count));
@@ -275,6 +354,10 @@ int main(int argc, char **argv)
         const char *name = strsep(&value, "=");
         step(name, value ? value : "");
     }
+    while (input_count)
+        CHECK(clReleaseProgram(inputs[--input_count]));
+    while (header_count)
+        CHECK(clReleaseProgram(headers[--header_count]));
     replace_program(NULL);
     CHECK(clReleaseContext(context));
     return 0;

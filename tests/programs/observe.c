@@ -444,6 +444,113 @@ static void observe_separate_steps(void)
     SHOW(clReleaseProgram(program));
 }
 
+static cl_program compiled(const char *source, const char *options)
+{
+    const char *text = "int twice(int x);\n#define OFFSET 3\n", *name = "parts/twice.h";
+    cl_program header = clCreateProgramWithSource(context, 1, &text, NULL, NULL);
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    SHOW(clCompileProgram(program, 0, NULL, options, 1, &header, &name, NULL, NULL));
+    SHOW(clReleaseProgram(header));
+    return program;
+}
+
+static cl_program linked(const char *options, cl_uint count, const cl_program *inputs)
+{
+    cl_int code = 1;
+    cl_program program = clLinkProgram(context, 0, NULL, options, count, inputs, NULL, NULL, &code);
+    printf("link with [%s]: %d, a program: %d\n", options ? options : "none", code,
+           program != NULL);
+    return program;
+}
+
+static const char *caller_source =
+    "#include \"parts/twice.h\"\n"
+    "kernel void middle(global int *out) { out[0] = twice(N) + OFFSET; }\n"
+    "kernel void alpha(global int *out, local int *scratch) {}\n"
+    "kernel void zeta(void) {}\n";
+static const char *callee_source = "int twice(int x) { return 2 * x; }\n";
+
+static void show_step(const char *title, cl_program program)
+{
+    cl_int code;
+    show_program(title, program);
+    SHOW_QUERY("kernel count", clGetProgramInfo, program, CL_PROGRAM_NUM_KERNELS);
+    SHOW(!clCreateKernel(program, "twice", &code) ? code : 1);
+    show_references(program);
+}
+
+static void observe_objects(void)
+{
+    cl_program object = compiled(callee_source, "  -D N=2 ");
+    show_step("an object", object);
+    cl_program library = linked("-create-library", 1, &object);
+    SHOW(clReleaseProgram(object));
+    show_step("a library", library);
+    SHOW(clReleaseProgram(library));
+}
+
+static void observe_links(void)
+{
+    cl_program inputs[] = {compiled(caller_source, "-DN=2 -cl-kernel-arg-info"),
+                           compiled(callee_source, NULL)};
+    cl_program program = linked(NULL, 2, inputs);
+    SHOW(clReleaseProgram(inputs[1]));
+    SHOW(clReleaseProgram(inputs[0]));
+    show_program("linked", program);
+    show_kernels(program);
+    show_binaries(program);
+    SHOW(clReleaseProgram(program));
+}
+
+static void observe_link_callbacks(void)
+{
+    struct notice notices[2] = {0};
+    cl_program object = create();
+    cl_int code;
+    SHOW(clCompileProgram(object, 0, NULL, "-DN=2", 0, NULL, NULL, on_built, &notices[0]));
+    for (int waited = 0; !notices[0].calls && waited < 60000; waited++)
+        usleep(1000);
+    cl_program program =
+        clLinkProgram(context, device_count, devices, "", 1, &object, on_built, &notices[1], &code);
+    for (int waited = 0; program && !notices[1].calls && waited < 60000; waited++)
+        usleep(1000);
+    for (int i = 0; i < 2; i++)
+        printf("calls: %d, own program: %d, status then: %d\n", notices[i].calls,
+               notices[i].program == (i ? program : object), notices[i].status);
+    SHOW(code);
+    SHOW(clReleaseProgram(program));
+    SHOW(clReleaseProgram(object));
+}
+
+static void observe_link_mistakes(void)
+{
+    cl_program object = compiled(callee_source, NULL), broken = compiled("not OpenCL C", NULL);
+    cl_int code;
+    SHOW_QUERY("status", clGetProgramBuildInfo, broken, devices[0], CL_PROGRAM_BUILD_STATUS);
+    linked("", 0, &object);
+    linked("", 1, NULL);
+    SHOW(!clLinkProgram(context, 1, NULL, "", 1, &object, NULL, NULL, &code) ? code : 1);
+    SHOW(!clLinkProgram(context, 0, NULL, "", 1, &object, NULL, &code, &code) ? code : 1);
+    cl_program program = linked("-no-such-option", 1, &object);
+    if (program)
+        clReleaseProgram(program);
+    SHOW(clReleaseProgram(broken));
+    SHOW(clReleaseProgram(object));
+}
+
+/* OpenCL does not allow it, and some drivers do. */
+static void observe_link_rebuilt(void)
+{
+    cl_program inputs[] = {compiled(caller_source, "-DN=2"), compiled(callee_source, NULL)};
+    cl_program program = linked("", 2, inputs);
+    SHOW(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    SHOW_QUERY("status", clGetProgramBuildInfo, program, devices[0], CL_PROGRAM_BUILD_STATUS);
+    show_kernels(program);
+    SHOW(clReleaseProgram(program));
+    SHOW(clReleaseProgram(inputs[1]));
+    SHOW(clReleaseProgram(inputs[0]));
+}
+
 /* What a driver still shows of an earlier build after a failed one is not defined, or compared. */
 static void observe_failures(void)
 {
@@ -539,6 +646,11 @@ static const struct {
     {"mistakes", observe_mistakes, true},
     {"failures", observe_failures, true},
     {"separate-steps", observe_separate_steps, true},
+    {"objects", observe_objects, true},
+    {"links", observe_links, true},
+    {"link-callbacks", observe_link_callbacks, true},
+    {"link-mistakes", observe_link_mistakes, true},
+    {"link-rebuilt", observe_link_rebuilt, true},
     {"lifetimes", observe_lifetimes, true},
     {"extensions", observe_extensions, true},
     {"results", observe_results, true},

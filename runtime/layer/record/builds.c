@@ -1,6 +1,6 @@
-/* Journals each build that succeeds, as a flattened source and options in normal form. */
+/* Journals each build, compile and link as a unit, with options in normal form. */
+#include "runtime/build.h"
 #include "runtime/layer/devices.h"
-#include "runtime/layer/keying.h"
 #include "runtime/layer/record/record.h"
 
 #include <stdlib.h>
@@ -24,10 +24,8 @@ static const char *kernel_names(cl_program program, struct kiln_arena *arena)
 static bool fails_later(cl_program program, struct kiln_device_ids devices)
 {
     KILN_EACH (cl_device_id, device, devices) {
-        cl_build_status status = CL_BUILD_NONE;
-        while (!kiln_next.clGetProgramBuildInfo(program, *device, CL_PROGRAM_BUILD_STATUS,
-                                                sizeof status, &status, NULL) &&
-               status == CL_BUILD_IN_PROGRESS)
+        cl_build_status status;
+        while ((status = kiln_build_status(program, *device)) == CL_BUILD_IN_PROGRESS)
             nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
         if (status == CL_BUILD_ERROR)
             return true;
@@ -35,18 +33,39 @@ static bool fails_later(cl_program program, struct kiln_device_ids devices)
     return false;
 }
 
-static void journal_variant(const struct kiln_wanted *wanted, const char *kernels)
+static void journal_contents(const struct kiln_unit *unit)
 {
-    const struct kiln_key source = kiln_unit_contents_key(&wanted->unit);
-    kiln_record_once(source,
-                     &(struct kiln_event){.kind = KILN_EVENT_SOURCE,
-                                          .source = source,
-                                          .text = (const char *)wanted->unit.contents.data});
-    kiln_record_once(wanted->key, &(struct kiln_event){.kind = KILN_EVENT_VARIANT,
-                                                       .source = source,
-                                                       .variant = wanted->key,
-                                                       .text = wanted->options.normal,
-                                                       .kernels = kernels});
+    struct kiln_event event = {.kind = KILN_EVENT_SOURCE, .source = kiln_unit_contents_key(unit)};
+    if (unit->form == KILN_FORM_IL)
+        event.module = unit->contents;
+    else
+        event.text = (const char *)unit->contents.data;
+    kiln_record_once(event.source, &event);
+}
+
+static void journal_variant(const struct kiln_keyed *keyed, const char *kernels, bool failed)
+{
+    const struct kiln_unit *unit = &keyed->wanted.unit;
+    struct kiln_buffer inputs = {0};
+    KILN_EACH (struct kiln_keyed *, input, keyed->inputs)
+        kiln_buffer_add(&inputs, &(*input)->wanted.key, sizeof(struct kiln_key));
+    if (unit->form != KILN_FORM_LINK)
+        journal_contents(unit);
+    const struct kiln_event event = {.kind = KILN_EVENT_VARIANT,
+                                     .source = kiln_unit_contents_key(unit),
+                                     .variant = keyed->wanted.key,
+                                     .text = unit->options,
+                                     .form = unit->form,
+                                     .object = unit->object,
+                                     .constants = unit->constants,
+                                     .inputs = kiln_buffer_bytes(&inputs),
+                                     .kernels = kernels,
+                                     .failed = failed};
+    if (inputs.failed)
+        leave_out("out of memory");
+    else
+        kiln_record_once(event.variant, &event);
+    kiln_buffer_release(&inputs);
 }
 
 static void journal_step(enum kiln_event_kind kind, struct kiln_key variant)
@@ -55,86 +74,127 @@ static void journal_step(enum kiln_event_kind kind, struct kiln_key variant)
         &(struct kiln_event){.kind = kind, .variant = variant, .process = (uint32_t)getpid()});
 }
 
-static void journal_built(struct kiln_shared *note)
+static void free_note(struct kiln_shared *self)
 {
-    struct kiln_recorded *recorded = (struct kiln_recorded *)note;
-    if (!recorded)
-        return;
-    journal_step(KILN_EVENT_BUILT, recorded->variant);
-    recorded->built = true;
-}
-
-static void free_note(struct kiln_shared *note)
-{
-    const struct kiln_recorded *recorded = (const struct kiln_recorded *)note;
-    if (recorded->built)
-        journal_step(KILN_EVENT_DISCARDED, recorded->variant);
+    struct kiln_recorded *note = (struct kiln_recorded *)self;
+    if (note->built)
+        journal_step(KILN_EVENT_DISCARDED, note->keyed->wanted.key);
+    kiln_keyed_drop(note->keyed);
     free(note);
 }
 
-static struct kiln_shared *new_note(struct kiln_key variant)
+/* Takes `keyed`. NULL if that is, or when memory runs out. */
+static struct kiln_shared *new_note(struct kiln_keyed *keyed)
 {
-    struct kiln_recorded *note = malloc(sizeof *note);
-    if (note)
-        *note = (struct kiln_recorded){{1, free_note}, variant, false};
-    return note ? &note->shared : NULL;
+    struct kiln_recorded *note = keyed ? malloc(sizeof *note) : NULL;
+    if (!note) {
+        kiln_keyed_drop(keyed);
+        return NULL;
+    }
+    *note = (struct kiln_recorded){{1, free_note}, keyed, false};
+    return &note->shared;
 }
 
-static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
-                                        const cl_device_id *devices, const char *options,
-                                        kiln_build_callback callback, void *user_data)
+/* `program` is NULL if it may be gone. A failure that is the unit's own is kept, to be served. */
+static void journal_build(struct kiln_shared *note, cl_program program, cl_int code)
 {
-    struct kiln_object *program = kiln_program_find(handle);
-    if (!program)
-        return kiln_next.clBuildProgram(handle, count, devices, options, callback, user_data);
+    struct kiln_recorded *recorded = (struct kiln_recorded *)note;
+    const struct kiln_wanted *wanted = recorded ? &recorded->keyed->wanted : NULL;
+    if (code != CL_SUCCESS && !kiln_is_units_fault(code)) {
+        leave_out("the driver refused the call, or was short of resources");
+        return;
+    }
+    if (!wanted || wanted->unkeyable) {
+        leave_out(wanted ? wanted->unkeyable : "out of memory");
+        return;
+    }
     struct kiln_arena arena = {0};
-    struct kiln_wanted wanted;
-    kiln_key_build(&wanted, program, options, &arena);
+    const bool named = program && code == CL_SUCCESS && kiln_unit_is_executable(&wanted->unit);
+    journal_variant(recorded->keyed, named ? kernel_names(program, &arena) : "",
+                    code != CL_SUCCESS);
+    kiln_arena_release(&arena);
+    if (code == CL_SUCCESS) {
+        journal_step(KILN_EVENT_BUILT, wanted->key);
+        recorded->built = true;
+    }
+}
+
+static cl_int record_build(const struct kiln_build_call *call)
+{
+    cl_program handle = call->program;
+    struct kiln_object *program =
+        kiln_build_is_well_formed(call) ? kiln_program_find(handle) : NULL;
+    if (!program)
+        return kiln_pass_build(call);
+    pthread_mutex_lock(&program->turn);
+    struct kiln_shared *note = new_note(kiln_key_build(program, call));
+    pthread_mutex_unlock(&program->turn);
 
     /* The callback may create kernels, which need the note, and may release the program. */
     struct kiln_shared *before = kiln_object_note(program);
-    struct kiln_shared *note = wanted.unkeyable ? NULL : new_note(wanted.key);
     kiln_object_set_note(program, kiln_shared_hold(note));
     kiln_next.clRetainProgram(handle);
-    const cl_int code =
-        kiln_next.clBuildProgram(handle, count, devices, options, callback, user_data);
-    const bool failed =
-        code != CL_SUCCESS ||
-        (callback && fails_later(handle, kiln_build_devices(handle, count, devices, &arena)));
-    if (failed)
+    const cl_int code = kiln_pass_build(call);
+    struct kiln_arena arena = {0};
+    const bool late =
+        code == CL_SUCCESS && call->notify &&
+        fails_later(handle, kiln_build_devices(handle, call->device_count, call->devices, &arena));
+    kiln_arena_release(&arena);
+    if (code != CL_SUCCESS || late)
         kiln_object_set_note(program, kiln_shared_hold(before));
     kiln_shared_drop(before);
     if (program->kind == KILN_FROM_BINARY)
         kiln_record(&(struct kiln_event){.kind = KILN_EVENT_OWN_BINARY});
-    else if (failed)
-        leave_out("the build failed");
-    else if (wanted.unkeyable)
-        leave_out(wanted.unkeyable);
     else
-        journal_variant(&wanted, kernel_names(handle, &arena));
-    if (!failed)
-        journal_built(note);
+        journal_build(note, handle, late ? CL_BUILD_PROGRAM_FAILURE : code);
     kiln_next.clReleaseProgram(handle);
 
     kiln_shared_drop(note);
     kiln_object_drop(program);
-    kiln_arena_release(&arena);
     return code;
 }
 
-static cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count,
-                                          const cl_device_id *devices, const char *options,
-                                          cl_uint header_count, const cl_program *headers,
-                                          const char **header_names, kiln_build_callback callback,
-                                          void *user_data)
+/* The object or library that it was last built as, held for the caller; or NULL. */
+static struct kiln_keyed *keyed_input(cl_program handle)
 {
-    leave_out(KILN_SEPARATE_STEPS);
-    return kiln_next.clCompileProgram(handle, count, devices, options, header_count, headers,
-                                      header_names, callback, user_data);
+    struct kiln_object *input = kiln_program_find(handle);
+    struct kiln_shared *note = kiln_object_note(input);
+    struct kiln_keyed *keyed = note ? ((struct kiln_recorded *)note)->keyed : NULL;
+    if (keyed && !keyed->wanted.unkeyable && kiln_unit_is_executable(&keyed->wanted.unit))
+        keyed = NULL;
+    kiln_keyed_hold(keyed);
+    kiln_shared_drop(note);
+    kiln_object_drop(input);
+    return keyed;
+}
+
+static struct kiln_keyed *key_link(const struct kiln_link_call *call)
+{
+    struct kiln_keyed_inputs inputs = {calloc(call->input_count, sizeof *inputs.items), 0};
+    if (!inputs.items)
+        return NULL;
+    for (; inputs.count < call->input_count; inputs.count++)
+        inputs.items[inputs.count] = keyed_input(call->inputs[inputs.count]);
+    struct kiln_keyed *keyed = kiln_key_link(inputs, call->options);
+    KILN_EACH (struct kiln_keyed *, input, inputs)
+        kiln_keyed_drop(*input);
+    free(inputs.items);
+    return keyed;
+}
+
+static cl_program record_link(const struct kiln_link_call *call, cl_int *code)
+{
+    if (!kiln_link_is_well_formed(call))
+        return kiln_pass_link(call, NULL, code);
+    struct kiln_shared *note = new_note(key_link(call));
+    cl_program handle = kiln_pass_link(call, note, code);
+    /* A callback may release the program at any moment, so then it is asked nothing. */
+    journal_build(note, call->notify ? NULL : handle, *code);
+    kiln_shared_drop(note);
+    return handle;
 }
 
 void kiln_record_builds(cl_icd_dispatch *hooks)
 {
-    hooks->clBuildProgram = build_program;
-    hooks->clCompileProgram = compile_program;
+    kiln_calls_hook(hooks, (struct kiln_build_hooks){record_build, record_link});
 }

@@ -49,8 +49,10 @@ static cl_kernel follow(cl_kernel kernel, struct kiln_object *program)
     if (!kernel || !program)
         return kernel;
     struct kiln_shared *recorded = kiln_object_note(program);
+    const struct kiln_wanted *wanted =
+        recorded ? &((struct kiln_recorded *)recorded)->keyed->wanted : NULL;
     struct kiln_shared *launcher =
-        recorded ? new_launcher(kernel, ((struct kiln_recorded *)recorded)->variant) : NULL;
+        wanted && !wanted->unkeyable ? new_launcher(kernel, wanted->key) : NULL;
     kiln_kernel_follow(kernel, program, launcher);
     kiln_shared_drop(launcher);
     kiln_shared_drop(recorded);

@@ -3,13 +3,13 @@
 #define KILN_RUNTIME_LAYER_RECORD_RECORD_H
 
 #include "runtime/layer/journal.h"
-#include "runtime/layer/objects.h"
+#include "runtime/layer/keying.h"
 
-/* The note on a program whose last build was recorded. */
+/* The note on a program: its last build. */
 struct kiln_recorded {
     struct kiln_shared shared;
-    struct kiln_key variant; /* never changes */
-    atomic_bool built;       /* the build succeeded, and the journal has it */
+    struct kiln_keyed *keyed; /* held */
+    atomic_bool built;        /* the build succeeded, and the journal has it */
 };
 
 /* Journals an event, unless this process has journalled `key` before. Returns once it is there. */

@@ -20,7 +20,8 @@ KILN_AFTER_FORK(free_lock)
 static void choose_binary(struct kiln_built *built, struct kiln_outcome *outcome)
 {
     struct kiln_bytes chosen = built->binary;
-    if (kiln_traits_of(&built->device.target)->create_program) {
+    if (outcome->kind == KILN_OUTCOME_SERVED &&
+        kiln_traits_of(&built->device.target)->create_program) {
         if (kiln_export_binary(&chosen, &kiln_next, outcome->twin, built->device.id,
                                &outcome->arena) != CL_SUCCESS)
             chosen.size = 0;
@@ -53,7 +54,7 @@ cl_int kiln_answer_binaries(struct kiln_query query, struct kiln_outcome *outcom
                             cl_program program, cl_program_info name)
 {
     struct kiln_arena arena = {0};
-    const struct kiln_device_ids devices = kiln_program_devices(program, &arena);
+    const struct kiln_device_ids devices = kiln_outcome_devices(outcome, program, &arena);
     const bool sizes = name == CL_PROGRAM_BINARY_SIZES;
     const size_t each = sizes ? sizeof(size_t) : sizeof(unsigned char *);
     const cl_int code =

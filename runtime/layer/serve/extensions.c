@@ -2,23 +2,15 @@
  * An extension's functions come straight from the driver, past every layer. Those that take a built
  * program are wrapped, so that they get a served program's twin.
  */
+#include "runtime/layer/devices.h"
 #include "runtime/layer/serve/serve.h"
 
-/* NULL if the device's driver lacks it. */
-static void *function_of_device(cl_device_id device, const char *name)
-{
-    cl_platform_id platform;
-    if (kiln_next.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL))
-        return NULL;
-    return kiln_next.clGetExtensionFunctionAddressForPlatform(platform, name);
-}
-
-static void *function_of_queue(cl_command_queue queue, const char *name)
+static void *kiln_queue_function(cl_command_queue queue, const char *name)
 {
     cl_device_id device;
     if (kiln_next.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL))
         return NULL;
-    return function_of_device(device, name);
+    return kiln_device_function(device, name);
 }
 
 /* Each takes a `device` or a `queue`, which says whose function it is, and then the program. */
@@ -27,11 +19,10 @@ static void *function_of_queue(cl_command_queue queue, const char *name)
     static cl_int CL_API_CALL name##_on_twin parameters                  \
     {                                                                    \
         cl_int(CL_API_CALL *own) parameters;                             \
-        const void *address = function_of_##owner(owner, #name);         \
+        const void *address = kiln_##owner##_function(owner, #name);     \
         memcpy(&own, &address, sizeof own);                              \
         struct kiln_outcome *outcome = kiln_outcome_of_program(program); \
-        if (kiln_outcome_is(outcome, KILN_OUTCOME_SERVED))               \
-            program = outcome->twin;                                     \
+        program = kiln_outcome_program(outcome, program);                \
         const cl_int code = own ? own arguments : (no_owner);            \
         kiln_outcome_drop(outcome);                                      \
         return code;                                                     \
@@ -73,7 +64,7 @@ static const struct {
 
 static void *CL_API_CALL get_function(cl_platform_id platform, const char *name)
 {
-    void *address = kiln_next.clGetExtensionFunctionAddressForPlatform(platform, name);
+    void *address = kiln_il_get_function(platform, name);
     for (size_t i = 0; address && i < KILN_COUNT(wrappers); i++)
         if (!strcmp(name, wrappers[i].name))
             memcpy(&address, &wrappers[i].function, sizeof address);
@@ -84,6 +75,3 @@ void kiln_serve_extensions(cl_icd_dispatch *hooks)
 {
     hooks->clGetExtensionFunctionAddressForPlatform = get_function;
 }
-
-KILN_EXPORT(void *, NULL, clGetExtensionFunctionAddressForPlatform,
-            (cl_platform_id platform, const char *func_name), (platform, func_name))

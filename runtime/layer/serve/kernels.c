@@ -12,8 +12,8 @@ static struct maker open_maker(cl_program handle)
 {
     struct maker maker = {kiln_program_find(handle), NULL, handle};
     struct kiln_outcome *outcome = kiln_outcome_of(maker.program);
-    if (kiln_outcome_is(outcome, KILN_OUTCOME_SERVED))
-        return (struct maker){maker.program, outcome, outcome->twin};
+    if (kiln_outcome_stands_in(outcome))
+        return (struct maker){maker.program, outcome, kiln_outcome_program(outcome, handle)};
     kiln_outcome_drop(outcome);
     return maker;
 }

@@ -1,5 +1,7 @@
 #include "runtime/layer/serve/outcome.h"
 
+#include "runtime/build.h"
+
 #include <stdlib.h>
 
 /* Never freed, so that the list needs no lock. A later context at the same address reuses it. */
@@ -28,12 +30,13 @@ static struct kiln_twin_count *twin_count_of(cl_context context)
 static void destroy(struct kiln_shared *self)
 {
     struct kiln_outcome *outcome = (struct kiln_outcome *)self;
-    if (outcome->kind == KILN_OUTCOME_SERVED) {
-        if (outcome->counted_in)
-            outcome->counted_in->twins--;
+    if (outcome->counted_in)
+        outcome->counted_in->twins--;
+    if (outcome->twin)
         kiln_next.clReleaseProgram(outcome->twin);
+    if (outcome->original)
         kiln_next.clReleaseProgram(outcome->original);
-    }
+    kiln_keyed_drop(outcome->keyed);
     kiln_outcome_drop(outcome->kept);
     kiln_arena_release(&outcome->arena);
     free(outcome);
@@ -52,17 +55,88 @@ struct kiln_outcome *kiln_outcome_new(enum kiln_outcome_kind kind, size_t device
     return NULL;
 }
 
+/* Takes `twin`. Of two threads that each have built one, the first wins. */
+static void adopt(struct kiln_outcome *outcome, cl_program twin)
+{
+    cl_program none = NULL;
+    if (!atomic_compare_exchange_strong(&outcome->twin, &none, twin)) {
+        kiln_next.clReleaseProgram(twin);
+        return;
+    }
+    outcome->counted_in = twin_count_of(outcome->context);
+    if (outcome->counted_in)
+        outcome->counted_in->twins++;
+}
+
 void kiln_outcome_serve(struct kiln_outcome *outcome, cl_context context, cl_program original,
                         cl_program twin)
 {
     /* The twin's kernels do not keep the original alive, and CL_KERNEL_PROGRAM must return it. */
     kiln_next.clRetainProgram(original);
-    outcome->kind = KILN_OUTCOME_SERVED;
+    outcome->kind = twin ? KILN_OUTCOME_SERVED : KILN_OUTCOME_DEFERRED;
+    outcome->context = context;
     outcome->original = original;
-    outcome->twin = twin;
-    outcome->counted_in = twin_count_of(context);
-    if (outcome->counted_in)
-        outcome->counted_in->twins++;
+    if (twin)
+        adopt(outcome, twin);
+}
+
+static struct kiln_device_ids built_devices(const struct kiln_outcome *outcome,
+                                            struct kiln_arena *arena)
+{
+    struct kiln_device_ids ids = {kiln_arena_array(arena, outcome->built.count, sizeof *ids.items),
+                                  0};
+    for (size_t i = 0; ids.items && i < outcome->built.count; i++)
+        ids.items[ids.count++] = outcome->built.items[i].device.id;
+    return ids;
+}
+
+struct kiln_device_ids kiln_outcome_devices(const struct kiln_outcome *outcome, cl_program program,
+                                            struct kiln_arena *arena)
+{
+    return outcome->linked ? built_devices(outcome, arena) : kiln_program_devices(program, arena);
+}
+
+/* From the unit as it was keyed, so that no later change to a header or a constant shows in it. */
+static void build_twin(struct kiln_outcome *outcome)
+{
+    struct kiln_arena arena = {0};
+    const struct kiln_device_ids devices = built_devices(outcome, &arena);
+    const struct kiln_builder builder = {&kiln_next, outcome->context, devices.items,
+                                         (cl_uint)devices.count};
+    cl_program twin;
+    if (devices.count &&
+        !kiln_build_unit(&twin, &builder, &outcome->keyed->wanted.unit, "it", NULL))
+        adopt(outcome, twin);
+    kiln_arena_release(&arena);
+}
+
+cl_program kiln_outcome_program(struct kiln_outcome *outcome, cl_program program)
+{
+    if (!kiln_outcome_stands_in(outcome))
+        return program;
+    if (!outcome->twin)
+        build_twin(outcome);
+    return outcome->twin ? outcome->twin : program;
+}
+
+struct kiln_outcome *kiln_outcome_remake(struct kiln_outcome *link)
+{
+    if (link->kind == KILN_OUTCOME_REMADE)
+        return (struct kiln_outcome *)kiln_shared_hold(&link->shared);
+    struct kiln_outcome *remade = kiln_outcome_new(KILN_OUTCOME_REMADE, link->built.count);
+    if (!remade)
+        return NULL;
+    KILN_EACH (const struct kiln_built, built, link->built)
+        remade->built.items[remade->built.count++].device.id = built->device.id;
+    remade->keyed = kiln_keyed_hold(link->keyed);
+    remade->linked = true;
+    kiln_outcome_serve(remade, link->context, link->original, NULL);
+    remade->kind = KILN_OUTCOME_REMADE;
+    build_twin(remade);
+    if (remade->twin)
+        return remade;
+    kiln_outcome_drop(remade);
+    return NULL;
 }
 
 struct kiln_outcome *kiln_last_outcome_of(const struct kiln_object *object)
@@ -100,6 +174,11 @@ struct kiln_outcome *kiln_outcome_of_kernel(cl_kernel kernel)
 void kiln_outcome_drop(struct kiln_outcome *outcome)
 {
     kiln_shared_drop(outcome ? &outcome->shared : NULL);
+}
+
+bool kiln_outcome_stands_in(const struct kiln_outcome *outcome)
+{
+    return outcome && outcome->kind != KILN_OUTCOME_NATIVE && outcome->kind != KILN_OUTCOME_REFUSED;
 }
 
 bool kiln_outcome_is(const struct kiln_outcome *outcome, enum kiln_outcome_kind kind)

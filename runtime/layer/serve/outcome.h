@@ -3,17 +3,25 @@
  *
  * The application's cl_program is always the driver's own, made from its source. When a build is
  * served that program stays unbuilt, and a twin made from the binary answers for it. Kernels are
- * the twin's, so setting arguments and launching need no hook.
+ * the twin's, so setting arguments and launching need no hook. A link that is served has no such
+ * program, so the application gets an empty one, which serves as a handle.
+ *
+ * An object or a library has no kernels, and is only a step to a link. When it hits, its entry
+ * answers for it, and its twin is put off: the driver builds one only if a link misses, or for a
+ * question that the entry cannot answer.
  */
 #ifndef KILN_RUNTIME_LAYER_SERVE_OUTCOME_H
 #define KILN_RUNTIME_LAYER_SERVE_OUTCOME_H
 
-#include "runtime/layer/objects.h"
+#include "runtime/layer/devices.h"
+#include "runtime/layer/keying.h"
 #include "runtime/resolver.h"
 
 enum kiln_outcome_kind {
-    KILN_OUTCOME_NATIVE, /* the driver built it */
-    KILN_OUTCOME_SERVED, /* the twin stands for it */
+    KILN_OUTCOME_NATIVE,   /* the driver built it */
+    KILN_OUTCOME_SERVED,   /* the twin stands for it */
+    KILN_OUTCOME_DEFERRED, /* its entries stand for it, until it needs a twin */
+    KILN_OUTCOME_REMADE, /* a served link that was built again: its twin has been through it all */
     KILN_OUTCOME_REFUSED /* Kiln failed it */
 };
 
@@ -23,6 +31,7 @@ struct kiln_built {
     const char *options;       /* as the application gave them; may be NULL */
     struct kiln_key variant;   /* zero if it has none */
     struct kiln_entry entry;   /* when served; when refused, only `log` */
+    bool cached;               /* it is served from the local cache */
 
     /* When served. These two belong to binaries.c, which may change them. */
     struct kiln_bytes binary;
@@ -39,19 +48,31 @@ struct kiln_outcome {
         size_t count;
     } built;
     struct kiln_outcome *kept; /* when refused: what still serves other devices, or NULL */
-    /* When served. The outcome has one reference to each program. */
+    struct kiln_keyed *keyed;  /* held, if a link or a twin may be made from it; or NULL */
+    /* When it stands in. The outcome has one reference to each program. */
+    cl_context context;
     cl_program original;
-    cl_program twin;
-    bool spliced; /* see splice.h: its devices may have different options */
+    _Atomic(cl_program) twin; /* NULL while it is put off */
+    bool linked;              /* `original` is only a handle */
+    bool spliced;             /* see splice.h: its devices may have different options */
     struct kiln_twin_count *counted_in;
 };
 
 /* Room for `devices` of them. NULL when memory runs out. */
 struct kiln_outcome *kiln_outcome_new(enum kiln_outcome_kind kind, size_t devices);
 
-/* Makes it a served one, and takes `twin`. */
+/* Makes it stand in for `original`, and takes `twin`. With no twin it is a deferred one. */
 void kiln_outcome_serve(struct kiln_outcome *outcome, cl_context context, cl_program original,
                         cl_program twin);
+
+/*
+ * The program that the driver should be given for `program`, which has this outcome, or none. It
+ * builds a twin that was put off. If that fails the result is `program`, which is not built.
+ */
+cl_program kiln_outcome_program(struct kiln_outcome *outcome, cl_program program);
+
+/* For a link that stands in: one whose twin the driver has linked. Held for the caller, or NULL. */
+struct kiln_outcome *kiln_outcome_remake(struct kiln_outcome *link);
 
 /*
  * Each is held for the caller, or is NULL. A kernel has one only if it is a twin's. All but the
@@ -63,9 +84,14 @@ struct kiln_outcome *kiln_outcome_of_program(cl_program program);
 struct kiln_outcome *kiln_outcome_of_kernel(cl_kernel kernel);
 void kiln_outcome_drop(struct kiln_outcome *outcome);
 
-/* Both accept a NULL outcome. */
+/* Each accepts a NULL outcome. */
+bool kiln_outcome_stands_in(const struct kiln_outcome *outcome);
 bool kiln_outcome_is(const struct kiln_outcome *outcome, enum kiln_outcome_kind kind);
 const struct kiln_built *kiln_outcome_on(const struct kiln_outcome *outcome, cl_device_id device);
+
+/* CL_PROGRAM_DEVICES of `program`, which has this outcome. Empty if it cannot be had. */
+struct kiln_device_ids kiln_outcome_devices(const struct kiln_outcome *outcome, cl_program program,
+                                            struct kiln_arena *arena);
 
 /* How many twins live in a context. */
 cl_uint kiln_twins_in(cl_context context);

@@ -1,4 +1,5 @@
 /* Answers questions about a program as its source build would. */
+#include "runtime/drivers/traits.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/serve/serve.h"
 #include "runtime/store.h"
@@ -18,8 +19,9 @@ static cl_uint program_references(cl_program program)
 /* The application's are on the original, and any that the driver counts for kernels on the twin. */
 static cl_int answer_references(struct kiln_query query, const struct kiln_outcome *outcome)
 {
-    const cl_uint count =
-        (program_references(outcome->original) - 1) + (program_references(outcome->twin) - 1);
+    cl_uint count = program_references(outcome->original) - 1;
+    if (outcome->twin)
+        count += program_references(outcome->twin) - 1;
     return kiln_answer(query, &count, sizeof count);
 }
 
@@ -34,23 +36,47 @@ static cl_int answer_kernel_names(struct kiln_query query, const struct kiln_out
     return code;
 }
 
-static cl_int answer_served(struct kiln_query query, const struct kiln_outcome *outcome,
-                            cl_program_info name)
+static cl_int answer_devices(struct kiln_query query, const struct kiln_outcome *outcome,
+                             cl_program program, cl_program_info name)
+{
+    struct kiln_arena arena = {0};
+    const struct kiln_device_ids devices = kiln_outcome_devices(outcome, program, &arena);
+    const cl_uint count = (cl_uint)devices.count;
+    cl_int code = CL_OUT_OF_HOST_MEMORY;
+    if (count && name == CL_PROGRAM_NUM_DEVICES)
+        code = kiln_answer(query, &count, sizeof count);
+    else if (count)
+        code = kiln_answer(query, devices.items, count * sizeof *devices.items);
+    kiln_arena_release(&arena);
+    return code;
+}
+
+static cl_int answer_stand_in(struct kiln_query query, struct kiln_outcome *outcome,
+                              cl_program_info name)
 {
     switch (name) {
     case CL_PROGRAM_CONTEXT:
-    case CL_PROGRAM_NUM_DEVICES:
-    case CL_PROGRAM_DEVICES:
+        return ask_program(query, outcome->original, name);
     case CL_PROGRAM_SOURCE:
     case CL_PROGRAM_IL:
-        return ask_program(query, outcome->original, name);
+        if (!outcome->linked)
+            return ask_program(query, outcome->original, name);
+        break;
     case CL_PROGRAM_REFERENCE_COUNT:
         return answer_references(query, outcome);
     case CL_PROGRAM_KERNEL_NAMES:
-        return answer_kernel_names(query, outcome);
+        if (outcome->kind == KILN_OUTCOME_SERVED)
+            return answer_kernel_names(query, outcome);
+        break;
+    case CL_PROGRAM_BINARY_SIZES:
+    case CL_PROGRAM_BINARIES:
+        if (outcome->kind != KILN_OUTCOME_REMADE)
+            return kiln_answer_binaries(query, outcome, outcome->original, name);
+        break;
     default:
-        return ask_program(query, outcome->twin, name);
+        break;
     }
+    return ask_program(query, kiln_outcome_program(outcome, outcome->original), name);
 }
 
 static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info name, size_t size,
@@ -58,14 +84,16 @@ static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info n
 {
     const struct kiln_query query = kiln_query_of(size, value, size_ret);
     struct kiln_outcome *outcome = kiln_outcome_of_program(program);
-    const bool served = kiln_outcome_is(outcome, KILN_OUTCOME_SERVED);
+    const bool devices = name == CL_PROGRAM_NUM_DEVICES || name == CL_PROGRAM_DEVICES;
     if (name == CL_PROGRAM_REFERENCE_COUNT)
         kiln_store_withdraw(program); /* the local cache may hold one */
     cl_int code;
-    if ((name == CL_PROGRAM_BINARY_SIZES || name == CL_PROGRAM_BINARIES) && served)
-        code = kiln_answer_binaries(query, outcome, program, name);
+    if (devices && outcome && outcome->linked)
+        code = answer_devices(query, outcome, program, name);
+    else if (!devices && kiln_outcome_stands_in(outcome))
+        code = answer_stand_in(query, outcome, name);
     else
-        code = served ? answer_served(query, outcome, name) : ask_program(query, program, name);
+        code = ask_program(query, program, name);
     kiln_outcome_drop(outcome);
     return code;
 }
@@ -92,12 +120,50 @@ static cl_int answer_served_build(struct kiln_query query, const struct kiln_out
         size <= 1)
         return kiln_answer_text(query, built->options);
     cl_int code = ask_build(query, outcome->twin, device, name);
-    if (built || code != CL_INVALID_DEVICE)
+    if (built || code != CL_INVALID_DEVICE || outcome->linked)
         return code;
     /* Only the original has the devices that were not built for. PoCL gives it no log at all. */
     code = ask_build(query, outcome->original, device, name);
     return code == CL_INVALID_PROGRAM && name == CL_PROGRAM_BUILD_LOG ? kiln_answer_text(query, "")
                                                                       : code;
+}
+
+/* For a build that the driver never saw. One that words options its own way is asked for that. */
+static cl_int answer_options(struct kiln_query query, const struct kiln_built *built,
+                             cl_program program)
+{
+    const char *nothing = "\n", *options = built->options ? built->options : "";
+    cl_context context;
+    cl_program probe = NULL;
+    if (*options && built->device.target.platform_name &&
+        kiln_traits_of(&built->device.target)->rewords_options &&
+        !kiln_next.clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL))
+        probe = kiln_next.clCreateProgramWithSource(context, 1, &nothing, NULL, NULL);
+    if (!probe)
+        return kiln_answer_text(query, options);
+    /* Only a build takes the options of both a compile and a link. */
+    kiln_next.clBuildProgram(probe, 1, &built->device.id, options, NULL, NULL);
+    const cl_int code = ask_build(query, probe, built->device.id, CL_PROGRAM_BUILD_OPTIONS);
+    kiln_next.clReleaseProgram(probe);
+    return code;
+}
+
+static cl_int answer_deferred_build(struct kiln_query query, struct kiln_outcome *outcome,
+                                    const struct kiln_built *built, cl_device_id device,
+                                    cl_program_build_info name)
+{
+    static const cl_build_status status = CL_BUILD_SUCCESS;
+    const cl_program_binary_type type =
+        outcome->linked ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
+    if (built && name == CL_PROGRAM_BUILD_STATUS)
+        return kiln_answer(query, &status, sizeof status);
+    if (built && name == CL_PROGRAM_BINARY_TYPE)
+        return kiln_answer(query, &type, sizeof type);
+    if (built && name == CL_PROGRAM_BUILD_OPTIONS)
+        return answer_options(query, built, outcome->original);
+    if (built && name == CL_PROGRAM_BUILD_LOG)
+        return kiln_answer_text(query, built->entry.log);
+    return ask_build(query, kiln_outcome_program(outcome, outcome->original), device, name);
 }
 
 static cl_int answer_refused_build(struct kiln_query query, const struct kiln_built *built,
@@ -108,6 +174,8 @@ static cl_int answer_refused_build(struct kiln_query query, const struct kiln_bu
     case CL_PROGRAM_BUILD_STATUS:
         return kiln_answer(query, &status, sizeof status);
     case CL_PROGRAM_BUILD_OPTIONS:
+        if (built->entry.failure)
+            return answer_options(query, built, program);
         return kiln_answer_text(query, built->options ? built->options : "");
     case CL_PROGRAM_BUILD_LOG:
         return kiln_answer_text(query, built->entry.log);
@@ -137,7 +205,7 @@ static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device
     const struct kiln_query query = kiln_query_of(size, value, size_ret);
     struct kiln_object *object = kiln_program_find(program);
     struct kiln_outcome *last = kiln_last_outcome_of(object);
-    const struct kiln_outcome *outcome = last && last->kept ? last->kept : last;
+    struct kiln_outcome *outcome = last && last->kept ? last->kept : last;
     const struct kiln_built *refused =
         kiln_outcome_is(last, KILN_OUTCOME_REFUSED) ? built_for(last, program, device) : NULL;
     cl_int code;
@@ -146,8 +214,11 @@ static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device
     else if (outcome && outcome->kind == KILN_OUTCOME_SERVED)
         code =
             answer_served_build(query, outcome, built_for(outcome, program, device), device, name);
+    else if (kiln_outcome_is(outcome, KILN_OUTCOME_DEFERRED))
+        code = answer_deferred_build(query, outcome, built_for(outcome, program, device), device,
+                                     name);
     else
-        code = ask_build(query, program, device, name);
+        code = ask_build(query, kiln_outcome_program(outcome, program), device, name);
     kiln_outcome_drop(last);
     kiln_object_drop(object);
     return code;

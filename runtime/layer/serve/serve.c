@@ -18,7 +18,7 @@ void kiln_module_start(cl_icd_dispatch *hooks)
 
     kiln_objects_hook(hooks);
     kiln_serve_contexts(hooks);
-    kiln_serve_builds(hooks);
+    kiln_calls_hook(hooks, (struct kiln_build_hooks){kiln_serve_build, kiln_serve_link});
     kiln_serve_programs(hooks);
     kiln_serve_binaries(hooks);
     kiln_serve_kernels(hooks);
@@ -56,14 +56,6 @@ void kiln_serve_report_own_binary(void)
         fprintf(stderr, "kiln: pass: %s (" KILN_OWN_BINARY ")\n",
                 kiln_reason_text(KILN_REASON_UNKEYABLE));
 }
-
-KILN_EXPORT_CREATE(cl_program, clLinkProgram,
-                   (cl_context context, cl_uint num_devices, const cl_device_id *device_list,
-                    const char *options, cl_uint num_input_programs,
-                    const cl_program *input_programs, kiln_build_callback pfn_notify,
-                    void *user_data, cl_int *errcode_ret),
-                   (context, num_devices, device_list, options, num_input_programs, input_programs,
-                    pfn_notify, user_data, errcode_ret))
 
 #define QUERY size_t param_value_size, void *param_value, size_t *param_value_size_ret
 #define ANSWER param_name, param_value_size, param_value, param_value_size_ret

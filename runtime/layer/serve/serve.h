@@ -12,9 +12,12 @@ extern struct kiln_resolver kiln_serving;
 void kiln_serve_report(const kiln_report *report, kiln_status status);
 void kiln_serve_report_own_binary(void);
 
+/* In builds.c and links.c. */
+cl_int kiln_serve_build(const struct kiln_build_call *call);
+cl_program kiln_serve_link(const struct kiln_link_call *call, cl_int *code);
+
 /* Each puts in the hooks of the file of that name. */
 void kiln_serve_contexts(cl_icd_dispatch *hooks);
-void kiln_serve_builds(cl_icd_dispatch *hooks);
 void kiln_serve_programs(cl_icd_dispatch *hooks);
 void kiln_serve_binaries(cl_icd_dispatch *hooks);
 void kiln_serve_kernels(cl_icd_dispatch *hooks);
