@@ -141,7 +141,7 @@ test_says_what_it_could_not_record() {
     has err "__DATE__ cannot be keyed"
     has err "1  the options are not UTF-8"
     has err "1  -I follows an option that Kiln does not know"
-    equal "$(count options:)" 1
+    equal "$(count options:) $(count may_fail:)" "2 1"
     expect 0 kiln build kernels -o app.kiln
 
     expect 0 kiln record -o kernels -- sh -c 'sleep 1 &'
