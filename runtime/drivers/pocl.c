@@ -24,6 +24,15 @@ uint32_t kiln_pocl_preferred_multiple(const cl_icd_dispatch *cl, cl_device_id de
     return (uint32_t)multiple;
 }
 
+/* A finished binary's folder is named for its bytes, and a bundle's checksum has shown them whole.
+ */
+static struct kiln_key key_of_binary(const struct kiln_device_binary *given)
+{
+    return given->bundle && kiln_pocl_is_finished(given->bytes)
+               ? kiln_key_of_text(kiln_pocl_folder_of(given->bytes))
+               : kiln_key_of_bytes(given->bytes);
+}
+
 static struct kiln_key key_of(const struct kiln_creation *creation, const cl_icd_dispatch *driver)
 {
     struct kiln_key key = {{0}};
@@ -33,7 +42,7 @@ static struct kiln_key key_of(const struct kiln_creation *creation, const cl_icd
             struct kiln_key earlier, bytes, entry;
             const cl_icd_dispatch *driver;
             cl_device_id device;
-        } all = {key, kiln_key_of_bytes(given->bytes), given->entry_key, driver, given->device};
+        } all = {key, key_of_binary(given), given->entry_key, driver, given->device};
         key = kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)&all, sizeof all});
     }
     return key;

@@ -133,10 +133,12 @@ static bool is_held(const struct kiln_pocl_folder *folder)
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *position)
 {
-    (void)info, (void)type;
+    (void)info;
     /* The lock goes last: it marks the folder as Kiln's, should this process be killed now. */
-    if (strcmp(path + position->base - 1, LOCK))
-        remove(path);
+    if (type == FTW_DP || type == FTW_DNR)
+        rmdir(path);
+    else if (strcmp(path + position->base - 1, LOCK))
+        unlink(path);
     return 0;
 }
 
