@@ -56,6 +56,22 @@ def levels:
         of("levels") | [driver, "\(.bundle_bytes | grouped) bytes", (.results.kiln.startup_seconds | ranged),
                         "\(.stored_bytes | grouped) bytes", (.results.stored.startup_seconds | ranged)]);
 
+def application($name): .[] | select(.workload == "application" and .name == $name);
+
+def applications:
+    table(["program", "builds", "served", "warm", "served over warm", "cold", "all missed over cold"];
+        . as $all | {ffmpeg: "FFmpeg: five OpenCL filters", opencv: "OpenCV: seven `UMat` operations",
+                     pyopencl: "PyOpenCL: five array operations", pyfai: "pyFAI: one integration"} |
+        to_entries[] | .value as $title | .key as $name | $all | application($name) |
+        select(.served_ratio and .missed_ratio) |
+        [$title, "\(.builds)", (.served_seconds, .warm_seconds | duration), (.served_ratio | times),
+         (.cold_seconds | duration), (.missed_ratio | times)]);
+
+def idle:
+    table(["the layer comes by", "time added"];
+        application("idle") | ["`OPENCL_LAYERS`", (.OPENCL_LAYERS_seconds | duration)],
+                              ["`kiln run`", (.["kiln-run_seconds"] | duration)]);
+
 def headline:
     table(["times faster than", "source", "source, with the context", "a warm driver cache",
            "the best second run, whole process"];
@@ -64,7 +80,8 @@ def headline:
 
 def tables: {headline: headline, kernels: startup("kernels"), gemm: startup("gemm"),
              clblast: startup("clblast"), boot: boot, process: process, steady: steady,
-             undeclared: undeclared, levels: levels} | with_entries(select(.value));
+             undeclared: undeclared, levels: levels, applications: applications, idle: idle} |
+    with_entries(select(.value));
 
 # One line a result, with the ratios that sum it up.
 def summary:

@@ -89,3 +89,15 @@ test_a_side_can_use_another_libkiln() {
     expect 1 "$BUILD/bench/startup" a.kiln '' . 1 a.json kiln "other=b.kiln=$BUILD/tests/libfake.so"
     has err 'kiln_open'
 }
+
+test_the_report_gives_the_ratios_of_the_results() {
+    fake_bundle
+    expect 0 "$BUILD/bench/startup" a.kiln '' . 1 a.json source warm plain-warm kiln
+    jq '.workload = "gemm" | .results.kiln.startup_seconds.median = 0.002 |
+        .results.source.startup_seconds.median = 2.5' a.json >gemm.json
+    echo '{"workload": "application", "name": "opencv", "builds": 9, "served_seconds": 0.5,
+        "warm_seconds": 0.625, "served_ratio": 0.8, "cold_seconds": 5, "missed_ratio": 1.01}' >opencv.json
+    expect 0 "$ROOT/tests/bench/report" gemm.json opencv.json
+    has out 'gemm, Kiln starts faster by: 1,250× source'
+    has out 'operations | 9 | 500 ms | 625 ms | 0.800× | 5.00 s | 1.01× |'
+}
