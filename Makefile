@@ -26,7 +26,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections -Wl,--as-needed
 
 CACHE_LIBS := -lz -lxxhash
 RUNTIME_LIBS := -ldl $(CACHE_LIBS)
-COMMAND_LIBS := -lyaml -ljansson -lm $(RUNTIME_LIBS)
+COMMAND_LIBS := -lelf -lyaml -ljansson -lm $(RUNTIME_LIBS)
 # Only for examples and tests, which make OpenCL calls of their own. See runtime/loader.h.
 OPENCL_LIBS := -lOpenCL
 
@@ -165,7 +165,7 @@ check: check-programs ## run the tests; SUITES="build runtime" picks some
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
 ASAN_SUITES ?= $(filter-out kernels,$(basename $(notdir $(wildcard tests/commands/*.sh))))
 TSAN_SUITES ?= threads
-FUZZERS ?= bundle groups includes journal manifest options tuning
+FUZZERS ?= bundle formats groups includes journal manifest options tuning
 FUZZ_SECONDS ?= 0
 
 check-asan: ## test under AddressSanitizer and UBSan; ASAN_SUITES= adds the slow kernels suite

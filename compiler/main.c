@@ -11,6 +11,7 @@ static const struct command *const commands[] = {
     &command_devices, //
     &command_build,   //
     &command_list,    //
+    &command_show,    //
     &command_verify,  //
     &command_explain, //
     &command_bench,   //

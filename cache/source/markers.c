@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #define OPENING "#line "
-#define CLOSING "\" /* kiln */\n"
+#define CLOSING "\" " KILN_MARKER_COMMENT "\n"
 
 /* The length of `#line NUMBER`. */
 static size_t number_end(const char *marker)

@@ -4,6 +4,8 @@
 
 #include "cache/source/scan.h"
 
+#define KILN_MARKER_COMMENT "/* kiln */"
+
 /* Whole lines of a flattened source, which stay where they are until it is joined. */
 struct kiln_piece {
     const char *text;

@@ -1,12 +1,14 @@
 #include "compiler/build/build.h"
 
 #include "cache/fail.h"
+#include "cache/remembered.h"
 #include "compiler/build/driver_code.h"
 #include "compiler/build/remembered.h"
 #include "compiler/build/reuse.h"
 #include "compiler/build/schedule.h"
 #include "compiler/interrupt.h"
 #include "compiler/overwrite.h"
+#include "compiler/worker/devices.h"
 
 /* Settles the jobs that need no worker, and returns the rest. */
 static struct jobs settle_jobs(struct ledger *ledger, struct jobs jobs,
@@ -45,7 +47,14 @@ static void make_entries(struct ledger *ledger, struct devices devices, struct p
     struct kiln_map tunings = plan_tunings(ledger->library, arena);
     const struct jobs jobs = settle_jobs(
         ledger, plan_jobs(ledger->library, devices, settings, arena), &tunings, previous, settings);
-    if (jobs.count && !interrupted())
+    const struct kiln_bundle *input = ledger->library->bundle;
+    if (jobs.count && ledger->status == KILN_OK && input &&
+        kiln_bundle_remembers(input, KILN_NO_SOURCE))
+        ledger->status = KILN_FAIL(ledger->error, KILN_ERROR_NOT_FOUND,
+                                   "%s was built with --no-source, so nothing can be compiled from "
+                                   "it for %s: build the library instead",
+                                   input->path, target_label(&jobs.items[0].device->target, arena));
+    else if (jobs.count && !interrupted())
         schedule_run(ledger, jobs, &tunings, pool, settings);
     kiln_map_release(&tunings);
     if (ledger->status == KILN_OK && interrupted())

@@ -86,10 +86,12 @@ static void account(struct ledger *ledger, const struct job *job, const struct k
     if (job->missing || job->declarers->items[0].input || entry->failure)
         return;
     if (entry->note && *entry->note)
-        remark(ledger, (struct build_remark){job->declarers->items[0].variant, job->device,
-                                             FORMAT(&result->arena, "%s%s",
-                                                    left_out ? "left out: " : "", entry->note),
-                                             left_out && entry->log ? entry->log : "", false});
+        remark(ledger,
+               (struct build_remark){
+                   job->declarers->items[0].variant, job->device,
+                   FORMAT(&result->arena, "%s%s", left_out ? "left out: " : "", entry->note),
+                   left_out && entry->log ? entry->log : "",
+                   left_out && ledger->library->no_source && !job->optional});
     if (entry->kernels.count || skipped)
         KILN_EACH (const struct declarer, declarer, *job->declarers)
             check_kernels(ledger, job, declarer, entry);
@@ -100,8 +102,12 @@ static void write_entry(struct ledger *ledger, const struct job *job, struct kil
 {
     entry->variant = job->declarers->items[0].variant->key;
     entry->target = job->device->key;
+    struct kiln_entry stored = *entry;
+    if (ledger->library->no_source)
+        strip_record(&stored);
     if (ledger->status == KILN_OK)
-        ledger->status = kiln_writer_add_entry(ledger->writer, entry, binary, spare, ledger->error);
+        ledger->status =
+            kiln_writer_add_entry(ledger->writer, &stored, binary, spare, ledger->error);
 }
 
 void ledger_add(struct ledger *ledger, const struct job *job, struct kiln_entry entry,
@@ -168,6 +174,7 @@ void ledger_check_launches(struct ledger *ledger, size_t device_count)
 
 void ledger_release(struct ledger *ledger)
 {
+    stripper_release(&ledger->stripper);
     kiln_map_release(&ledger->kernels);
     kiln_map_release(&ledger->printed);
     kiln_map_release(&ledger->compiled);

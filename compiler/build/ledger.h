@@ -4,12 +4,14 @@
 
 #include "compiler/build/plan.h"
 #include "compiler/progress.h"
+#include "compiler/strip.h"
 
 struct ledger {
     struct build_result *result;
     struct library *library;
     struct kiln_writer *writer;
     struct progress progress;
+    struct stripper stripper;
     struct kiln_map kernels; /* the set of program and kernel names that were found or missed */
     struct kiln_map printed; /* logs that have been shown */
     struct kiln_map

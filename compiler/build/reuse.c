@@ -1,5 +1,7 @@
 #include "compiler/build/reuse.h"
 
+#include "cache/fail.h"
+#include "cache/remembered.h"
 #include "compiler/print.h"
 
 /* Every part is proven before any is copied, since the writer cannot take one back. */
@@ -25,6 +27,45 @@ static bool copy_entry(struct ledger *ledger, const struct kiln_bundle *bundle,
     return true;
 }
 
+static bool must_strip(const struct ledger *ledger, const struct kiln_bundle *bundle)
+{
+    return ledger->library->no_source && !kiln_bundle_remembers(bundle, KILN_NO_SOURCE);
+}
+
+static void add_stripped(struct ledger *ledger, const struct packed_entry *packed)
+{
+    if (ledger->status == KILN_OK)
+        ledger->status = kiln_writer_add_entry(ledger->writer, &packed->entry, packed->binary,
+                                               packed->spare, ledger->error);
+}
+
+/* A binary that stripping changes is built again instead, so that the driver gets to check it. */
+static bool reuse_stripped(struct ledger *ledger, const struct kiln_bundle *bundle,
+                           const struct kiln_entry *entry, struct kiln_arena *arena)
+{
+    struct packed_entry packed;
+    struct kiln_bytes whole = {0};
+    if (strip_stored(&packed, &ledger->stripper, bundle, entry, arena, NULL) != KILN_OK)
+        return false;
+    kiln_bundle_get(&whole, bundle, KILN_BINARIES, kiln_entry_key(entry->variant, entry->target),
+                    arena, NULL);
+    if (packed.binary.size &&
+        !kiln_key_equal(kiln_key_of_bytes(whole), kiln_key_of_bytes(packed.binary)))
+        return false;
+    add_stripped(ledger, &packed);
+    return true;
+}
+
+static bool still_holds(const struct ledger *ledger, const struct job *job, struct kiln_key recipe,
+                        const struct kiln_bundle *bundle, const struct kiln_entry *entry)
+{
+    const bool stripped = ledger->library->no_source && !must_strip(ledger, bundle);
+    if (stripped && bundle == ledger->library->bundle)
+        return true; /* with no source, there is no better one to be had */
+    return kiln_key_equal(entry->recipe, stripped ? stripped_recipe(recipe) : recipe) &&
+           (entry->state != KILN_ENTRY_FAILED || job->optional);
+}
+
 bool reuse_entry(struct ledger *ledger, const struct job *job, struct kiln_key recipe,
                  const struct kiln_bundle *bundle)
 {
@@ -34,9 +75,9 @@ bool reuse_entry(struct ledger *ledger, const struct job *job, struct kiln_key r
         kiln_entry_key(job->declarers->items[0].variant->key, job->device->key);
     const bool reused = bundle &&
                         kiln_bundle_get_entry(&entry, bundle, key, &arena, NULL) == KILN_OK &&
-                        kiln_key_equal(entry.recipe, recipe) &&
-                        (entry.state != KILN_ENTRY_FAILED || job->optional) &&
-                        copy_entry(ledger, bundle, &entry, &arena);
+                        still_holds(ledger, job, recipe, bundle, &entry) &&
+                        (must_strip(ledger, bundle) ? reuse_stripped(ledger, bundle, &entry, &arena)
+                                                    : copy_entry(ledger, bundle, &entry, &arena));
     if (reused)
         ledger_reuse(ledger, job, &entry);
     kiln_arena_release(&arena);
@@ -85,6 +126,22 @@ static bool copy_target(struct ledger *ledger, const struct kiln_bundle *bundle,
     return true;
 }
 
+/* False if it is damaged. */
+static bool keep_stripped(struct ledger *ledger, const struct kiln_bundle *bundle,
+                          const struct kiln_entry *entry, struct kiln_arena *arena)
+{
+    struct packed_entry packed;
+    kiln_error *error = NULL;
+    const kiln_status status =
+        strip_stored(&packed, &ledger->stripper, bundle, entry, arena, &error);
+    if (status == KILN_OK)
+        add_stripped(ledger, &packed);
+    else if (status == KILN_ERROR_ARGUMENT && ledger->status == KILN_OK)
+        ledger->status = KILN_FAIL(ledger->error, status, "%s", kiln_error_message(error));
+    kiln_error_free(error);
+    return status == KILN_OK || status == KILN_ERROR_ARGUMENT;
+}
+
 struct losses {
     size_t damaged;
     size_t outdated; /* binaries of variants that the library no longer has */
@@ -100,9 +157,11 @@ static void keep_entry(struct ledger *ledger, struct losses *losses,
     if (variants && !kiln_map_get(variants, entry->variant)) {
         losses->outdated += kiln_entry_has_binary(entry);
     } else if (copy_target(ledger, bundle, entry->target, arena) &&
-               copy_entry(ledger, bundle, entry, arena)) {
+               (must_strip(ledger, bundle) ? keep_stripped(ledger, bundle, entry, arena)
+                                           : copy_entry(ledger, bundle, entry, arena))) {
         ledger->result->kept++;
-        ledger->kept_specialised |= entry->state == KILN_ENTRY_SPECIALISED;
+        ledger->kept_specialised |=
+            entry->state == KILN_ENTRY_SPECIALISED && !ledger->library->no_source;
     } else {
         losses->damaged++;
     }

@@ -103,6 +103,19 @@ static void conclude(struct schedule *schedule, struct pending_build *build)
     drop(schedule, build);
 }
 
+/* Before the check, so that the driver has loaded just what is packed. */
+static void strip_compiled(struct ledger *ledger, struct pending_build *build)
+{
+    struct reply *compiled = &build->compiled;
+    struct packed_entry packed = {compiled->entry, compiled->binary, compiled->spare};
+    progress_clear(&ledger->progress);
+    if (!strip_binary(&packed, &ledger->stripper, &build->job->device->target, &build->task.arena))
+        compiled->problem = HOLDS_SOURCE;
+    compiled->entry = packed.entry;
+    compiled->binary = packed.binary;
+    compiled->spare = packed.spare;
+}
+
 static void after_compiling(struct schedule *schedule, struct pending_build *build)
 {
     schedule->compiling--;
@@ -111,6 +124,8 @@ static void after_compiling(struct schedule *schedule, struct pending_build *bui
         schedule->timed++;
     }
     build->compiled = build->task.reply;
+    if (schedule->ledger->library->no_source)
+        strip_compiled(schedule->ledger, build);
     struct kiln_entry *entry = &build->compiled.entry;
     if (entry->state != KILN_ENTRY_FAILED)
         entry->recipe = build->recipe;

@@ -1,3 +1,4 @@
+#include "cache/fail.h"
 #include "cache/output.h"
 #include "compiler/additions.h"
 #include "compiler/build/depfile.h"
@@ -50,6 +51,8 @@ static struct build_settings read_settings(const struct cli *cli)
         cli_misuse(cli, "give --keep-ir or --no-keep-ir, not both");
     if (settings.driver_code && settings.no_driver_code)
         cli_misuse(cli, "give --driver-code or --no-driver-code, not both");
+    if (cli_flag(cli, "no-source") && (cli_flag(cli, "keep-ir") || cli_flag(cli, "source-only")))
+        cli_misuse(cli, "--no-source goes with neither --keep-ir nor --source-only");
     if (settings.shards && same_file(cli->operands.items[0], settings.output))
         cli_misuse(cli, "--shard would drop the other parts of its input: write to another file");
     return settings;
@@ -61,14 +64,33 @@ static void recall_settings(struct build_settings *settings, const struct kiln_b
 {
     if (!cli_flag(cli, "level") && bundle->level <= 9)
         settings->level = bundle->level;
-    if (!cli_flag(cli, "no-keep-ir") && remembered_keep_ir(bundle))
+    if (!cli_flag(cli, "no-keep-ir") && !cli_flag(cli, "no-source") && remembered_keep_ir(bundle))
         settings->finishing = FINISH_KEEPING_IR;
+}
+
+/* A bundle with no source can be trimmed, or given tunings, but nothing can be compiled for it. */
+static kiln_status settle_source(struct library *library, const struct cli *cli, kiln_error **error)
+{
+    const char *input = cli->operands.items[0];
+    if (library->no_source && (cli_flag(cli, "source-only") || cli_flag(cli, "keep-ir")))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "%s was built with --no-source, so it has no source and no IR to keep",
+                         input);
+    if (!library->no_source && cli_flag(cli, "no-source") &&
+        same_file(input, cli_value(cli, "output")))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "--no-source would drop the source from %s itself: write to another file",
+                         input);
+    library->no_source |= cli_flag(cli, "no-source");
+    return KILN_OK;
 }
 
 static kiln_status read_inputs(struct library *library, struct cli *cli, kiln_error **error)
 {
     const struct library_additions additions = cli_additions(cli);
     kiln_status status = library_load(library, cli->operands.items[0], &additions, error);
+    if (status == KILN_OK)
+        status = settle_source(library, cli, error);
     if (cli_flag(cli, "no-tuning"))
         library->tunings.count = library->tuning_files.count = 0;
     KILN_EACH (const char *, name, library->tuning_files)
@@ -150,7 +172,7 @@ static int run(struct cli *cli)
     const uint64_t start = kiln_nanoseconds();
     struct build_settings settings = read_settings(cli);
     const unsigned timeout = cli_timeout(cli);
-    struct library library = {0};
+    struct library library = {.needs_no_source = true};
     struct build_result result = {0};
     struct build_summary summary = {&result, &library, .output = settings.output};
     struct kiln_buffer depfile = {0};
@@ -211,6 +233,7 @@ const struct command command_build = {
              "also carry the code that NVIDIA's driver compiles for itself"},
             {"no-driver-code", 0, NULL, "drop that code, although INPUT has it"},
             {"source-only", 0, NULL, "pack the library with no binaries; needs no device"},
+            {"no-source", 0, NULL, "pack no source text, logs or IR that can be dropped"},
             {"keep-going", 'k', NULL, "pack what did build, and still exit with 1"},
             {"force", 0, NULL, "reuse nothing"},
             {"prune", 0, NULL, "drop the targets that are not built here"},

@@ -1,3 +1,4 @@
+#include "cache/remembered.h"
 #include "compiler/commands/commands.h"
 #include "compiler/library/library.h"
 #include "compiler/print.h"
@@ -166,9 +167,13 @@ static bool report(const struct question *question, struct devices devices, bool
     bool all = true;
     json_t *list = as_json ? json_array() : NULL;
     KILN_EACH (const struct device, device, devices) {
-        const struct answer answer =
+        struct answer answer =
             question->kernel ? ask_kernel(question, device) : ask_library(question, device);
         all &= !answer.reason;
+        if (answer.reason && kiln_bundle_remembers(question->resolver.bundles[0], KILN_NO_SOURCE))
+            answer.detail = FORMAT(question->arena,
+                                   "%s; with no source to fall back on, a program gets an error",
+                                   answer.detail);
         if (list)
             json_array_append_new(list, json_pack("{so sb ss so so}", "target",
                                                   json_target(&device->target, device->key), "hit",
@@ -207,7 +212,7 @@ static kiln_status read_question(struct question *question, struct cli *cli, kil
 static int run(struct cli *cli)
 {
     const struct pool_settings settings = {1, cli_timeout(cli), NULL};
-    struct question question = {.arena = &cli->arena};
+    struct question question = {.arena = &cli->arena, .library.needs_no_source = true};
     struct devices devices;
     kiln_error *error = NULL;
     kiln_resolver_init(&question.resolver, NULL, 0);

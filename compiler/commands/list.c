@@ -96,14 +96,15 @@ static void print_listing(struct listing *listing)
 {
     struct library *library = &listing->library;
     const size_t variants = library_variant_count(library);
-    print_line("%s: %s, %zu target%s, %zu program%s, %zu variant%s%s", listing->bundle->path,
+    print_line("%s: %s, %zu target%s, %zu program%s, %zu variant%s%s%s", listing->bundle->path,
                format_size(listing->bundle->size).text, listing->targets.count,
                plural(listing->targets.count), library->programs.count,
                plural(library->programs.count), variants, plural(variants),
                library->tunings.count
                    ? FORMAT(&library->arena, ", %zu tuned size%s", library->tunings.count,
                             plural(library->tunings.count))
-                   : "");
+                   : "",
+               library->no_source ? ", no source" : "");
     for (size_t i = 0; i < listing->targets.count; i++) {
         const struct device *target = &listing->targets.items[i];
         print_line("target %zu: %s, driver %s, key %s%s", i + 1,
@@ -113,7 +114,8 @@ static void print_listing(struct listing *listing)
     }
     KILN_EACH (struct program *, item, library->programs) {
         const struct program *program = *item;
-        print_line("\n%s (%s)", program->record.name, format_size(contents_size(program)).text);
+        print_line("\n%s (%s)", program->record.name,
+                   library->no_source ? "no source" : format_size(contents_size(program)).text);
         if (program->found.count)
             print_line("  kernels %s", texts_join(&program->found, ", ", &library->arena));
         if (*program->record.options)
@@ -207,9 +209,10 @@ static json_t *listing_json(struct listing *listing)
         json_object_set_new(object, "variants", variants);
         json_array_append_new(programs, object);
     }
-    return json_pack("{so sI sI so so so}", "bundle", json_text(listing->bundle->path), "size",
+    return json_pack("{so sI sI sb so so so}", "bundle", json_text(listing->bundle->path), "size",
                      (json_int_t)listing->bundle->size, "level", (json_int_t)listing->bundle->level,
-                     "targets", targets, "programs", programs, "tunings", tunings);
+                     "no_source", listing->library.no_source, "targets", targets, "programs",
+                     programs, "tunings", tunings);
 }
 
 static kiln_status read_listing(struct listing *listing, const char *path, kiln_error **error)
@@ -236,7 +239,7 @@ static kiln_status read_listing(struct listing *listing, const char *path, kiln_
 
 static int run(struct cli *cli)
 {
-    struct listing listing = {.damaged = false};
+    struct listing listing = {.library.needs_no_source = true};
     kiln_error *error = NULL;
     const kiln_status status = read_listing(&listing, cli->operands.items[0], &error);
     if (status != KILN_OK)

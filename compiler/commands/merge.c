@@ -2,6 +2,7 @@
 
 #include "cache/fail.h"
 #include "cache/local.h"
+#include "cache/remembered.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
 #include "compiler/overwrite.h"
@@ -56,6 +57,15 @@ static unsigned choose_level(const struct cli *cli)
     return __builtin_popcount(levels) == 1 ? (unsigned)__builtin_ctz(levels) : cli_level(cli);
 }
 
+static bool has_source(const char *path)
+{
+    struct kiln_bundle *bundle = NULL;
+    const bool has = kiln_bundle_open(&bundle, path, NULL) == KILN_OK &&
+                     !kiln_bundle_remembers(bundle, KILN_NO_SOURCE);
+    kiln_bundle_close(bundle);
+    return has;
+}
+
 static void summarise(const struct cli *cli, const struct merge *merge, const char *output)
 {
     struct stat info = {0};
@@ -77,9 +87,16 @@ static int run(struct cli *cli)
 {
     const char *output = cli_required(cli, "output");
     const unsigned level = choose_level(cli);
-    struct merge merge = {.keep = cli_values(cli, "keep"), .drop = cli_values(cli, "drop")};
+    struct merge merge = {.keep = cli_values(cli, "keep"),
+                          .drop = cli_values(cli, "drop"),
+                          .no_source = cli_flag(cli, "no-source")};
     if (texts_contain(&merge.keep, "") || texts_contain(&merge.drop, ""))
         cli_misuse(cli, "--keep and --drop need some text");
+    KILN_EACH (const char *, path, cli->operands)
+        if (merge.no_source && same_file(*path, output) && has_source(output))
+            cli_misuse(cli,
+                       "--no-source would drop the source from %s itself: write to another file",
+                       output);
     struct kiln_writer *writer = NULL;
     kiln_error *error = NULL;
     kiln_status status = list_inputs(&merge, cli, &error);
@@ -123,6 +140,7 @@ const struct command command_merge = {
             {"output", 'o', "FILE", "the bundle to write"},
             {"keep", 0, "TEXT", "keep only the targets that match; repeatable"},
             {"drop", 0, "TEXT", "leave out the targets that match; repeatable"},
+            {"no-source", 0, NULL, "drop what `kiln build --no-source` leaves out"},
             OPTION_LEVEL,
             OPTION_JSON,
             OPTION_QUIET,

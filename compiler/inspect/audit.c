@@ -1,6 +1,7 @@
 #include "compiler/inspect/audit.h"
 
 #include "cache/fail.h"
+#include "cache/remembered.h"
 #include "compiler/memory.h"
 #include "runtime/driver_code.h"
 
@@ -44,7 +45,7 @@ static bool sound_program(struct item *item)
     struct kiln_program program;
     return DECODES(item, program, &program) &&
            kiln_key_equal(item->row.key, kiln_key_of_text(program.name)) &&
-           has_contents(item, &program);
+           (kiln_bundle_remembers(item->bundle, KILN_NO_SOURCE) || has_contents(item, &program));
 }
 
 static bool sound_kernel(struct item *item)

@@ -25,6 +25,10 @@ struct library {
     struct kiln_map declared;   /* a variant's position in its program, by kiln_declared_key() */
     struct kiln_map outside;    /* the file that a name stands for, if that is not in the library */
     struct kiln_map details;    /* the set of the variants' launches and requirements */
+
+    /* Set the first before reading, or a bundle from --no-source is refused. Its texts are "". */
+    bool needs_no_source;
+    bool no_source; /* it is from such a bundle, or is to be packed as one */
 };
 
 void library_release(struct library *library);

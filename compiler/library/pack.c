@@ -1,4 +1,5 @@
 /* Writing a library into a bundle. */
+#include "cache/remembered.h"
 #include "cache/sharing.h"
 #include "compiler/library/library.h"
 #include "compiler/tune/screen.h"
@@ -53,8 +54,6 @@ static kiln_status pack_program(const struct program *program, struct kernel_ind
                                 struct kiln_writer *writer, kiln_error **error)
 {
     kiln_status status = kiln_writer_add_program(writer, &program->record, error);
-    if (status == KILN_OK)
-        status = pack_modules(program, writer, error);
     for (size_t i = 0; status == KILN_OK && i < program->variants.count; i++)
         status = kiln_writer_add_variant(writer, &program->variants.items[i], error);
 
@@ -70,6 +69,9 @@ static kiln_status pack_program(const struct program *program, struct kernel_ind
 static kiln_status pack_sources(const struct library *library, struct kiln_writer *writer,
                                 struct kiln_arena *arena, kiln_error **error)
 {
+    if (library->no_source)
+        return kiln_writer_add(writer, KILN_REMEMBERED, kiln_key_of_text(KILN_NO_SOURCE),
+                               kiln_text_bytes(KILN_NO_SOURCE), error);
     struct kiln_texts sources = {0};
     KILN_EACH (struct program *, program, library->programs) {
         const struct programs parts = program_parts(*program, arena);
@@ -80,7 +82,10 @@ static kiln_status pack_sources(const struct library *library, struct kiln_write
                 PUSH(arena, sources, (*part)->file_texts[i]);
         }
     }
-    return kiln_writer_add_sources(writer, sources, KILN_SAVING_WORTH_SHARING, error);
+    kiln_status status = kiln_writer_add_sources(writer, sources, KILN_SAVING_WORTH_SHARING, error);
+    for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
+        status = pack_modules(library->programs.items[i], writer, error);
+    return status;
 }
 
 /* The writer keeps the first record under a key. Only sizes from Kiln 0.1's bundles lack a proof.

@@ -1,6 +1,7 @@
 #include "compiler/library/program.h"
 
 #include "cache/fail.h"
+#include "cache/remembered.h"
 
 struct program *program_new(const char *name, struct kiln_arena *arena)
 {
@@ -50,6 +51,10 @@ static kiln_status read_contents(struct kiln_bytes *out, const struct kiln_bundl
                                  kiln_error **error)
 {
     const kiln_status status = kiln_bundle_get(out, bundle, KILN_SOURCES, key, arena, error);
+    if (status == KILN_ERROR_NOT_FOUND && kiln_bundle_remembers(bundle, KILN_NO_SOURCE)) {
+        *out = kiln_text_bytes("");
+        return KILN_OK;
+    }
     if (status == KILN_ERROR_NOT_FOUND ||
         (status == KILN_OK && !kiln_key_equal(kiln_key_of_bytes(*out), key)))
         return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: it lacks the source of %s",

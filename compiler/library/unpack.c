@@ -1,5 +1,6 @@
 /* Reading the library that a bundle holds. */
 #include "cache/fail.h"
+#include "cache/remembered.h"
 #include "compiler/library/library.h"
 
 #include <stdlib.h>
@@ -69,6 +70,13 @@ static kiln_status read_kernel(struct library *library, const struct kiln_bundle
 kiln_status library_unpack(struct library *library, const struct kiln_bundle *bundle,
                            kiln_error **error)
 {
+    library->no_source = kiln_bundle_remembers(bundle, KILN_NO_SOURCE);
+    if (library->no_source && !library->needs_no_source)
+        return KILN_FAIL(
+            error, KILN_ERROR_NOT_FOUND,
+            "%s was built with --no-source, and this needs the source: use the library "
+            "that it was built from",
+            bundle->path);
     kiln_status status = KILN_OK;
     for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_PROGRAMS); i++)
         status = read_program(library, bundle, i, error);

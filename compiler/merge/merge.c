@@ -2,6 +2,7 @@
 #include "compiler/merge/merge.h"
 
 #include "cache/fail.h"
+#include "cache/remembered.h"
 #include "compiler/cache/cached.h"
 #include "compiler/match.h"
 #include "compiler/print.h"
@@ -20,6 +21,7 @@ void merge_release(struct merge *merge)
     kiln_map_release(&merge->targets);
     kiln_map_release(&merge->choices);
     kiln_map_release(&merge->built);
+    stripper_release(&merge->stripper);
     library_release(&merge->library);
 }
 
@@ -122,6 +124,10 @@ static kiln_status take(struct merge *merge, const struct library *other, struct
         return KILN_OK;
     input->left_out = false;
     input->id = bundle->id;
+    if (other->no_source)
+        merge->without_source = input->path;
+    else
+        merge->with_source = input->path;
     kiln_status status = merge_library(merge, other, input, error);
     for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_TARGETS); i++)
         status = take_target(merge, bundle, i, writer, error);
@@ -138,7 +144,7 @@ static kiln_status open_input(struct kiln_bundle **out, const struct merge_input
 static kiln_status survey(struct merge *merge, struct merge_input *input,
                           struct kiln_writer *writer, kiln_error **error)
 {
-    struct library other = {0};
+    struct library other = {.needs_no_source = true};
     input->left_out = true;
     kiln_status status = open_input(&other.bundle, input, error);
     if (status == KILN_OK)
@@ -180,8 +186,30 @@ static kiln_status copy_section(const struct merge *merge, const struct kiln_bun
     return status;
 }
 
+static kiln_status strip_entries(struct merge *merge, const struct kiln_bundle *bundle,
+                                 const struct merge_input *input, struct kiln_writer *writer,
+                                 kiln_error **error)
+{
+    kiln_status status = KILN_OK;
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_ENTRIES); i++) {
+        struct kiln_arena arena = {0};
+        struct kiln_entry entry;
+        struct packed_entry packed;
+        status = kiln_bundle_entry_at(&entry, bundle, i, &arena, error);
+        const struct choice *choice =
+            status ? NULL
+                   : kiln_map_get(&merge->choices, kiln_entry_key(entry.variant, entry.target));
+        if (choice && choice->input == input &&
+            !(status = strip_stored(&packed, &merge->stripper, bundle, &entry, &arena, error)))
+            status =
+                kiln_writer_add_entry(writer, &packed.entry, packed.binary, packed.spare, error);
+        kiln_arena_release(&arena);
+    }
+    return status;
+}
+
 /* It is opened again, since there may be more inputs than descriptors. */
-static kiln_status copy(const struct merge *merge, const struct merge_input *input,
+static kiln_status copy(struct merge *merge, const struct merge_input *input,
                         struct kiln_writer *writer, kiln_error **error)
 {
     struct kiln_bundle *bundle;
@@ -189,8 +217,15 @@ static kiln_status copy(const struct merge *merge, const struct merge_input *inp
     if (status == KILN_OK && bundle->id != input->id)
         status =
             KILN_FAIL(error, KILN_ERROR_IO, "%s changed during the merge: try again", input->path);
-    for (uint32_t i = 0; status == KILN_OK && i < bundle->index_count; i++)
-        status = copy_section(merge, bundle, bundle->indexes[i].section, input, writer, error);
+    /* No section that this Kiln does not know survives stripping: it might hold source. */
+    if (status == KILN_OK && merge->no_source && !kiln_bundle_remembers(bundle, KILN_NO_SOURCE)) {
+        status = strip_entries(merge, bundle, input, writer, error);
+        if (status == KILN_OK)
+            status = copy_section(merge, bundle, KILN_DRIVER_CODE, input, writer, error);
+    } else {
+        for (uint32_t i = 0; status == KILN_OK && i < bundle->index_count; i++)
+            status = copy_section(merge, bundle, bundle->indexes[i].section, input, writer, error);
+    }
     kiln_bundle_close(bundle);
     return status;
 }
@@ -202,6 +237,11 @@ static kiln_status check_choices(const struct merge *merge, kiln_error **error)
                          "%zu conflict%s: build the inputs from one version of the library, or "
                          "keep them apart and list them all in KILN_BUNDLE",
                          merge->conflicts, plural(merge->conflicts));
+    if (merge->with_source && merge->without_source && !merge->no_source)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "%s was built with --no-source, and %s has source: give --no-source, or "
+                         "keep them apart and list both in KILN_BUNDLE",
+                         merge->without_source, merge->with_source);
     KILN_EACH (const char *, text, merge->keep)
         if (!texts_contain(&merge->matched, *text))
             return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
@@ -235,5 +275,6 @@ kiln_status merge_bundles(struct merge *merge, struct kiln_writer *writer, kiln_
     for (size_t i = 0; status == KILN_OK && i < merge->inputs.count; i++)
         if (!merge->inputs.items[i].left_out)
             status = copy(merge, &merge->inputs.items[i], writer, error);
+    merge->library.no_source = merge->no_source || merge->without_source;
     return status == KILN_OK ? library_pack(&merge->library, writer, error) : status;
 }

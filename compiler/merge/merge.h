@@ -3,6 +3,7 @@
 #define KILN_COMPILER_MERGE_MERGE_H
 
 #include "compiler/library/library.h"
+#include "compiler/strip.h"
 
 struct merge_input {
     const char *path;
@@ -11,7 +12,7 @@ struct merge_input {
     uint64_t id;
 };
 
-/* Set the first three members. */
+/* Set the first four members. */
 struct merge {
     struct {
         struct merge_input *items; /* of two that are as good, the earlier wins */
@@ -19,6 +20,7 @@ struct merge {
     } inputs;
     struct kiln_texts keep; /* if there are any, a target must match one */
     struct kiln_texts drop;
+    bool no_source; /* strip the inputs that have source */
 
     struct library library;
     struct kiln_map seen;      /* records that the library has taken, by contents */
@@ -28,6 +30,8 @@ struct merge {
     struct kiln_map built;     /* variants that have a choice, by key */
     struct kiln_texts matched; /* those of `keep` and `drop` that some target matches */
     size_t conflicts;
+    const char *with_source, *without_source; /* the last input of each kind, or NULL */
+    struct stripper stripper;
 };
 
 /* Warnings and conflicts are printed as they are met. Any conflict makes it fail. */

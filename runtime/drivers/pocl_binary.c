@@ -93,9 +93,10 @@ static kiln_status read_description(struct kiln_pocl_kernel *kernel, struct kiln
     kernel->name = take_name(&cursor, arena);
     take(&cursor, 4); /* the number of arguments */
     const uint64_t locals = take_number(&cursor, 4);
-    take(&cursor, 8 * (3 + locals)); /* the required size, and those of the local variables */
-    take_string(&cursor);            /* the attributes */
-    take(&cursor, 4);                /* what is known of the arguments */
+    take(&cursor, 3 * sizeof(uint64_t)); /* the required size */
+    kernel->local_sizes = take(&cursor, locals * sizeof(uint64_t));
+    take_string(&cursor); /* the attributes */
+    take(&cursor, 4);     /* what is known of the arguments */
     const uint64_t flags = take_number(&cursor, 4);
     if (flags & KERNEL_HAS_SUB_GROUPS)
         take(&cursor, 8);

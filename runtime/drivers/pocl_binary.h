@@ -34,6 +34,7 @@ struct kiln_pocl_kernel {
     const char *name;
     struct kiln_bytes description; /* all between its two sizes and its files */
     size_t unset_multiple;         /* where that has 0 for the preferred multiple, or else 0 */
+    struct kiln_bytes local_sizes; /* of its local variables, as 64-bit numbers */
     struct kiln_pocl_files files;
 };
 
