@@ -3,7 +3,7 @@
 #include "include/activation.h"
 #include "include/elementwise.h"
 
-kernel void activation(TENSOR3(input), TENSOR3(output), EXTENT, float a, float b)
+kernel void activation(TYPED3(T, input), TYPED3(T, output), EXTENT, float a, float b)
 {
     UNARY(T, T, CONVERT4(T, activate(CONVERT4(REAL, x), a, b)));
 }

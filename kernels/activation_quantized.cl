@@ -4,7 +4,7 @@
 #include "include/elementwise.h"
 #include "include/quantized.h"
 
-kernel void activation_quantized(TENSOR3(input), TENSOR3(output), EXTENT, float a, float b,
+kernel void activation_quantized(TYPED3(T, input), TYPED3(T, output), EXTENT, float a, float b,
                                  QUANTIZATION(input), QUANTIZATION(output))
 {
     UNARY(T, T,

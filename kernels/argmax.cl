@@ -28,14 +28,14 @@ static inline void find_best(enum fold how, view row, uint width, view out, loca
         AT(int, out, 0, 0, 0) = *winner;
 }
 
-ROW_KERNEL void argmax(TENSOR3(input), TENSOR3(output), EXTENT)
+ROW_KERNEL void argmax(TYPED3(T, input), TYPED3(int, output), EXTENT)
 {
     local SUM_TYPE scratch[LANES];
     local uint winner;
     find_best(FOLD_MAX, ROW(input), width, ROW(output), scratch, &winner);
 }
 
-ROW_KERNEL void argmin(TENSOR3(input), TENSOR3(output), EXTENT)
+ROW_KERNEL void argmin(TYPED3(T, input), TYPED3(int, output), EXTENT)
 {
     local SUM_TYPE scratch[LANES];
     local uint winner;

@@ -11,17 +11,17 @@
 #define PRODUCT mad_sat(a, b, (VEC4(T))0)
 #endif
 
-kernel void add(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void add(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT)
 {
     BINARY(T, T, SUM);
 }
 
-kernel void subtract(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void subtract(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT)
 {
     BINARY(T, T, DIFFERENCE);
 }
 
-kernel void multiply(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void multiply(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT)
 {
     BINARY(T, T, PRODUCT);
 }

@@ -6,14 +6,14 @@
 #define REAL_A DEQUANTIZE4(a, a_scale, a_zero)
 #define REAL_B DEQUANTIZE4(b, b_scale, b_zero)
 
-kernel void add_quantized(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT, QUANTIZATION(a),
+kernel void add_quantized(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT, QUANTIZATION(a),
                           QUANTIZATION(b), QUANTIZATION(output))
 {
     BINARY(T, T, QUANTIZE4(T, (REAL_A + REAL_B) / output_scale, output_zero));
 }
 
-kernel void multiply_quantized(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT, QUANTIZATION(a),
-                               QUANTIZATION(b), QUANTIZATION(output))
+kernel void multiply_quantized(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT,
+                               QUANTIZATION(a), QUANTIZATION(b), QUANTIZATION(output))
 {
     BINARY(T, T, QUANTIZE4(T, (REAL_A * REAL_B) / output_scale, output_zero));
 }

@@ -1,7 +1,7 @@
 /* Converts FROM to TO: to the nearest value, ties to even, saturating if TO is an integer. */
 #include "include/elementwise.h"
 
-kernel void cast(TENSOR3(input), TENSOR3(output), EXTENT)
+kernel void cast(TYPED3(FROM, input), TYPED3(TO, output), EXTENT)
 {
     UNARY(FROM, TO, CONVERT4(TO, x));
 }

@@ -4,17 +4,17 @@
 /* Comparing vectors sets every bit for true. */
 #define TRUTH(comparison) (convert_uchar4(comparison) & (uchar)1)
 
-kernel void equal(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void equal(TYPED3(T, a), TYPED3(T, b), TYPED3(uchar, output), EXTENT)
 {
     BINARY(T, uchar, TRUTH(a == b));
 }
 
-kernel void less(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void less(TYPED3(T, a), TYPED3(T, b), TYPED3(uchar, output), EXTENT)
 {
     BINARY(T, uchar, TRUTH(a < b));
 }
 
-kernel void less_equal(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void less_equal(TYPED3(T, a), TYPED3(T, b), TYPED3(uchar, output), EXTENT)
 {
     BINARY(T, uchar, TRUTH(a <= b));
 }

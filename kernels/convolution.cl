@@ -4,8 +4,8 @@
  */
 #include "include/convolution.h"
 
-kernel void convolution(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR4(weights), TENSOR1(bias),
-                        SLIDING, uint channels, float low, float high)
+kernel void convolution(TYPED3(T, input), TYPED3(T, output), EXTENT, TYPED4(T, weights),
+                        TYPED1(T, bias), SLIDING, uint channels, float low, float high)
 {
     size_t z = get_global_id(2) * 4;
     if (OUTSIDE(1) || z >= depth)

@@ -6,8 +6,8 @@
 #include "include/convolution.h"
 #include "include/quantized.h"
 
-kernel void convolution_quantized(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR4(weights),
-                                  TENSOR1(bias), SLIDING, uint channels,
+kernel void convolution_quantized(TYPED3(T, input), TYPED3(T, output), EXTENT,
+                                  TYPED4(char, weights), TYPED1(int, bias), SLIDING, uint channels,
                                   const global float *weight_scales, QUANTIZATION(input),
                                   QUANTIZATION(output))
 {

@@ -1,5 +1,7 @@
 # The variants of kiln.yaml that the examples use, and a quantized GEMM: a quick build.
 
+options: -cl-kernel-arg-info
+
 x-arguments:
   - &plane {tensor: $T, shape: [512, 256, 1]}
   - &plane4 {tensor: $T, shape: [512, 256, 1], step: [4, 1, 1]}

@@ -1,8 +1,8 @@
 /* Depthwise convolution of floating-point T: each plane has a filter of its own. */
 #include "include/convolution.h"
 
-kernel void depthwise(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR3(weights), TENSOR1(bias),
-                      SLIDING, float low, float high)
+kernel void depthwise(TYPED3(T, input), TYPED3(T, output), EXTENT, TYPED3(T, weights),
+                      TYPED1(T, bias), SLIDING, float low, float high)
 {
     if (OUTSIDE(1))
         return;

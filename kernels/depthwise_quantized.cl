@@ -3,8 +3,8 @@
 #include "include/convolution.h"
 #include "include/quantized.h"
 
-kernel void depthwise_quantized(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR3(weights),
-                                TENSOR1(bias), SLIDING, const global float *weight_scales,
+kernel void depthwise_quantized(TYPED3(T, input), TYPED3(T, output), EXTENT, TYPED3(char, weights),
+                                TYPED1(int, bias), SLIDING, const global float *weight_scales,
                                 QUANTIZATION(input), QUANTIZATION(output))
 {
     if (OUTSIDE(1))

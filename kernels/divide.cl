@@ -1,7 +1,7 @@
 /* Elementwise division of floating-point T, with broadcasting. */
 #include "include/elementwise.h"
 
-kernel void divide(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void divide(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT)
 {
     BINARY(T, T, a / b);
 }

@@ -9,12 +9,12 @@
 #define GREATER max(a, b)
 #endif
 
-kernel void minimum(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void minimum(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT)
 {
     BINARY(T, T, LESSER);
 }
 
-kernel void maximum(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void maximum(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT)
 {
     BINARY(T, T, GREATER);
 }

@@ -7,7 +7,7 @@
 #define DIVIDED(sum, bits) CONVERT4(T, ((sum) + (1 << (bits)) / 2) >> (bits))
 #endif
 
-kernel void gaussian3x3(TENSOR3(input), TENSOR3(output), EXTENT)
+kernel void gaussian3x3(TYPED3(T, input), TYPED3(T, output), EXTENT)
 {
     if (OUTSIDE(4))
         return;
@@ -20,7 +20,7 @@ kernel void gaussian3x3(TENSOR3(input), TENSOR3(output), EXTENT)
 
 constant int binomial5[5] = {1, 4, 6, 4, 1};
 
-kernel void gaussian5x5(TENSOR3(input), TENSOR3(output), EXTENT)
+kernel void gaussian5x5(TYPED3(T, input), TYPED3(T, output), EXTENT)
 {
     if (OUTSIDE(4))
         return;

@@ -5,7 +5,8 @@
 #define SUM_TYPE WIDE(T)
 #include "include/rows.h"
 
-ROW_KERNEL void gemv(TENSOR3(matrix), TENSOR3(output), EXTENT, TENSOR1(vector), TENSOR1(bias))
+ROW_KERNEL void gemv(TYPED3(T, matrix), TYPED3(T, output), EXTENT, TYPED1(T, vector),
+                     TYPED1(T, bias))
 {
     local SUM_TYPE scratch[LANES];
     view row = ROW(matrix);

@@ -6,7 +6,7 @@ static inline float4 length_of(float4 a, float4 b)
     return sqrt(a * a + b * b);
 }
 
-kernel void magnitude(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void magnitude(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT)
 {
     BINARY(T, T, CONVERT4(T, length_of(convert_float4(a), convert_float4(b))));
 }

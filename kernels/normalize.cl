@@ -13,8 +13,8 @@ static inline SUM_TYPE row_spread(view row, uint width, SUM_TYPE centre, local S
     return fold_group(FOLD_SUM, scratch, sum) / width;
 }
 
-ROW_KERNEL void layer_norm(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR1(gain), TENSOR1(bias),
-                           float epsilon)
+ROW_KERNEL void layer_norm(TYPED3(T, input), TYPED3(T, output), EXTENT, TYPED1(T, gain),
+                           TYPED1(T, bias), float epsilon)
 {
     local SUM_TYPE scratch[LANES];
     view in = ROW(input), out = ROW(output);
@@ -28,7 +28,8 @@ ROW_KERNEL void layer_norm(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR1(gain
             (AT(T, in, x, 0, 0) - mean) * scale * AT1(T, gain, x) + AT1(T, bias, x);
 }
 
-ROW_KERNEL void rms_norm(TENSOR3(input), TENSOR3(output), EXTENT, TENSOR1(gain), float epsilon)
+ROW_KERNEL void rms_norm(TYPED3(T, input), TYPED3(T, output), EXTENT, TYPED1(T, gain),
+                         float epsilon)
 {
     local SUM_TYPE scratch[LANES];
     view in = ROW(input), out = ROW(output);

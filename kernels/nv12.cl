@@ -4,7 +4,7 @@
  */
 #include "include/colour.h"
 
-kernel void nv12_to_rgb(TENSOR3(lumas), TENSOR3(chromas), TENSOR3(output), EXTENT)
+kernel void nv12_to_rgb(TYPED3(uchar, lumas), TYPED3(uchar, chromas), TYPED3(uchar, output), EXTENT)
 {
     if (OUTSIDE(1))
         return;

@@ -5,7 +5,8 @@
 #define INPUT_X ((int)get_global_id(0) - (int)left)
 #define INPUT_Y ((int)get_global_id(1) - (int)top)
 
-kernel void pad_constant(TENSOR3(input), TENSOR3(output), EXTENT, PLACEMENT, T value)
+kernel void pad_constant(TYPED3(BITS(T), input), TYPED3(BITS(T), output), EXTENT, PLACEMENT,
+                         T value)
 {
     if (OUTSIDE(1))
         return;
@@ -14,7 +15,7 @@ kernel void pad_constant(TENSOR3(input), TENSOR3(output), EXTENT, PLACEMENT, T v
 }
 
 /* aaa|abcd|ddd */
-kernel void pad_replicate(TENSOR3(input), TENSOR3(output), EXTENT, PLACEMENT)
+kernel void pad_replicate(TYPED3(BITS(T), input), TYPED3(BITS(T), output), EXTENT, PLACEMENT)
 {
     if (OUTSIDE(1))
         return;
@@ -31,7 +32,7 @@ static inline uint mirrored(int place, uint size)
 }
 
 /* dcb|abcd|cba, as often as it takes. */
-kernel void pad_reflect(TENSOR3(input), TENSOR3(output), EXTENT, PLACEMENT)
+kernel void pad_reflect(TYPED3(BITS(T), input), TYPED3(BITS(T), output), EXTENT, PLACEMENT)
 {
     if (OUTSIDE(1))
         return;

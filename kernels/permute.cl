@@ -7,7 +7,8 @@ static inline size_t stride_of(view tensor, uint axis)
     return axis == 0 ? tensor.stride_x : axis == 1 ? tensor.stride_y : tensor.stride_z;
 }
 
-kernel void permute(TENSOR3(input), TENSOR3(output), EXTENT, uint axis_x, uint axis_y, uint axis_z)
+kernel void permute(TYPED3(BITS(T), input), TYPED3(BITS(T), output), EXTENT, uint axis_x,
+                    uint axis_y, uint axis_z)
 {
     if (OUTSIDE(4))
         return;

@@ -4,7 +4,7 @@
  */
 #include "include/sliding.h"
 
-kernel void max_pool(TENSOR3(input), TENSOR3(output), EXTENT, SLIDING)
+kernel void max_pool(TYPED3(T, input), TYPED3(T, output), EXTENT, SLIDING)
 {
     if (OUTSIDE(1))
         return;
@@ -19,7 +19,7 @@ kernel void max_pool(TENSOR3(input), TENSOR3(output), EXTENT, SLIDING)
     AT(T, ITEM(output), 0, 0, 0) = peak;
 }
 
-kernel void average_pool(TENSOR3(input), TENSOR3(output), EXTENT, SLIDING)
+kernel void average_pool(TYPED3(T, input), TYPED3(T, output), EXTENT, SLIDING)
 {
     if (OUTSIDE(1))
         return;

@@ -2,12 +2,12 @@
 #include "include/elementwise.h"
 #include "include/quantized.h"
 
-kernel void quantize(TENSOR3(input), TENSOR3(output), EXTENT, QUANTIZATION(output))
+kernel void quantize(TYPED3(float, input), TYPED3(T, output), EXTENT, QUANTIZATION(output))
 {
     UNARY(float, T, QUANTIZE4(T, x / output_scale, output_zero));
 }
 
-kernel void dequantize(TENSOR3(input), TENSOR3(output), EXTENT, QUANTIZATION(input))
+kernel void dequantize(TYPED3(T, input), TYPED3(float, output), EXTENT, QUANTIZATION(input))
 {
     UNARY(T, float, DEQUANTIZE4(x, input_scale, input_zero));
 }

@@ -23,7 +23,7 @@ static inline SUM_TYPE neutral(view line)
     return HOW == FOLD_SUM ? 0 : AT(T, line, 0, 0, 0);
 }
 
-ROW_KERNEL void reduce_x(TENSOR3(input), TENSOR3(output), EXTENT)
+ROW_KERNEL void reduce_x(TYPED3(T, input), TYPED3(T, output), EXTENT)
 {
     local SUM_TYPE scratch[LANES];
     view row = ROW(input);
@@ -35,7 +35,7 @@ ROW_KERNEL void reduce_x(TENSOR3(input), TENSOR3(output), EXTENT)
         AT(T, ROW(output), 0, 0, 0) = FINISH(total, width);
 }
 
-kernel void reduce_y(TENSOR3(input), TENSOR3(output), EXTENT)
+kernel void reduce_y(TYPED3(T, input), TYPED3(T, output), EXTENT)
 {
     if (OUTSIDE(1) || get_global_id(1) > 0)
         return;

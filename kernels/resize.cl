@@ -10,8 +10,8 @@ static inline ulong centre(uint axis, uint input_size)
     return (2 * (ulong)get_global_id(axis) + 1) * input_size;
 }
 
-kernel void resize_nearest(TENSOR3(input), TENSOR3(output), EXTENT, uint input_width,
-                           uint input_height)
+kernel void resize_nearest(TYPED3(BITS(T), input), TYPED3(BITS(T), output), EXTENT,
+                           uint input_width, uint input_height)
 {
     if (OUTSIDE(1))
         return;
@@ -38,7 +38,7 @@ static inline float blend_row(view plane, between x, uint y)
     return mix((float)AT(T, plane, x.first, y, 0), (float)AT(T, plane, x.second, y, 0), x.weight);
 }
 
-kernel void resize_bilinear(TENSOR3(input), TENSOR3(output), EXTENT, uint input_width,
+kernel void resize_bilinear(TYPED3(T, input), TYPED3(T, output), EXTENT, uint input_width,
                             uint input_height)
 {
     if (OUTSIDE(1))

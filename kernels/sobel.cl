@@ -7,7 +7,7 @@
 #define GRADIENT short
 #endif
 
-kernel void sobel3x3(TENSOR3(input), TENSOR3(dx), EXTENT, TENSOR3(dy))
+kernel void sobel3x3(TYPED3(T, input), TYPED3(GRADIENT, dx), EXTENT, TYPED3(GRADIENT, dy))
 {
     if (OUTSIDE(4))
         return;

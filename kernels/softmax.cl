@@ -2,7 +2,7 @@
 #define SUM_TYPE WIDE(T)
 #include "include/softmax.h"
 
-ROW_KERNEL void softmax(TENSOR3(input), TENSOR3(output), EXTENT)
+ROW_KERNEL void softmax(TYPED3(T, input), TYPED3(T, output), EXTENT)
 {
     local SUM_TYPE scratch[LANES];
     view in = ROW(input), out = ROW(output);
@@ -12,7 +12,7 @@ ROW_KERNEL void softmax(TENSOR3(input), TENSOR3(output), EXTENT)
         AT(T, out, x, 0, 0) = exp(AT(T, in, x, 0, 0) - peak) * share;
 }
 
-ROW_KERNEL void log_softmax(TENSOR3(input), TENSOR3(output), EXTENT)
+ROW_KERNEL void log_softmax(TYPED3(T, input), TYPED3(T, output), EXTENT)
 {
     local SUM_TYPE scratch[LANES];
     view in = ROW(input), out = ROW(output);

@@ -3,7 +3,7 @@
 #include "include/quantized.h"
 #include "include/softmax.h"
 
-ROW_KERNEL void softmax_quantized(TENSOR3(input), TENSOR3(output), EXTENT, float input_scale,
+ROW_KERNEL void softmax_quantized(TYPED3(T, input), TYPED3(T, output), EXTENT, float input_scale,
                                   QUANTIZATION(output))
 {
     local float scratch[LANES];

@@ -3,8 +3,8 @@
 
 #define SIDE 16
 
-kernel __attribute__((reqd_work_group_size(SIDE, SIDE, 1))) void transpose(TENSOR3(input),
-                                                                           TENSOR3(output), EXTENT)
+kernel __attribute__((reqd_work_group_size(SIDE, SIDE, 1))) void
+transpose(TYPED3(BITS(T), input), TYPED3(BITS(T), output), EXTENT)
 {
     local T tile[SIDE][SIDE + 1]; /* the spare column spreads a column over the memory banks */
     uint lane_x = get_local_id(0), lane_y = get_local_id(1);

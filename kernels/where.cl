@@ -2,7 +2,8 @@
  */
 #include "include/elementwise.h"
 
-kernel void where(TENSOR3(condition), TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT)
+kernel void where(TYPED3(uchar, condition), TYPED3(BITS(T), a), TYPED3(BITS(T), b),
+                  TYPED3(BITS(T), output), EXTENT)
 {
     /* Converting the condition to T gives a mask whose lanes are as wide as those of T. */
     BINARY(T, T, select(b, a, CONVERT4(T, LOAD4(uchar, ITEM(condition), count)) != (T)0));

@@ -1,7 +1,7 @@
 /* Between interleaved RGB and three planes of full-range YUV. The window is one of the planes. */
 #include "include/colour.h"
 
-kernel void rgb_to_yuv(TENSOR3(input), TENSOR3(output), EXTENT)
+kernel void rgb_to_yuv(TYPED3(uchar, input), TYPED3(uchar, output), EXTENT)
 {
     if (OUTSIDE(1))
         return;
@@ -12,7 +12,7 @@ kernel void rgb_to_yuv(TENSOR3(input), TENSOR3(output), EXTENT)
     scatter_uchar(ITEM(output).at, output_stride_z, 3, yuv);
 }
 
-kernel void yuv_to_rgb(TENSOR3(input), TENSOR3(output), EXTENT)
+kernel void yuv_to_rgb(TYPED3(uchar, input), TYPED3(uchar, output), EXTENT)
 {
     if (OUTSIDE(1))
         return;

@@ -74,11 +74,17 @@ static const char *header_text(const char *name, struct kiln_arena *arena)
                   name, name);
 }
 
-static const char *checked_output(struct cli *cli, const char *path, const char *suffix)
+/* `suffixes` ends with NULL. */
+static const char *checked_output(struct cli *cli, const char *path, const char *const *suffixes)
 {
     const char *dot = path ? strrchr(path, '.') : NULL;
-    if (path && (!dot || strcmp(dot, suffix)))
-        cli_misuse(cli, "the name \"%s\" must end in %s", path, suffix);
+    struct kiln_texts all = {(const char **)suffixes, 0};
+    bool known = !path;
+    for (; suffixes[all.count]; all.count++)
+        known |= dot && !strcmp(dot, suffixes[all.count]);
+    if (!known)
+        cli_misuse(cli, "the name \"%s\" must end in %s", path,
+                   texts_join(&all, " or ", &cli->arena));
     return path;
 }
 
@@ -90,9 +96,11 @@ static kiln_status prepare_output(const char *path, const struct cli *cli, kiln_
 
 static int run(struct cli *cli)
 {
+    static const char *const sources[] = {".c", ".cc", ".cpp", ".cxx", NULL};
+    static const char *const headers[] = {".h", ".hpp", NULL};
     const char *input = cli->operands.items[0], *name = symbol_name(cli);
-    const char *output = checked_output(cli, cli_required(cli, "output"), ".c");
-    const char *header = checked_output(cli, cli_value(cli, "header"), ".h");
+    const char *output = checked_output(cli, cli_required(cli, "output"), sources);
+    const char *header = checked_output(cli, cli_value(cli, "header"), headers);
     if (header && same_file(header, output))
         cli_misuse(cli, "--header and --output name the same file");
     char path[PATH_MAX];
@@ -132,7 +140,7 @@ const struct command command_embed = {
         "there. It suits GCC and Clang for any ELF target.\n",
     .options =
         (const struct cli_option[]){
-            {"output", 'o', "FILE", "the C file to write"},
+            {"output", 'o', "FILE", "the file to write: .c, or for C++ .cc, .cpp or .cxx"},
             {"header", 0, "FILE", "also write the declarations, for C and C++"},
             {"name", 0, "NAME", "the symbol (default: app_kiln for app.kiln)"},
             {0},

@@ -4,15 +4,25 @@
 
 #include "types.h"
 
-/* The parameters of a tensor of 1 to 4 dimensions. Strides, steps and the offset are in bytes. */
+/*
+ * The parameters of a tensor of 1 to 4 dimensions. Strides, steps and the offset are in bytes. The
+ * pointer has the elements' type so that libkiln-tensor can refuse a tensor of another.
+ */
 #define AXIS(name, axis) uint name##_stride_##axis, uint name##_step_##axis
-#define TENSOR1(name) global uchar *name##_buffer, AXIS(name, x), uint name##_offset
-#define TENSOR2(name) global uchar *name##_buffer, AXIS(name, x), AXIS(name, y), uint name##_offset
-#define TENSOR3(name) \
-    global uchar *name##_buffer, AXIS(name, x), AXIS(name, y), AXIS(name, z), uint name##_offset
-#define TENSOR4(name)                                                                        \
-    global uchar *name##_buffer, AXIS(name, x), AXIS(name, y), AXIS(name, z), AXIS(name, w), \
+#define TYPED1(type, name) global type *name##_buffer, AXIS(name, x), uint name##_offset
+#define TYPED2(type, name) \
+    global type *name##_buffer, AXIS(name, x), AXIS(name, y), uint name##_offset
+#define TYPED3(type, name) \
+    global type *name##_buffer, AXIS(name, x), AXIS(name, y), AXIS(name, z), uint name##_offset
+#define TYPED4(type, name)                                                                  \
+    global type *name##_buffer, AXIS(name, x), AXIS(name, y), AXIS(name, z), AXIS(name, w), \
         uint name##_offset
+
+/* The same for elements of any type. */
+#define TENSOR1(name) TYPED1(uchar, name)
+#define TENSOR2(name) TYPED2(uchar, name)
+#define TENSOR3(name) TYPED3(uchar, name)
+#define TENSOR4(name) TYPED4(uchar, name)
 
 /* The window's size in elements. The global size may be rounded up past it. */
 #define EXTENT uint width, uint height, uint depth
@@ -40,7 +50,7 @@ static inline view make_view(global uchar *at, uint stride_x, uint stride_y, uin
     return result;
 }
 
-#define START(name) (name##_buffer + name##_offset)
+#define START(name) ((global uchar *)name##_buffer + name##_offset)
 #define VIEW(name, bytes) \
     make_view(START(name) + (bytes), name##_stride_x, name##_stride_y, name##_stride_z)
 #define STEPS(name, axis, index) (get_global_id(index) * name##_step_##axis)

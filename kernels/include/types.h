@@ -33,6 +33,20 @@
 #define WIDE_float float
 #define WIDE_double double
 
+/* The signed integer of a type's size. A kernel that only moves elements takes any of that size. */
+#define BITS(type) PASTE(BITS_, type)
+#define BITS_char char
+#define BITS_uchar char
+#define BITS_short short
+#define BITS_ushort short
+#define BITS_half short
+#define BITS_int int
+#define BITS_uint int
+#define BITS_float int
+#define BITS_long long
+#define BITS_ulong long
+#define BITS_double long
+
 /* Conversions round to the nearest value, ties to even, and saturate where `type` is an integer. */
 #define CONVERT(type, value) PASTE4(convert_, type, , PASTE(MODE_, type))(value)
 #define CONVERT4(type, value) PASTE4(convert_, type, 4, PASTE(MODE_, type))(value)

@@ -80,6 +80,41 @@ END
     done
 }
 
+test_a_cxx_project_embeds_its_bundle_and_links_statically() {
+    command -v cmake || skip 'cmake is not installed'
+    start
+    kiln_make install PREFIX="$WORK/usr" MANDIR=
+    rm usr/lib/*.so*
+    mkdir -p 'my app' && cd 'my app' || exit
+    echo 'kernel void nothing(global int *out) {}' >nothing.cl
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.20)
+project(app CXX)
+find_package(Kiln REQUIRED)
+kiln_add_bundle(kernels nothing.cl EMBED app_bundle)
+add_executable(app app.cpp)
+target_link_libraries(app PRIVATE kernels Kiln::tensor_static)
+END
+    cat >app.cpp <<'END'
+#include "app_bundle.h"
+#include <kiln/tensor.h>
+int main()
+{
+    kiln_context_options options = KILN_CONTEXT_OPTIONS_INIT;
+    options.bundle = app_bundle;
+    options.bundle_size = app_bundle_size;
+    kiln_context *context;
+    kiln_op *op;
+    return kiln_context_create(&context, nullptr, &options, nullptr) ||
+           kiln_op_create(&op, context, "nothing", nullptr, nullptr);
+}
+END
+    expect 0 cmake -B built -DCMAKE_PREFIX_PATH="$WORK/usr"
+    expect 0 cmake --build built
+    rm built/kernels.kiln
+    expect 0 without_compiler built/app
+}
+
 test_the_archive_holds_the_commit() {
     [[ -e $ROOT/.git ]] || skip 'this is not a git checkout'
     make -s -C "$ROOT" dist BUILD="$WORK"
