@@ -311,7 +311,7 @@ bool kiln_options_take_forced(struct kiln_texts *forced, const char **text,
         if (!starts(start, flag) || (start > rest && start[-1] != ' '))
             continue;
         const char *file = next_word(&parser);
-        if (!file || strpbrk(file, KILN_OPTION_QUOTING))
+        if (!file || *file == '-' || strpbrk(file, KILN_OPTION_QUOTING))
             break;
         add_text(&parser, forced, file);
         memset(start, ' ', (size_t)(parser.at - start));

@@ -220,7 +220,8 @@ void kiln_store_describe(struct kiln_cached *cached, const struct kiln_miss *mis
 /* The driver read the headers for itself, and one may have changed since they were keyed. */
 static bool still_keyed(const struct kiln_wanted *wanted)
 {
-    if (!wanted->original || !strstr(wanted->original, "include"))
+    if (!wanted->original ||
+        (!strstr(wanted->original, "include") && !wanted->options.forced.count))
         return true;
     struct kiln_arena arena = {0};
     struct kiln_wanted now;

@@ -86,10 +86,9 @@ struct kiln_bytes kiln_choices_pick(const char *set, const struct kiln_build_opt
                                end ? (size_t)(end - text) : strlen(text + 1)};
 }
 
-const char *kiln_chosen_text(struct kiln_bytes flattened, const char *options,
-                             struct kiln_arena *arena)
+char *kiln_chosen_text(struct kiln_bytes flattened, const char *options, struct kiln_arena *arena)
 {
-    const char *text =
+    char *text =
         kiln_arena_text(arena, flattened.size ? (const char *)flattened.data : "", flattened.size);
     if (!text || !kiln_choices_macros(text))
         return text;
@@ -98,5 +97,5 @@ const char *kiln_chosen_text(struct kiln_bytes flattened, const char *options,
         return NULL;
     const struct kiln_bytes picked = kiln_choices_pick(text, &parsed);
     return picked.data ? kiln_arena_text(arena, (const char *)picked.data, picked.size)
-                       : "#error \"" KILN_NO_CHOICE "\"\n";
+                       : kiln_arena_format(arena, "#error \"" KILN_NO_CHOICE "\"\n");
 }

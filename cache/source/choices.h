@@ -36,8 +36,7 @@ struct kiln_bytes kiln_choices_pick(const char *set, const struct kiln_build_opt
  * The text for options in normal form: a set's own, or else an #error; any other text as it is.
  * NULL when memory runs out.
  */
-const char *kiln_chosen_text(struct kiln_bytes flattened, const char *options,
-                             struct kiln_arena *arena);
+char *kiln_chosen_text(struct kiln_bytes flattened, const char *options, struct kiln_arena *arena);
 
 #define KILN_NO_CHOICE "the options choose other headers than any variant of its library"
 

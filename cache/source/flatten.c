@@ -46,6 +46,9 @@ static void judge(struct kiln_flattener *flattener, const struct kiln_frame *fra
     const bool sees_files =
         builtins->positions == KILN_POSITIONS_FILES || outside.positions == KILN_POSITIONS_FILES;
 
+    /* A text that is copied whole is keyed whole, however its conditionals go. */
+    if (!flattener->out->unkeyable && (flattener->includes || flattener->relied))
+        flattener->out->unkeyable = flattener->doubtful_arm;
     if (builtins->blind)
         kiln_walk_give_up(flattener, frame, builtins->blind);
     if (builtins->hidden_directive && flattener->relied)

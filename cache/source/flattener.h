@@ -23,6 +23,7 @@ struct kiln_flattener {
     struct kiln_map listed; /* the names in out->files */
     struct kiln_builtins builtins;
     unsigned includes;
+    const char *doubtful_arm; /* why the conditionals may not be as they seem, or NULL */
     bool needs_evaluating, tracks_more;
     bool relied;           /* something was left out because of what the macros seemed to be */
     bool computed;         /* the name of a header came from a macro */

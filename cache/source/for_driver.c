@@ -12,9 +12,9 @@
 struct editor {
     struct kiln_buffer out;
     struct kiln_arena *arena;
-    bool strict;             /* warnings are errors */
-    const char *main, *file; /* of markers: the name with its quotes, and what follows */
-    unsigned long number;    /* of the line in hand */
+    const char *main; /* in a marker, with its quotes; NULL unless the kind of file matters */
+    const char *file;
+    unsigned long number; /* of the line in hand */
     bool in_header;
 };
 
@@ -65,29 +65,35 @@ static bool restore_kind_of_file(struct editor *editor, const struct kiln_line *
     return true;
 }
 
-/* The user's own #line could unbalance the markers that enter and leave headers. */
-static bool has_own_line(const char *text)
+/*
+ * The program's own name is in its last marker. NULL if it has none, or if the user's own #line
+ * could unbalance the markers that enter and leave headers.
+ */
+static const char *main_name(const char *text)
 {
     struct kiln_scanner scanner = {.at = text};
-    bool found = false;
-    for (struct kiln_line line; !found && kiln_scan_line(&scanner, &line);)
-        found = line.directive && !kiln_is_marker(line.start) &&
-                (kiln_directive_operand(line.directive, "line") ||
-                 strspn(line.directive, "0123456789"));
+    const char *name = NULL;
+    bool own_line = false;
+    for (struct kiln_line line; !own_line && kiln_scan_line(&scanner, &line);) {
+        if (line.directive && kiln_is_marker(line.start))
+            name = strchr(line.start, '"');
+        else if (line.directive)
+            own_line = kiln_directive_operand(line.directive, "line") ||
+                       strspn(line.directive, "0123456789");
+    }
     kiln_buffer_release(&scanner.directive);
-    return found;
+    return own_line ? NULL : name;
 }
 
 static const char *edit(const char *text, bool strict, struct kiln_arena *arena)
 {
-    struct editor editor = {.arena = arena, .strict = strict && !has_own_line(text)};
-    editor.main = kiln_is_marker(text) ? strchr(text, '"') : "\"<source>\"";
+    struct editor editor = {.arena = arena, .main = strict ? main_name(text) : NULL};
     struct kiln_scanner scanner = {.at = text};
     for (struct kiln_line line; kiln_scan_line(&scanner, &line);) {
         editor.number += line.newlines;
         const bool restored =
             line.directive && (restore_include(&editor, &line) ||
-                               (editor.strict && restore_kind_of_file(&editor, &line)));
+                               (editor.main && restore_kind_of_file(&editor, &line)));
         if (!restored)
             kiln_buffer_add(&editor.out, line.start, (size_t)(line.end - line.start));
     }

@@ -78,6 +78,10 @@ static kiln_status add_missing(struct kiln_flattener *flattener, const struct ki
             flattener, frame, KILN_VIEW_PRESUMED,
             kiln_arena_format(scratch, "the missing header %s, " DRIVERS_WORD, name.spelled)))
         return KILN_ERROR_NOT_FOUND;
+    /* If the driver builds the original all the same, it has a folder that Kiln does not know. */
+    if (flattener->search->input->working_folder_first && !is_compiler_header(name) &&
+        kiln_walk_live(flattener, KILN_VIEW_PRESUMED) != KILN_NO)
+        kiln_walk_doubt(flattener, frame, "a header that is not found");
     kiln_walk_error(flattener, name.spelled, KILN_MISSING_INCLUDE);
     return KILN_OK;
 }

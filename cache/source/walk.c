@@ -287,18 +287,20 @@ static const char *obstacle_in(const struct kiln_line *line)
 static void check_both_readings(struct kiln_flattener *flattener, struct kiln_frame *frame,
                                 const struct kiln_line *line, enum arm arm)
 {
-    bool differs = false;
-    if (frame->comment_end && line->start < frame->comment_end)
-        differs =
-            arm != NO_ARM || line->skipped_end || (line->end > frame->comment_end && !line->plain);
+    static const char what[] =
+        "a /* in a message or a header name, which opens a comment if skipped,";
+    const bool inside = frame->comment_end && line->start < frame->comment_end;
+    bool differs = inside && ((line->skipped_end && line->skipped_end != frame->comment_end) ||
+                              (line->end > frame->comment_end && !line->plain));
+    if (inside && arm != NO_ARM)
+        set_reason(&flattener->doubtful_arm, flattener, frame, what);
     if (line->skipped_end && flattener->branches.current->live[KILN_VIEW_TEXT] != KILN_YES &&
         kiln_walk_live(flattener, KILN_VIEW_PROVEN) != KILN_YES) {
         frame->comment_end = line->skipped_end;
         differs |= line->skipped_end < line->end || (frame->depth && !*line->skipped_end);
     }
     if (differs)
-        kiln_walk_give_up(flattener, frame,
-                          "a /* in a message or a header name, which opens a comment if skipped,");
+        kiln_walk_give_up(flattener, frame, what);
 }
 
 static kiln_status add_line(struct kiln_flattener *flattener, struct kiln_frame *frame,

@@ -1,4 +1,5 @@
 /* Inside a worker: one variant, from source to finished binary. */
+#include "cache/source/choices.h"
 #include "cache/source/flatten.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/failure.h"
@@ -40,8 +41,7 @@ static const char *relocate(const char *log, const struct session *session,
 {
     if (unit->form != KILN_FORM_SOURCE)
         return FORMAT(arena, "%s", log);
-    const char *source =
-        must(kiln_arena_text(arena, (const char *)unit->contents.data, unit->contents.size));
+    const char *source = must(kiln_chosen_text(unit->contents, unit->options, arena));
     return driver_relocate_log(kiln_traits_of(&session->device.target), log, source, arena);
 }
 

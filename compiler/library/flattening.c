@@ -131,6 +131,7 @@ static bool add_choices(struct kiln_buffer *set, struct kiln_map *chosen, struct
                         const struct job *job)
 {
     struct kiln_program *record = &job->program->record;
+    kiln_texts_sort(&outcome->options);
     KILN_EACH (const char *, text, outcome->options) {
         struct kiln_arena arena = {0};
         struct kiln_build_options options;
@@ -149,6 +150,13 @@ static bool add_choices(struct kiln_buffer *set, struct kiln_map *chosen, struct
     return kiln_choices_add_text(set, outcome->text);
 }
 
+static int compare_outcomes(const void *left, const void *right)
+{
+    const struct outcome *const *a = left, *const *b = right;
+    return memcmp(&(*a)->keys, &(*b)->keys, sizeof(*a)->keys);
+}
+
+/* The order of the variants leaves no trace in it. */
 static kiln_status make_set(struct gathering *gathering, const struct job *job)
 {
     struct kiln_program *record = &job->program->record;
@@ -157,6 +165,8 @@ static kiln_status make_set(struct gathering *gathering, const struct job *job)
     struct kiln_buffer set = {0};
     struct kiln_map chosen = {0};
     bool distinct = true;
+    qsort(gathering->outcomes.items, gathering->outcomes.count, sizeof(struct outcome *),
+          compare_outcomes);
     kiln_choices_open(&set, record->choosers);
     for (size_t i = 0; distinct && i < gathering->outcomes.count; i++)
         distinct = add_choices(&set, &chosen, gathering->outcomes.items[i], job);

@@ -112,7 +112,8 @@ static const char *make_model(struct recorded_units *units, const struct unit *u
     if (unit->event.form == KILN_FORM_IL)
         program_set_module(model, contents->event.module);
     else if (kiln_flatten_text(&flat, kiln_text_bytes(contents->event.text), options, &units->arena,
-                               NULL) == KILN_OK)
+                               NULL) == KILN_OK &&
+             !flat.unkeyable)
         library_set_source(units->library, model, &flat);
     else
         return OTHER_KEY;

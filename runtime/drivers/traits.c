@@ -62,6 +62,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
         {
             .platform = "rusticl",
             .cache_variables = LIST("MESA_SHADER_CACHE_DIR"),
+            .dialect = {.takes_forced_includes = true},
         },
     [KILN_DRIVER_CLOVER] =
         {

@@ -1,14 +1,16 @@
 /*
- * Any text as a program and the headers "a", "b" and "c", with a `@` between them: no include is
- * left for the driver to follow, and flattening again changes nothing.
+ * Any text as a program and the headers "a", "b", "c" and the embedded "d", with a `@` between
+ * them: no include is left for the driver to follow, and flattening again changes nothing.
  */
 #include "cache/source/flatten.h"
 #include "cache/source/scan.h"
 #include "tests/fuzz/fuzz.h"
 
+#define OPTIONS "-DN=1 -DA=a -DQ(x)=#x -UU -Wall -Werror"
+
 struct files {
     struct kiln_stand_in base;
-    struct kiln_bytes texts[4];
+    struct kiln_bytes texts[5];
 };
 
 static kiln_status read_file(struct kiln_bytes *out, const struct kiln_stand_in *self,
@@ -28,8 +30,15 @@ static bool flatten(struct kiln_flat_source *out, const struct files *files,
                     struct kiln_arena *arena)
 {
     struct kiln_place folder = {"inc", "inc"};
-    const struct kiln_flatten_input input = {
-        .file = {"main", "main"}, .folders = {&folder, 1}, .stand_in = &files->base};
+    struct kiln_build_options options;
+    assert(kiln_options_parse(&options, OPTIONS, arena, NULL) == KILN_OK);
+    const struct kiln_embedded_header embedded = {"d", files->texts[4]};
+    const struct kiln_flatten_input input = {.file = {"main", "main"},
+                                             .folders = {&folder, 1},
+                                             .options = OPTIONS,
+                                             .build = &options,
+                                             .embedded = {&embedded, embedded.text.size != 0},
+                                             .stand_in = &files->base};
     return kiln_flatten(out, &input, arena, NULL) == KILN_OK && !out->unkeyable;
 }
 
@@ -54,6 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct kiln_flat_source flat, again;
     if (flatten(&flat, &files, &arena)) {
         check_no_include(flat.text);
+        assert(kiln_source_for_driver(kiln_text_bytes(flat.text), OPTIONS, &arena));
         files.texts[0] = kiln_text_bytes(flat.text);
         assert(flatten(&again, &files, &arena));
         assert(!strcmp(again.text, flat.text) &&

@@ -21,13 +21,30 @@ static void check_dialect(const char *text, const struct kiln_build_options *giv
            (options.folders.count < given->folders.count && dialect.ignores_quoted_folders));
 }
 
+/* Taking out each -include takes no macro with it. */
+static void check_forced(const char *text, struct kiln_arena *arena)
+{
+    struct kiln_texts forced = {0};
+    const char *rest = text;
+    assert(kiln_options_take_forced(&forced, &rest, arena));
+    assert(forced.count || !strcmp(rest, text));
+    KILN_EACH (const char *, file, forced)
+        assert(**file && strstr(text, *file));
+    assert(parse(rest, arena).defines.count == parse(text, arena).defines.count);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct kiln_arena arena = {0};
     const char *text = kiln_arena_text(&arena, (const char *)data, size);
     const struct kiln_build_options given = parse(text, &arena);
     check_dialect(text, &given, (struct kiln_dialect){0}, &arena);
-    check_dialect(text, &given, (struct kiln_dialect){true, true, true}, &arena);
+    check_dialect(text, &given,
+                  (struct kiln_dialect){.splits_at_tabs = true,
+                                        .splits_at_line_ends = true,
+                                        .ignores_quoted_folders = true},
+                  &arena);
+    check_forced(text, &arena);
     const struct kiln_build_options normal = parse(given.normal, &arena);
     if (!given.unkeyable) {
         assert(!strcmp(normal.normal, given.normal) && !normal.unkeyable);

@@ -1,7 +1,8 @@
-/* Random trees of headers: flattened, they must preprocess as clang does on the originals. */
+/* Random programs: flattened, they must preprocess as clang does on the originals. */
 #include "cache/source/flatten.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/seeded.h"
+#include "tests/unit/source_trees.h"
 
 #include <criterion/criterion.h>
 #include <ctype.h>
@@ -11,203 +12,259 @@ TestSuite(flatten_trees, .init = sandbox_enter, .fini = sandbox_leave);
 #define FORMAT(...) kiln_arena_format(&sandbox_arena, __VA_ARGS__)
 
 enum {
-    HEADERS = 5,
-    BATCH = 100, /* trees for each run of clang */
-    MAIN = -1
+    BATCH = 50, /* programs for each run of clang */
+    MOST_WORDS = 20
 };
 
-enum guard {
-    UNGUARDED,
-    ONCE,
-    IFNDEF,
-    NOT_DEFINED,
-    WITH_ELSE,
-    WITH_TAIL,
-    BOTH,
-    GUARD_KINDS
-};
-
-struct tree {
-    uint64_t state;
+/* Programs that are built alike. Each ends with the token `@`. */
+struct batch {
     unsigned number;
-    bool cyclic; /* then every header has a guard, and none is undefined */
-    int file;    /* the one being written */
-    unsigned tokens;
-    struct kiln_buffer text;
+    const char *options;
+    const char *driver; /* a macro that clang has, and Kiln knows nothing of */
+    const char *paths[BATCH];
+    struct kiln_flat_source flat[BATCH];
+    const char *tokens[BATCH];
 };
 
-static bool chance(struct tree *tree, unsigned one_in)
+static void preprocess(const char **tokens, const char *const *paths, const char *options,
+                       const char *driver)
 {
-    return !seeded_below(&tree->state, one_in);
-}
+    const char *command[MOST_WORDS + BATCH] = {"clang"};
+    const char **end = command + 1;
+    char *words =
+        FORMAT("-cc1 -E -P -w -xcl -D__OPENCL_VERSION__=120 -isystem own %s %s", driver, options);
+    while ((*end = strtok_r(words, " ", &words)))
+        end++;
+    memcpy(end, paths, BATCH * sizeof *paths);
+    sandbox_write("own/iso646.h", "#define and &&\n");
+    sandbox_write("own/stddef.h", "");
 
-static void add_include(struct tree *tree)
-{
-    static const char *const forms[][2] = {{"#include \"", "\""},
-                                           {"#include <", ">"},
-                                           {" # include\t\"./", "\" // x"},
-                                           {"/* a\n */ #include /* b\n */ <", "> /* c\n */"},
-                                           {"#inc\\\nlude \"../inc/", "\""},
-                                           {"%:include <", ">"},
-                                           {"?\?=include \"", "\""}};
-    const int first = tree->cyclic ? 0 : tree->file + 1;
-    if (first == HEADERS)
-        return;
-    const unsigned header = (unsigned)first + seeded_below(&tree->state, (size_t)(HEADERS - first));
-    const char *const *form = SEEDED_PICK(&tree->state, forms);
-    kiln_buffer_format(&tree->text, "%st%u_%u.h%s\n", form[0], tree->number, header, form[1]);
-}
-
-static void add_lines(struct tree *tree, unsigned depth);
-
-static void add_conditional(struct tree *tree, unsigned depth)
-{
-    static const char *const openings[] = {
-        "#if 0", "#if 1", "#ifdef M0", "#ifndef M1", "#ifndef G2", "#if !defined(M2)", "#ifdef G3"};
-    kiln_buffer_format(&tree->text, "%s\n", SEEDED_PICK(&tree->state, openings));
-    add_lines(tree, depth + 1);
-    if (chance(tree, 4)) {
-        kiln_buffer_add_text(&tree->text, "#elif defined M1\n");
-        add_lines(tree, depth + 1);
-    }
-    if (chance(tree, 3)) {
-        kiln_buffer_add_text(&tree->text, "#else\n");
-        add_lines(tree, depth + 1);
-    }
-    kiln_buffer_add_text(&tree->text, "#endif\n");
-}
-
-static void add_lines(struct tree *tree, unsigned depth)
-{
-    static const char *const others[] = {
-        "M0 M1 M2",
-        "__LINE__ __FILE_NAME__",
-        "__LINE__",
-        "",
-        "/*\n#include \"absent.h\"\n#endif\n*/",
-        "// \\\n#include \"absent.h\"",
-        "\"/*\" '\"' \"\\\"//\"",
-        "#if 0\n#include <absent.h>\ndon't\n#endif",
-        "spl\\\niced ?\?/\n line",
-    };
-    for (unsigned count = 1 + seeded_below(&tree->state, 4); count; count--) {
-        const unsigned kind = seeded_below(&tree->state, 12), macro = seeded_below(&tree->state, 3);
-        if (kind < 4)
-            add_include(tree);
-        else if (kind < 6 && depth < 2)
-            add_conditional(tree, depth);
-        else if (kind == 6)
-            kiln_buffer_format(&tree->text, "#undef M%u\n#define M%u m%u\n", macro, macro,
-                               tree->tokens++);
-        else if (kind == 7 && !tree->cyclic)
-            kiln_buffer_format(&tree->text, "#%s %c%u\n", macro ? "undef" : "define",
-                               "MG"[tree->tokens % 2], seeded_below(&tree->state, HEADERS));
-        else if (kind < 10)
-            kiln_buffer_format(&tree->text, "%s\n", SEEDED_PICK(&tree->state, others));
-        kiln_buffer_format(&tree->text, "token%u\n", tree->tokens++);
+    const char *output = sandbox_run(command);
+    char *spaced = kiln_arena_array(&sandbox_arena, strlen(output) + 1, 1), *at = spaced;
+    for (; *output; output++)
+        if (!isspace((unsigned char)*output))
+            *at++ = *output;
+        else if (at > spaced && at[-1] != ' ')
+            *at++ = ' ';
+    for (unsigned i = 0; i < BATCH; i++) {
+        tokens[i] = strsep(&spaced, "@");
+        cr_assert_not_null(spaced, "%s has no end", paths[i]);
+        tokens[i] += strspn(tokens[i], " ");
     }
 }
 
-static void add_header(struct tree *tree)
+static struct kiln_flat_source flatten(const char *path, const char *option_text,
+                                       const struct kiln_stand_in *stand_in)
 {
-    enum guard guard = seeded_below(&tree->state, GUARD_KINDS);
-    if (tree->cyclic && guard == UNGUARDED)
-        guard = IFNDEF;
-    if (guard >= IFNDEF)
-        kiln_buffer_format(&tree->text,
-                           guard == NOT_DEFINED ? "#if !defined(G%d)\n#define G%d\n"
-                                                : "/* */\n#ifndef G%d\n#define G%d\n",
-                           tree->file, tree->file);
-    if (guard == ONCE || guard == BOTH)
-        kiln_buffer_add_text(&tree->text, !tree->cyclic && chance(tree, 4)
-                                              ? "#ifdef M0\n#pragma once\n#endif\n"
-                                              : "#pragma once\n");
-    add_lines(tree, 0);
-    if (guard >= IFNDEF)
-        kiln_buffer_add_text(&tree->text,
-                             guard == WITH_ELSE ? "#else\nagain\n#endif\n" : "#endif\n");
-    if (guard == WITH_TAIL)
-        kiln_buffer_add_text(&tree->text, "tail __LINE__\n");
-}
-
-/* Writes the text as some editor would. */
-static void save(struct tree *tree, const char *path)
-{
-    struct kiln_buffer saved = {0};
-    kiln_buffer_add_text(&saved, chance(tree, 5) ? "\xef\xbb\xbf" : "");
-    const bool crlf = chance(tree, 4);
-    const size_t size = tree->text.size - chance(tree, 4);
-    for (size_t i = 0; i < size; i++) {
-        kiln_buffer_add_text(&saved, crlf && tree->text.data[i] == '\n' ? "\r" : "");
-        kiln_buffer_add(&saved, tree->text.data + i, 1);
-    }
-    sandbox_write_bytes(path, kiln_buffer_bytes(&saved));
-    kiln_buffer_release(&saved);
-    kiln_buffer_release(&tree->text);
-}
-
-static const char *write_tree(unsigned number)
-{
-    struct tree tree = {.state = number, .number = number, .cyclic = number % 3 == 0};
-    for (tree.file = 0; tree.file < HEADERS; tree.file++) {
-        add_header(&tree);
-        save(&tree, FORMAT("inc/t%u_%d.h", number, tree.file));
-    }
-    tree.file = MAIN;
-    kiln_buffer_format(&tree.text, "@ tree %u\n", number);
-    for (unsigned i = 0; i < 3; i++) {
-        add_include(&tree);
-        add_lines(&tree, 0);
-    }
-    const char *path = FORMAT("src/t%u.cl", number);
-    save(&tree, path);
-    return path;
-}
-
-static struct kiln_flat_source flatten(const char *path)
-{
-    struct kiln_place folder = {"inc", "inc"};
-    const struct kiln_flatten_input input = {.file = {path, path}, .folders = {&folder, 1}};
+    struct kiln_place folders[] = {{"inc", "inc"}, {"next", "next"}};
+    struct kiln_build_options options;
+    struct kiln_flatten_input input = {
+        .file = {path, path}, .folders = {folders, 2}, .build = &options, .stand_in = stand_in};
+    cr_assert(kiln_options_take_forced(&input.forced, &option_text, &sandbox_arena));
+    cr_assert_eq(kiln_options_parse(&options, option_text, &sandbox_arena, NULL), KILN_OK);
+    input.options = options.normal;
     struct kiln_flat_source flat;
     cr_assert_eq(kiln_flatten(&flat, &input, &sandbox_arena, NULL), KILN_OK, "%s", path);
-    cr_assert_null(flat.unkeyable, "%s", flat.unkeyable);
     return flat;
 }
 
-/* The tokens of all the files, one space apart. */
-static char *preprocess(const char *const *paths, const char *folder)
+/* Every text that has a key must build, with no file, to the batch's tokens. Returns how many. */
+static unsigned check_flattened(const struct batch *batch)
 {
-    const char *command[BATCH + 10] = {"clang", "-cc1", "-E", "-P", "-w", "-xcl", "-I", folder};
-    memcpy(command + 8, paths, BATCH * sizeof *paths);
-    const char *output = sandbox_run(command);
-    char *tokens = kiln_arena_array(&sandbox_arena, strlen(output) + 1, 1), *end = tokens;
-    for (; *output; output++)
-        if (!isspace((unsigned char)*output))
-            *end++ = *output;
-        else if (end > tokens && end[-1] != ' ')
-            *end++ = ' ';
-    return tokens;
+    const char *paths[BATCH], *got[BATCH];
+    unsigned keyed = 0;
+    for (unsigned i = 0; i < BATCH; i++) {
+        const char *text = batch->flat[i].unkeyable ? "@\n" : batch->flat[i].text;
+        sandbox_write(paths[i] = FORMAT("flat/%u.cl", batch->number * BATCH + i), text);
+        const struct kiln_flat_source again = flatten(paths[i], batch->options, NULL);
+        cr_assert(batch->flat[i].unkeyable ||
+                      (!again.unkeyable && !strcmp(again.text, text) &&
+                       !memcmp(&again.keys, &batch->flat[i].keys, sizeof again.keys)),
+                  "flattening again changes %s: %s", batch->paths[i], again.unkeyable);
+        sandbox_write(paths[i], kiln_source_for_driver(kiln_text_bytes(text), batch->options,
+                                                       &sandbox_arena));
+    }
+    preprocess(got, paths, batch->options, batch->driver);
+    for (unsigned i = 0; i < BATCH; i++) {
+        keyed += !batch->flat[i].unkeyable;
+        cr_assert(batch->flat[i].unkeyable || !strcmp(got[i], batch->tokens[i]),
+                  "%s gives\n%s\nand flattened\n%s", batch->paths[i], batch->tokens[i], got[i]);
+    }
+    return keyed;
 }
 
-Test(flatten_trees, tokens_match_clang_and_flattening_again_changes_nothing)
+static struct batch *new_batch(unsigned number)
 {
-    for (unsigned batch = 0; batch < seeded_rounds(3); batch++) {
-        const char *originals[BATCH], *flattened[BATCH];
-        for (unsigned i = 0; i < BATCH; i++) {
-            originals[i] = write_tree(batch * BATCH + i);
-            const struct kiln_flat_source flat = flatten(originals[i]);
-            sandbox_write(flattened[i] = FORMAT("flat/%u.cl", i), flat.text);
-            const struct kiln_flat_source again = flatten(flattened[i]);
-            cr_assert(!strcmp(again.text, flat.text) &&
-                          !memcmp(&again.keys, &flat.keys, sizeof flat.keys),
-                      "%s", originals[i]);
-        }
-        char *wanted = preprocess(originals, "inc"), *got = preprocess(flattened, "nowhere");
-        for (unsigned i = 0; i < BATCH; i++) {
-            const char *a = strtok_r(wanted, "@", &wanted), *b = strtok_r(got, "@", &got);
-            cr_assert(a && b && !strcmp(a, b), "clang gives\n%s\nand flattened\n%s", a, b);
-        }
-        sandbox_leave();
-        sandbox_enter();
+    static const char *const drivers[] = {"-U__DRIVER__", "-D__DRIVER__=1", "-D__DRIVER__=9"};
+    sandbox_leave();
+    sandbox_enter();
+    struct batch *batch = kiln_arena_array(&sandbox_arena, 1, sizeof *batch);
+    batch->number = number;
+    batch->options = FORMAT("-DK=%u -DFOLDER=../inc%s", 3 + number % 2, number % 5 ? "" : " -DM1");
+    batch->driver = drivers[number % KILN_COUNT(drivers)];
+    return batch;
+}
+
+/* ---- Trees of headers ------------------------------------------------------------------------*/
+
+static unsigned check_trees(struct batch *batch, bool edited)
+{
+    const char *options = FORMAT("-Iinc -Inext %s%s", batch->options,
+                                 batch->number % 4 == 1 ? " -include forced.h" : "");
+    for (unsigned i = 0; i < BATCH; i++) {
+        batch->paths[i] = source_tree_write(batch->number * BATCH + i, edited);
+        batch->flat[i] = flatten(batch->paths[i], options, NULL);
     }
+    preprocess(batch->tokens, batch->paths, options, batch->driver);
+    return check_flattened(batch);
+}
+
+Test(flatten_trees, tokens_match_clang_and_an_edit_that_changes_them_changes_the_key)
+{
+    const unsigned batches = seeded_rounds(4);
+    unsigned keyed = 0, changed = 0;
+    for (unsigned number = 0; number < batches; number++) {
+        struct batch *after = new_batch(number);
+        keyed += check_trees(after, false);
+        const struct batch before = *after;
+        check_trees(after, true);
+        for (unsigned i = 0; i < BATCH; i++) {
+            const struct kiln_flat_source *a = &before.flat[i], *b = &after->flat[i];
+            if (a->unkeyable || b->unkeyable || !strcmp(before.tokens[i], after->tokens[i]))
+                continue;
+            changed++;
+            cr_assert(
+                !kiln_key_equal(a->keys.at[KILN_POSITIONS_NONE], b->keys.at[KILN_POSITIONS_NONE]),
+                "%s keeps its key", after->paths[i]);
+        }
+    }
+    cr_log_info("%u trees, %u keyed, %u changed by the edit", batches * BATCH, keyed, changed);
+    cr_expect(keyed > batches * BATCH * 2 / 3 && changed > keyed / 5, "%u, %u", keyed, changed);
+}
+
+/* ---- Conditions ------------------------------------------------------------------------------*/
+
+static const char *random_condition(uint64_t *state, unsigned depth)
+{
+    static const char *const operands[] = {"0",
+                                           "1",
+                                           "2",
+                                           "010",
+                                           "0x7fffffffffffffff",
+                                           "3u",
+                                           "1UL",
+                                           "'a'",
+                                           "K",
+                                           "SUM",
+                                           "ABSENT",
+                                           "SELF",
+                                           "defined K",
+                                           "defined(ABSENT)",
+                                           "defined __DRIVER__",
+                                           "__DRIVER__",
+                                           "SAME(K)",
+                                           "JOIN(1, K)",
+                                           "JOIN(S, UM)",
+                                           "__OPENCL_VERSION__",
+                                           "true"};
+    static const char *const operators[] = {
+        "||", "&&", "|", "^", "&", "==", "!=", "<", ">", "<=", ">=", "+", "-", "*"};
+    static const char *const tails[] = {"/ 3", "% 3", "<< 2", ">> 1", "<< 62"};
+    if (!depth)
+        return SEEDED_PICK(state, operands);
+    const char *left = random_condition(state, depth - 1);
+    const char *right = random_condition(state, seeded_below(state, depth));
+    switch (seeded_below(state, 8)) {
+    case 0:
+        return FORMAT("%c (%s)", "!~-+"[seeded_below(state, 4)], left);
+    case 1:
+        return FORMAT("(%s %s)", left, SEEDED_PICK(state, tails));
+    case 2:
+        return FORMAT("%s ? %s : %s", right, left, SEEDED_PICK(state, operands));
+    case 3:
+        return FORMAT("(%s)", left);
+    default:
+        return FORMAT("%s %s %s", left, SEEDED_PICK(state, operators), right);
+    }
+}
+
+Test(flatten_trees, a_branch_that_is_left_out_is_dead_to_clang)
+{
+    const unsigned batches = seeded_rounds(6);
+    unsigned keyed = 0;
+    for (unsigned number = 0; number < batches; number++) {
+        struct batch *batch = new_batch(number);
+        uint64_t state = number;
+        for (unsigned i = 0; i < BATCH; i++) {
+            const char *condition = random_condition(&state, 1 + i % 4);
+            sandbox_write(batch->paths[i] = FORMAT("%u.cl", i),
+                          FORMAT(SOURCE_TREE_MACROS "#define SUM 1 + 2\n#define SELF SELF\n"
+                                                    "#if %s\n%s__DATE__\n#endif\n\"%s\" @\n",
+                                 condition, i % 2 ? "#else\n" : "", condition));
+            batch->flat[i] = flatten(batch->paths[i], batch->options, NULL);
+        }
+        preprocess(batch->tokens, batch->paths, batch->options, batch->driver);
+        keyed += check_flattened(batch);
+    }
+    cr_log_info("%u conditions, %u decided as dead", batches * BATCH, keyed);
+    cr_expect_gt(keyed, batches * BATCH / 8);
+}
+
+/* ---- Computed names --------------------------------------------------------------------------*/
+
+static const char *random_word(uint64_t *state, unsigned depth)
+{
+    static const char *const words[] = {"a",    "b",    "W",    "W3",   "W4", "K",
+                                        "SELF", "NONE", "PING", "SAME", ""};
+    static const char *const calls[] = {"JOIN", "JOIN", "FIRST", "REST", "CALLED"};
+    const char *word = SEEDED_PICK(state, words);
+    if (!depth)
+        return word;
+    const char *inner = random_word(state, depth - 1);
+    switch (seeded_below(state, 6)) {
+    case 0:
+        return FORMAT("SAME (%s)", inner);
+    case 1:
+        return FORMAT("APPLY(SAME,%s)", inner);
+    case 2:
+        return FORMAT("PASTE(%s, %s)", word, SEEDED_PICK(state, words));
+    default:
+        return FORMAT("%s(%s,%s)", SEEDED_PICK(state, calls), inner,
+                      random_word(state, seeded_below(state, depth)));
+    }
+}
+
+/* Every header exists, and holds its own name as a string. */
+static kiln_status read_own_name(struct kiln_bytes *out, const struct kiln_stand_in *self,
+                                 const char *name, kiln_error **error)
+{
+    (void)self, (void)error;
+    *out = kiln_text_bytes(FORMAT("\"%s\"\n", name));
+    return KILN_OK;
+}
+
+Test(flatten_trees, a_computed_name_is_the_one_that_clang_gives)
+{
+    static const char macros[] = SOURCE_TREE_MACROS
+        "#define SELF SELF\n#define NONE\n#define PING PONG\n#define PONG PING\n#define W4 W3\n"
+        "#define FIRST(x, ...) x\n#define REST(x, ...) __VA_ARGS__\n#define APPLY(f, x) f(x)\n"
+        "#define CALLED JOIN\n#if __DRIVER__ > 5\n#define W3 c\n#elif __DRIVER__\n#define W3 "
+        "K\n#endif\n";
+    const unsigned batches = seeded_rounds(6);
+    unsigned keyed = 0;
+    for (unsigned number = 0; number < batches; number++) {
+        struct batch *batch = new_batch(number);
+        uint64_t state = number;
+        for (unsigned i = 0; i < BATCH; i++) {
+            const char *name = FORMAT("TEXT(x-%s-x)", random_word(&state, 1 + i % 4));
+            sandbox_write("main.cl", FORMAT("%s#include %s\n@\n", macros, name));
+            batch->flat[i] =
+                flatten("main.cl", batch->options, &(struct kiln_stand_in){read_own_name});
+            sandbox_write(batch->paths[i] = FORMAT("%u.cl", i), FORMAT("%s%s\n@\n", macros, name));
+        }
+        preprocess(batch->tokens, batch->paths, batch->options, batch->driver);
+        keyed += check_flattened(batch);
+    }
+    cr_log_info("%u names, %u keyed", batches * BATCH, keyed);
+    cr_expect_gt(keyed, batches * BATCH * 2 / 3);
 }
