@@ -13,6 +13,8 @@ enum {
     KILN_MAX_BLOB_BYTES = 256 << 20,  /* anything in a bundle, decompressed */
     KILN_MAX_RECORD_BYTES = 16 << 20, /* a blob of fields, which take more room once decoded */
     KILN_MAX_VARIANTS = 1000000,      /* in one library */
+    KILN_MAX_TUNED_MACROS = 64,       /* of one program */
+    KILN_MAX_CANDIDATES = 1024,       /* combinations of their values */
     KILN_MAX_YAML_DEPTH = 32,
     KILN_MAX_YAML_NODES = 10000000 /* with aliases expanded */
 };

@@ -213,7 +213,7 @@ kiln_status kiln_writer_add_program(struct kiln_writer *writer, const struct kil
     const struct kiln_key key = kiln_key_of_text(program->name);
     const kiln_status status =
         add_record(writer, KILN_PROGRAMS, &key, &kiln_program_schema, program, error);
-    if (status != KILN_OK || kiln_program_is_plain(program))
+    if (status != KILN_OK || (kiln_program_is_plain(program) && !program->candidates.count))
         return status;
     return kiln_writer_add(writer, KILN_FORMS, kiln_key_of_text(""), kiln_text_bytes(""), error);
 }

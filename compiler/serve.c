@@ -4,6 +4,7 @@
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/own_code.h"
 #include "compiler/machine/probe.h"
+#include "compiler/tune/comparison.h"
 #include "compiler/tune/test_launch.h"
 #include "compiler/worker/check.h"
 #include "compiler/worker/process.h"
@@ -48,6 +49,8 @@ static void answer(struct reply *reply, struct session *session, const struct re
         serve_compile(reply, session, request, arena);
     else if (request->kind == REQUEST_DRIVER_CODE)
         serve_driver_code(reply, session, arena);
+    else if (request->kind == REQUEST_COMPARE)
+        serve_comparison(reply, session, request, arena);
     else if (request->kind == REQUEST_CHECK)
         serve_check(reply, session, request, arena);
     else

@@ -3,6 +3,7 @@
 #include "cache/fail.h"
 #include "cache/source/flatten.h"
 #include "runtime/kernel_path.h"
+#include "runtime/winner.h"
 
 enum {
     MOST_LISTED = 64 /* variants in one message */
@@ -102,9 +103,9 @@ kiln_status kiln_catalog_contents(struct kiln_bytes *out, const struct kiln_cata
     return status;
 }
 
-kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_catalog *catalog,
-                                 const char *program_name, const char *variant_options,
-                                 kiln_error **error)
+static kiln_status key_program(struct kiln_wanted *out, const struct kiln_catalog *catalog,
+                               const char *program_name, const char *variant_options,
+                               kiln_error **error)
 {
     *out = (struct kiln_wanted){.own_options = variant_options ? variant_options : ""};
     kiln_status status = get_first(&out->program, &kiln_program_schema, catalog, KILN_PROGRAMS,
@@ -128,6 +129,24 @@ kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_cata
     if (status == KILN_OK)
         out->key = kiln_unit_key(&out->unit);
     return status;
+}
+
+kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_catalog *catalog,
+                                 const char *program_name, const char *variant_options,
+                                 kiln_error **error)
+{
+    const kiln_status status = key_program(out, catalog, program_name, variant_options, error);
+    if (status != KILN_OK || !kiln_leaves_macros_open(&out->program, &out->options))
+        return status;
+    const char *winner = kiln_find_winner(&out->program, out->key, catalog->resolver,
+                                          catalog->target, catalog->arena);
+    const bool tuned = winner != out->program.candidates.items[0];
+    const char *options = kiln_arena_format(catalog->arena, "%s%s%s", out->own_options,
+                                            *out->own_options ? " " : "", winner);
+    const kiln_status keyed =
+        options ? key_program(out, catalog, program_name, options, error) : KILN_FAIL_MEMORY(error);
+    out->tuned = tuned;
+    return keyed;
 }
 
 /* Lists the program's variants. Returns true, instead, if the wanted options are one of them. */

@@ -12,12 +12,14 @@ struct kiln_catalog {
     const struct kiln_resolver *resolver;
     const char *kernel_path; /* or NULL */
     struct kiln_arena *arena;
+    const struct kiln_target *target; /* whose winners tuned macros get; NULL for the defaults */
 };
 
 /* A variant that is asked for. */
 struct kiln_wanted {
     struct kiln_program program; /* all empty but the source keys, for source text */
-    const char *own_options;     /* as the caller gave them */
+    const char *own_options;     /* as the caller gave them, and the tuned macros */
+    bool tuned;                  /* those are a winner's, and not the default's */
     struct kiln_build_options options;
     struct kiln_unit unit; /* its contents may be only in a bundle */
     struct kiln_key key;
@@ -33,7 +35,7 @@ kiln_status kiln_catalog_kernel(const char **program_name, const char **kernel_n
                                 const struct kiln_catalog *catalog, const char *name,
                                 kiln_error **error);
 
-/* Finds a program, and keys it with these options, which may be NULL. */
+/* Finds a program, and keys it with these options, which may be NULL, and its tuned macros. */
 kiln_status kiln_catalog_program(struct kiln_wanted *out, const struct kiln_catalog *catalog,
                                  const char *program_name, const char *variant_options,
                                  kiln_error **error);

@@ -39,6 +39,20 @@ static kiln_status acquire_kernel(struct kiln_acquisition *request, kiln_runtime
     }
 }
 
+/* A winner outlives the driver that it was found on. If the next cannot build it, try the default.
+ */
+static bool falls_back(kiln_status status, struct kiln_catalog *catalog,
+                       const struct kiln_wanted *wanted, kiln_error **error)
+{
+    if (status != KILN_ERROR_BUILD || !wanted->tuned)
+        return false;
+    catalog->target = NULL;
+    if (error)
+        kiln_error_free(*error);
+    kiln_accept_call(error);
+    return true;
+}
+
 kiln_status kiln_create_kernel(cl_kernel *out, kiln_runtime *runtime, const char *kernel_name,
                                const char *variant_options, kiln_error **error)
 {
@@ -61,10 +75,12 @@ kiln_status kiln_create_kernel(cl_kernel *out, kiln_runtime *runtime, const char
     if (status == KILN_OK)
         status =
             kiln_catalog_kernel(&program_name, &request.kernel_name, &catalog, kernel_name, error);
-    if (status == KILN_OK)
+    for (bool again = status == KILN_OK; again;
+         again = falls_back(status, &catalog, &wanted, error)) {
         status = kiln_catalog_variant(&wanted, &catalog, program_name, variant_options, error);
-    if (status == KILN_OK)
-        status = acquire_kernel(&request, runtime, error);
+        if (status == KILN_OK)
+            status = acquire_kernel(&request, runtime, error);
+    }
     if (status == KILN_OK)
         *out = request.kernel;
     if (status == KILN_OK && !catalog.kernel_path && !wanted.unkeyable) {
@@ -110,10 +126,12 @@ kiln_status kiln_get_program(cl_program *out, kiln_runtime *runtime, const char 
     struct kiln_catalog catalog;
     struct kiln_wanted wanted;
     kiln_status status = kiln_runtime_catalog(&catalog, runtime, &arena, error);
-    if (status == KILN_OK)
+    for (bool again = status == KILN_OK; again;
+         again = falls_back(status, &catalog, &wanted, error)) {
         status = kiln_catalog_variant(&wanted, &catalog, program_name, variant_options, error);
-    if (status == KILN_OK)
-        status = acquire_program(out, runtime, &catalog, &wanted, error);
+        if (status == KILN_OK)
+            status = acquire_program(out, runtime, &catalog, &wanted, error);
+    }
     kiln_arena_release(&arena);
     return status;
 }
@@ -126,7 +144,7 @@ kiln_status kiln_build_program(cl_program *out, kiln_runtime *runtime, const cha
     if (!KILN_BEGIN_CALL(out && runtime && source, error))
         return KILN_ERROR_ARGUMENT;
     struct kiln_arena arena = {0};
-    const struct kiln_catalog catalog = {&runtime->resolver, NULL, &arena};
+    const struct kiln_catalog catalog = {&runtime->resolver, .arena = &arena};
     struct kiln_wanted wanted;
     kiln_status status = kiln_catalog_text(&wanted, source, options,
                                            kiln_dialect_of(&runtime->device.target), &arena, error);

@@ -192,7 +192,7 @@ kiln_status kiln_runtime_catalog(struct kiln_catalog *out, kiln_runtime *runtime
     const bool has_path = runtime->kernel_path != NULL;
     *out = (struct kiln_catalog){
         &runtime->resolver, has_path ? kiln_arena_format(arena, "%s", runtime->kernel_path) : NULL,
-        arena};
+        arena, &runtime->device.target};
     pthread_mutex_unlock(&runtime->lock);
     return has_path && !out->kernel_path ? KILN_FAIL_MEMORY(error) : KILN_OK;
 }

@@ -49,7 +49,7 @@ static kiln_status find_variant(struct kiln_key *out, struct cli *cli, struct ki
                                 kiln_error **error)
 {
     const struct kiln_resolver resolver = {.bundles = &bundle, .bundle_count = 1};
-    const struct kiln_catalog catalog = {&resolver, NULL, &cli->arena};
+    const struct kiln_catalog catalog = {&resolver, .arena = &cli->arena};
     const char *name = cli_value(cli, "binary"), *program = name, *kernel;
     struct kiln_blob row;
     struct kiln_wanted wanted;

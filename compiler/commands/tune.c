@@ -1,9 +1,11 @@
 #include "cache/fail.h"
 #include "compiler/additions.h"
 #include "compiler/commands/commands.h"
+#include "compiler/interrupt.h"
 #include "compiler/overwrite.h"
 #include "compiler/tune/report.h"
 #include "compiler/worker/devices.h"
+#include "runtime/clock.h"
 
 static struct tuning_run read_settings(const struct cli *cli)
 {
@@ -38,7 +40,45 @@ static kiln_status check_launches(const struct library *library, struct cli *cli
     return KILN_OK;
 }
 
-static kiln_status tune(struct tuning_run *run, const struct library *library, struct cli *cli,
+/* Saving first shows at once, not after the first search, that the file cannot be written. */
+static kiln_status try_saving(struct tuning_run *run, kiln_error **error)
+{
+    if (run->tunings.count && !tuning_run_count(run, JOB_LEFT))
+        return KILN_OK;
+    return kiln_tunings_record(&run->tunings, NULL, run->path, error);
+}
+
+static kiln_status tune_macros(struct tuning_run *run, struct library *library,
+                               struct devices devices, struct pool *pool, struct cli *cli,
+                               kiln_error **error)
+{
+    run->families = macro_jobs_make(library, devices, cli_values(cli, "kernel"), &cli->arena);
+    if (!cli_flag(cli, "force"))
+        macro_jobs_resume(run->families, &run->tunings, run->level);
+    kiln_status status = KILN_OK;
+    if (run->level != KILN_TUNING_NONE && (status = try_saving(run, error)) == KILN_OK)
+        status = tuning_run_families(run, pool, &cli->arena, error);
+    /* It is the winners whose local sizes are tuned. */
+    KILN_EACH (const struct macro_job, job, run->families)
+        if (job->state == JOB_TUNED || job->state == JOB_STORED)
+            PUSH(&library->arena, library->tunings, job->result.tuning);
+    return status;
+}
+
+static kiln_status tune_sizes(struct tuning_run *run, const struct library *library,
+                              struct devices devices, struct pool *pool, struct cli *cli,
+                              kiln_error **error)
+{
+    run->jobs = tuning_jobs_make(library, devices, cli_values(cli, "kernel"), &cli->arena);
+    if (!cli_flag(cli, "force"))
+        tuning_jobs_resume(run->jobs, &run->tunings, run->level);
+    if (run->level == KILN_TUNING_NONE || interrupted())
+        return KILN_OK;
+    const kiln_status status = try_saving(run, error);
+    return status == KILN_OK ? tuning_run_jobs(run, pool, &cli->arena, error) : status;
+}
+
+static kiln_status tune(struct tuning_run *run, struct library *library, struct cli *cli,
                         unsigned timeout, kiln_error **error)
 {
     struct pool *pool;
@@ -46,18 +86,11 @@ static kiln_status tune(struct tuning_run *run, const struct library *library, s
     kiln_status status = pool_create(&pool, (struct pool_settings){1, timeout, NULL}, error);
     if (status == KILN_OK)
         status = devices_find(&devices, pool, cli_values(cli, "device"), &cli->arena, error);
-    if (status == KILN_OK) {
-        run->jobs = tuning_jobs_make(library, devices, cli_values(cli, "kernel"), &cli->arena);
-        if (!cli_flag(cli, "force"))
-            tuning_jobs_resume(run->jobs, &run->tunings, run->level);
-    }
-    /* Saving first shows at once, not after the first search, that the file cannot be written. */
-    const bool searching = run->level != KILN_TUNING_NONE;
-    if (status == KILN_OK && searching &&
-        (!run->tunings.count || tuning_jobs_count(run->jobs, JOB_LEFT)))
-        status = kiln_tunings_record(&run->tunings, NULL, run->path, error);
-    if (status == KILN_OK && searching)
-        status = tuning_run_jobs(run, pool, &cli->arena, error);
+    run->start = kiln_nanoseconds();
+    if (status == KILN_OK)
+        status = tune_macros(run, library, devices, pool, cli, error);
+    if (status == KILN_OK)
+        status = tune_sizes(run, library, devices, pool, cli, error);
     pool_free(pool);
     return status;
 }
@@ -85,7 +118,7 @@ static int run_command(struct cli *cli)
         tuning_run_print_json(&run);
     else if (!run.quiet)
         tuning_run_print(&run, &cli->arena);
-    const bool done = status == KILN_OK && !tuning_jobs_count(run.jobs, JOB_FAILED);
+    const bool done = status == KILN_OK && !tuning_run_count(&run, JOB_FAILED);
     kiln_tunings_release(&run.tunings);
     library_release(&library);
     return done ? EXIT_DONE : EXIT_FAILED;
@@ -94,24 +127,25 @@ static int run_command(struct cli *cli)
 const struct command command_tune = {
     .name = "tune",
     .usage = "INPUT -o FILE [OPTIONS]",
-    .summary = "find the fastest local size for each declared launch",
+    .summary = "find the fastest macros and local sizes for the declared launches",
     .description =
-        "Times local sizes for every declared launch that has `args`, on every device\n"
-        "here. INPUT is a folder, a manifest or a bundle. Each result is merged into FILE\n"
-        "as it is found, and a later run goes on from there. `kiln build --tuning FILE`\n"
-        "puts the results in a bundle.\n",
+        "Compares the candidates of each program that has `tune`, then times local sizes\n"
+        "for every declared launch that has `args`, on every device here. INPUT is a\n"
+        "folder, a manifest or a bundle. Each result is merged into FILE as it is found,\n"
+        "and a later run goes on from there. `kiln build --tuning FILE` puts the results\n"
+        "in a bundle.\n",
     .options =
         (const struct cli_option[]){
             {"output", 'o', "FILE", "the tuning file to add to"},
             {"level", 0, "LEVEL", "none, rapid, normal, exhaustive, or 0 to 3 (default: normal)"},
             {"budget", 0, "SECONDS",
              "stop at the first result after this long (default: 0: never)"},
-            {"kernel", 0, "NAME", "only launches of this kernel; repeatable"},
+            {"kernel", 0, "NAME", "only what launches this kernel; repeatable"},
             OPTION_DEVICE,
             OPTION_DEFINE,
             OPTION_INCLUDE,
             OPTION_OPTIONS,
-            {"force", 0, NULL, "tune launches again that have a result"},
+            {"force", 0, NULL, "tune again what has a result"},
             OPTION_TIMEOUT,
             OPTION_QUIET,
             OPTION_JSON,

@@ -169,6 +169,8 @@ kiln_status library_declare(struct library *library, const struct declaration *d
     program->record.matrix = declaration->matrix;
     program->record.kernels = declaration->kernels;
     program->record.provides = declaration->provides;
+    program->record.candidates = declaration->candidates;
+    program->record.tolerance = declaration->tolerance;
     const kiln_status status = read_program(library, program, declaration, additions, error);
     return status == KILN_OK ? add_variants(library, program, declaration, error) : status;
 }

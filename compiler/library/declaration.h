@@ -22,6 +22,8 @@ struct declaration {
     struct kiln_texts matrix;
     struct kiln_texts kernels;
     struct kiln_texts provides;
+    struct kiln_texts candidates;
+    const char *tolerance;
     bool source_only; /* it has no variant */
     bool object;      /* it is compiled, and not linked */
     struct kiln_constants constants;

@@ -1,6 +1,7 @@
 #include "compiler/library/launches.h"
 
 #include "compiler/launch/types.h"
+#include "compiler/library/arithmetic.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -52,6 +53,16 @@ static const char *read_text(struct reader *reader, const yaml_node_t *node, con
     return (const char *)keep_buffer(&out, document->arena).data;
 }
 
+static const char *calculate(struct reader *reader, const yaml_node_t *node, const char *what,
+                             const char *text)
+{
+    int64_t value;
+    const char *problem = arithmetic_evaluate(&value, text);
+    if (problem)
+        document_fail(reader->document, node, "%s is \"%s\", and %s", what, text, problem);
+    return FORMAT(reader->document->arena, "%" PRId64, value);
+}
+
 /* A number that a macro gives is read as the compiler reads it: 010 is eight, and 16u sixteen. */
 static const char *read_constant(struct reader *reader, const yaml_node_t *node, const char *what)
 {
@@ -60,9 +71,12 @@ static const char *read_constant(struct reader *reader, const yaml_node_t *node,
         !strchr((const char *)node->data.scalar.value, '$'))
         return text;
     const bool negative = *text == '-';
+    char *end;
+    strtod(text, &end); /* the sign in 1e-3 is no arithmetic */
+    if (strpbrk(end, "+-*/%("))
+        return calculate(reader, node, what, text);
     const char *digits = text + negative;
     const bool binary = !strncasecmp(digits, "0b", 2) && isdigit((unsigned char)digits[2]);
-    char *end;
     errno = 0;
     const uint64_t value = binary ? strtoull(digits + 2, &end, 2) : strtoull(digits, &end, 0);
     if (!isdigit((unsigned char)*digits) || errno)

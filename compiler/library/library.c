@@ -101,12 +101,15 @@ kiln_status library_add_variant(struct library *library, struct program *program
         *position = program->variants.count;
         must_succeed(kiln_map_put(&library->declared, key, position));
         PUSH(arena, program->variants,
-             (struct kiln_variant){
-                 .program = variant.program, .key = variant.key, .options = variant.options});
+             (struct kiln_variant){.program = variant.program,
+                                   .key = variant.key,
+                                   .options = variant.options,
+                                   .candidate = true});
     }
     struct kiln_variant *kept = &program->variants.items[*position];
     kept->optional |= variant.optional || variant.may_fail;
     kept->may_fail |= variant.may_fail;
+    kept->candidate &= variant.candidate;
     add_details(library, kept, &variant);
     return KILN_OK;
 }

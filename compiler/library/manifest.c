@@ -2,11 +2,13 @@
 
 #include "cache/fail.h"
 #include "cache/limits.h"
-#include "cache/source/scan.h"
+#include "compiler/library/families.h"
 #include "compiler/library/inputs.h"
 #include "compiler/library/launches.h"
+#include "compiler/library/matrix.h"
+#include "compiler/library/names.h"
+#include "runtime/winner.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
 
 struct reader {
@@ -17,7 +19,10 @@ struct reader {
     const yaml_node_t *launches; /* its launches for every variant */
 };
 
-/* `launches` are the variant's own; `node` is where a mistake is reported. */
+/*
+ * `launches` are the variant's own; `node` is where a mistake is reported. A variant that leaves
+ * the tuned macros open stands for one with each candidate.
+ */
 static void add_variant(struct reader *reader, struct kiln_variant variant, const yaml_node_t *node,
                         const yaml_node_t *launches)
 {
@@ -34,7 +39,20 @@ static void add_variant(struct reader *reader, struct kiln_variant variant, cons
         document_fail(document, node,
                       "a variant cannot have -I: a program's includes are the same for all its "
                       "variants, so put the folder under `include`");
-    if (document->status == KILN_OK) {
+    const struct kiln_texts candidates = reader->program.candidates;
+    if (document->status == KILN_OK &&
+        kiln_leaves_macros_open(&(struct kiln_program){.candidates = candidates}, &all)) {
+        if (reader->program.variants.count + candidates.count > KILN_MAX_VARIANTS)
+            document_fail(document, node, "`tune` takes the library past the limit of %d variants",
+                          KILN_MAX_VARIANTS);
+        for (size_t i = 0; i < candidates.count && document->status == KILN_OK; i++) {
+            struct kiln_variant member = variant;
+            member.options = options_with(variant.options, candidates.items[i], document->arena);
+            member.candidate = true;
+            document->visits += strlen(member.options) / 64;
+            add_variant(reader, member, node, launches);
+        }
+    } else if (document->status == KILN_OK) {
         launches_read(&variant.launches, document, reader->launches, &all);
         launches_read(&variant.launches, document, launches, &all);
         PUSH(document->arena, reader->program.variants, variant);
@@ -42,51 +60,16 @@ static void add_variant(struct reader *reader, struct kiln_variant variant, cons
     kiln_arena_release(&arena);
 }
 
-static struct kiln_texts read_axis(struct reader *reader, const yaml_node_t *key,
-                                   const yaml_node_t *values)
-{
-    struct document *document = &reader->document;
-    const char *name = node_text(document, key, "a macro");
-    if (!*name || isdigit((unsigned char)*name) || name[kiln_identifier_length(name)])
-        document_fail(document, key, "\"%s\" is not a macro's name", name);
-    PUSH(document->arena, reader->program.matrix, name);
-
-    struct kiln_texts defines = {0};
-    const struct nodes items = node_items(document, values);
-    if (!items.count)
-        document_fail(document, key, "%s has no values", name);
-    KILN_EACH (const yaml_node_t *, item, items) {
-        const char *value = node_text(document, *item, "a matrix value");
-        if (strpbrk(value, " \t\r\n\v\f"))
-            document_fail(document, *item, "\"%s\" has a space, at which drivers split options: %s",
-                          value,
-                          strchr(value, ',') ? "a list is written [a, b]" : "write it as one word");
-        PUSH(document->arena, defines, FORMAT(document->arena, "-D%s=%s", name, value));
-    }
-    return defines;
-}
-
 static void read_matrix(struct reader *reader, const yaml_node_t *node)
 {
     struct document *document = &reader->document;
-    const struct nodes pairs = node_pairs(document, node, "`matrix`");
-    const size_t count = pairs.count / 2;
-    struct kiln_texts *axes = NEW(document->arena, struct kiln_texts, count);
-    uint64_t total = count > 0;
-    for (size_t i = 0; i < count && document->status == KILN_OK; i++) {
-        axes[i] = read_axis(reader, pairs.items[2 * i], pairs.items[2 * i + 1]);
-        total *= axes[i].count;
-        if (library_variant_count(reader->library) + total > KILN_MAX_VARIANTS)
-            document_fail(document, node,
-                          "this matrix takes the library past the limit of %d variants",
-                          KILN_MAX_VARIANTS);
-    }
-    struct kiln_texts chosen = {NEW(document->arena, const char *, count), count};
-    for (uint64_t number = 0; number < total && document->status == KILN_OK; number++) {
-        uint64_t rest = number;
-        for (size_t i = count; i-- > 0 && axes[i].count; rest /= axes[i].count)
-            chosen.items[i] = axes[i].items[rest % axes[i].count];
-        const char *options = texts_join(&chosen, " ", document->arena);
+    const struct matrix matrix = matrix_read(document, node, "`matrix`");
+    reader->program.matrix = matrix.names;
+    if (library_variant_count(reader->library) + matrix.count > KILN_MAX_VARIANTS)
+        document_fail(document, node, "this matrix takes the library past the limit of %d variants",
+                      KILN_MAX_VARIANTS);
+    for (uint64_t number = 0; number < matrix.count && document->status == KILN_OK; number++) {
+        const char *options = matrix_combination(&matrix, number, document->arena);
         document->visits += strlen(options) / 64;
         add_variant(reader, (struct kiln_variant){.options = options}, node, NULL);
     }
@@ -101,9 +84,11 @@ static void read_variant(struct reader *reader, const yaml_node_t *node)
         OPTIONAL,
         LAUNCHES,
         MAY_FAIL,
+        CANDIDATE,
         COUNT
     };
-    static const char *const keys[] = {"options", "requires", "optional", "launches", "may_fail"};
+    static const char *const keys[] = {"options",  "requires", "optional",
+                                       "launches", "may_fail", "candidate"};
     const yaml_node_t *values[COUNT] = {node};
     if (node->type == YAML_MAPPING_NODE)
         node_fields(values, document, node, "a variant", keys, COUNT);
@@ -111,6 +96,9 @@ static void read_variant(struct reader *reader, const yaml_node_t *node)
     variant.required_extensions = node_texts(document, values[REQUIRES], "an extension");
     variant.optional = node_bool(document, values[OPTIONAL], "`optional`");
     variant.may_fail = node_bool(document, values[MAY_FAIL], "`may_fail`");
+    variant.candidate = node_bool(document, values[CANDIDATE], "`candidate`");
+    if (variant.candidate && !reader->program.candidates.count)
+        document_fail(document, values[CANDIDATE], "`candidate` needs a program that has `tune`");
     KILN_EACH (const char *, name, variant.required_extensions)
         if (strpbrk(*name, " ,"))
             document_fail(document, values[REQUIRES],
@@ -134,6 +122,20 @@ static void read_variants(struct reader *reader, const yaml_node_t *node, const 
         add_variant(reader, (struct kiln_variant){.options = ""}, node, NULL);
 }
 
+static void read_tuned_macros(struct reader *reader, const yaml_node_t *tune,
+                              const yaml_node_t *tolerance)
+{
+    struct document *document = &reader->document;
+    struct declaration *program = &reader->program;
+    program->candidates = candidates_read(document, tune);
+    program->tolerance = tolerance_read(document, tolerance);
+    if (!program->candidates.count && !node_is_null(tolerance))
+        document_fail(document, tolerance, "`tolerance` needs `tune`");
+    if (program->candidates.count &&
+        (!program->source || program->object || name_is_module(program->source)))
+        document_fail(document, tune, "only source that is built in one step can have `tune`");
+}
+
 static void read_program(struct reader *reader, const struct declaration *common,
                          const yaml_node_t *node)
 {
@@ -144,13 +146,16 @@ static void read_program(struct reader *reader, const struct declaration *common
         PROVIDES,
         PREBUILD,
         COMPILE_ONLY,
+        TUNE,
+        TOLERANCE,
         MATRIX,
         VARIANTS,
         LAUNCHES,
         COUNT
     };
-    static const char *const keys[] = {INPUT_KEYS,     "name",   "kernels",  "provides", "prebuild",
-                                       "compile_only", "matrix", "variants", "launches"};
+    static const char *const keys[] = {INPUT_KEYS, "name",         "kernels", "provides",
+                                       "prebuild", "compile_only", "tune",    "tolerance",
+                                       "matrix",   "variants",     "launches"};
     const yaml_node_t *values[COUNT] = {node};
     if (node->type == YAML_MAPPING_NODE)
         node_fields(values, document, node, "a program", keys, COUNT);
@@ -169,6 +174,7 @@ static void read_program(struct reader *reader, const struct declaration *common
         document_fail(document, node, "this program needs a `name`");
     if (program->object && !program->source)
         document_fail(document, values[COMPILE_ONLY], "a `link` cannot be `compile_only`");
+    read_tuned_macros(reader, values[TUNE], values[TOLERANCE]);
     reader->launches = values[LAUNCHES];
     read_variants(reader, node, values[MATRIX], values[VARIANTS]);
     if (document->status == KILN_OK)

@@ -153,13 +153,16 @@ static bool is_full(const struct emitter *emitter)
 
 static int variant_node(struct emitter *emitter, const struct kiln_variant *variant)
 {
-    if (!variant->required_extensions.count && !variant->optional && !variant->launches.count)
+    if (!variant->required_extensions.count && !variant->optional && !variant->launches.count &&
+        !variant->candidate)
         return text(emitter, variant->options);
     const int node = map(emitter, false);
     put(emitter, node, "options", text(emitter, variant->options));
     put_texts(emitter, node, "requires", variant->required_extensions);
     if (variant->optional)
         put(emitter, node, variant->may_fail ? "may_fail" : "optional", text(emitter, "true"));
+    if (variant->candidate)
+        put(emitter, node, "candidate", text(emitter, "true"));
     const int launches =
         variant->launches.count ? put(emitter, node, "launches", list(emitter, false)) : 0;
     while (emitter->next.launch < variant->launches.count) {
@@ -169,6 +172,17 @@ static int variant_node(struct emitter *emitter, const struct kiln_variant *vari
             break;
     }
     return node;
+}
+
+/* Whether a matrix that gives these options gives the variant. */
+static bool comes_from(const struct kiln_variant *variant, const char *options,
+                       const struct program *program)
+{
+    const size_t length = strlen(options);
+    if (strncmp(variant->options, options, length))
+        return false;
+    const char *rest = variant->options + length;
+    return !*rest || (variant->candidate && texts_contain(&program->record.candidates, rest + 1));
 }
 
 /*
@@ -189,7 +203,8 @@ static void put_matrix(struct emitter *emitter, int node, const struct program *
             PUSH(&emitter->arena, defines,
                  FORMAT(&emitter->arena, "-D%s=%s", *name, value ? value : ""));
         }
-        if (strcmp(texts_join(&defines, " ", &emitter->arena), program->variants.items[i].options))
+        if (!comes_from(&program->variants.items[i], texts_join(&defines, " ", &emitter->arena),
+                        program))
             continue;
         const int matrix = put(emitter, node, "matrix", map(emitter, true));
         for (size_t j = 0; j < values.count; j++)
@@ -212,6 +227,24 @@ static const char *program_options(const struct program *program, struct kiln_ar
     if (*program->record.options)
         PUSH(arena, words, program->record.options);
     return texts_join(&words, " ", arena);
+}
+
+static void put_candidates(struct emitter *emitter, int node, const struct kiln_program *program)
+{
+    if (!program->candidates.count)
+        return;
+    const int items = put(emitter, node, "tune", list(emitter, false));
+    KILN_EACH (const char *, candidate, program->candidates) {
+        const int values = map(emitter, true);
+        append(emitter, items, values);
+        for (char *rest = FORMAT(&emitter->arena, "%s", *candidate); rest;) {
+            char *value = strsep(&rest, " ");
+            const char *name = strsep(&value, "=");
+            put(emitter, values, name + strnlen(name, 2), text(emitter, value ? value : ""));
+        }
+    }
+    if (*program->tolerance)
+        put(emitter, node, "tolerance", text(emitter, program->tolerance));
 }
 
 static void put_constants(struct emitter *emitter, int node, struct kiln_constants constants)
@@ -265,6 +298,7 @@ static int program_node(struct emitter *emitter, const struct program *program)
         put(emitter, node, "compile_only", text(emitter, "true"));
     put_texts(emitter, node, "kernels", program->record.kernels);
     put_texts(emitter, node, "provides", program->record.provides);
+    put_candidates(emitter, node, &program->record);
     if (!program->variants.count) {
         put(emitter, node, "prebuild", text(emitter, "false"));
         return node;

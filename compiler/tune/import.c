@@ -14,7 +14,7 @@ kiln_status library_import_tunings(struct library *library, const char *path, ki
     for (size_t i = 0; status == KILN_OK && i < file.count; i++) {
         const struct kiln_result *result = file.items[i];
         struct kiln_tuning tuning = result->tuning;
-        if (!screen_has_variant(&screen, tuning.variant)) {
+        if (!screen_knows(&screen, &tuning)) {
             strangers++;
             continue;
         }
@@ -26,6 +26,7 @@ kiln_status library_import_tunings(struct library *library, const char *path, ki
         tuning.platform_name = FORMAT(arena, "%s", tuning.platform_name);
         tuning.device_name = FORMAT(arena, "%s", tuning.device_name);
         tuning.kernel = FORMAT(arena, "%s", tuning.kernel);
+        tuning.macros = tuning.macros ? FORMAT(arena, "%s", tuning.macros) : "";
         PUSH(arena, library->tunings, tuning);
     }
     if (strangers)

@@ -1,5 +1,6 @@
 #include "compiler/tune/jobs.h"
 
+#include "compiler/library/families.h"
 #include "compiler/tune/screen.h"
 #include "runtime/target.h"
 #include "runtime/tune/tuner.h"
@@ -7,16 +8,26 @@
 struct planner {
     struct tuning_jobs jobs;
     struct kiln_map planned; /* keys that have a job which can run */
+    struct kiln_map served;  /* the candidates that the device at hand gets */
     struct group_uses uses;
     struct kiln_texts kernels;
     struct kiln_arena *arena;
 };
 
+const char *missing_extension(const struct kiln_variant *variant, const struct device *device,
+                              struct kiln_arena *arena)
+{
+    KILN_EACH (const char *, extension, variant->required_extensions)
+        if (!kiln_target_has_extension(&device->target, *extension))
+            return FORMAT(arena, "the device lacks %s", *extension);
+    return NULL;
+}
+
 static const char *obstacle(const struct tuning_job *job, struct kiln_arena *arena)
 {
-    KILN_EACH (const char *, extension, job->variant->required_extensions)
-        if (!kiln_target_has_extension(&job->device->target, *extension))
-            return FORMAT(arena, "the device lacks %s", *extension);
+    const char *missing = missing_extension(job->variant, job->device, arena);
+    if (missing)
+        return missing;
     struct kiln_tuning declared = job->result.tuning;
     declared.global = job->launch->global;
     declared.local = job->launch->local;
@@ -55,6 +66,8 @@ static void add_program(struct planner *planner, const struct device *device,
                         const struct program *program)
 {
     KILN_EACH (const struct kiln_variant, variant, program->variants) {
+        if (variant_has_lost(variant, &planner->served))
+            continue;
         const char *options = variant_options(program, variant, planner->arena);
         const char *note =
             FORMAT(planner->arena, "%s%s%s", program->record.name, *options ? " " : "", options);
@@ -69,9 +82,12 @@ struct tuning_jobs tuning_jobs_make(const struct library *library, struct device
                                     struct kiln_texts kernels, struct kiln_arena *arena)
 {
     struct planner planner = {.kernels = kernels, .arena = arena};
-    KILN_EACH (const struct device, device, devices)
+    KILN_EACH (const struct device, device, devices) {
+        planner.served = families_served(library, &device->target);
         KILN_EACH (struct program *, program, library->programs)
             add_program(&planner, device, *program);
+        kiln_map_release(&planner.served);
+    }
     kiln_map_release(&planner.planned);
     group_uses_release(&planner.uses);
     return planner.jobs;

@@ -35,7 +35,14 @@ struct tuning_jobs {
     size_t count;
 };
 
-/* In the library's order, and once for each key. With `kernels`, only launches of those. */
+/* As a reason to skip the variant, or NULL. */
+const char *missing_extension(const struct kiln_variant *variant, const struct device *device,
+                              struct kiln_arena *arena);
+
+/*
+ * In the library's order, once for each key, and of a family only the member that the library's
+ * tunings serve. With `kernels`, only launches of those.
+ */
 struct tuning_jobs tuning_jobs_make(const struct library *library, struct devices devices,
                                     struct kiln_texts kernels, struct kiln_arena *arena);
 

@@ -78,28 +78,69 @@ static kiln_status withdraw_doubted(struct tuning_run *run, const struct tuning_
     return kiln_tunings_forget(&run->tunings, stored->key, run->path, error);
 }
 
+size_t tuning_run_count(const struct tuning_run *run, enum job_state state)
+{
+    return macro_jobs_count(run->families, state) + tuning_jobs_count(run->jobs, state);
+}
+
+/* Only a saved result ends a run, so that runs with any budget get through in the end. */
+static kiln_status save_result(struct tuning_run *run, const struct kiln_result *result,
+                               kiln_error **error)
+{
+    run->spent = run->budget && (kiln_nanoseconds() - run->start) / 1000000000 >= run->budget;
+    return kiln_tunings_record(&run->tunings, result, run->path, error);
+}
+
+/* A candidate that gives another result is most likely a fault in the kernel. */
+static void report_problems(const struct macro_job *job, const char *label)
+{
+    KILN_EACH (const struct rejection, rejection, job->rejections)
+        print_warning("%s: %s is rejected: %s", label, rejection->macros, rejection->reason);
+    if (job->log)
+        (job->state == JOB_FAILED ? print_problem : print_warning)(
+            "cannot tune %s: %s%s%s", label, job->reason, *job->log ? "\n" : "", job->log);
+}
+
+kiln_status tuning_run_families(struct tuning_run *run, struct pool *pool, struct kiln_arena *arena,
+                                kiln_error **error)
+{
+    struct progress progress =
+        progress_start(macro_jobs_count(run->families, JOB_LEFT), run->quiet);
+    kiln_status status = KILN_OK;
+    KILN_EACH (struct macro_job, job, run->families) {
+        if (status != KILN_OK || run->spent || job->state != JOB_LEFT)
+            continue;
+        macro_job_run(job, run->level, pool, arena);
+        if (interrupted())
+            break;
+        const char *label = family_label(job->family, arena);
+        progress_clear(&progress);
+        report_problems(job, label);
+        if (job->state == JOB_TUNED)
+            status = save_result(run, &job->result, error);
+        progress_step(&progress, label);
+    }
+    progress_clear(&progress);
+    return status;
+}
+
 kiln_status tuning_run_jobs(struct tuning_run *run, struct pool *pool, struct kiln_arena *arena,
                             kiln_error **error)
 {
-    const uint64_t start = kiln_nanoseconds();
     struct progress progress = progress_start(tuning_jobs_count(run->jobs, JOB_LEFT), run->quiet);
     kiln_status status = KILN_OK;
     KILN_EACH (const struct tuning_job, job, run->jobs)
         if (status == KILN_OK && job->sees_its_group)
             status = withdraw_doubted(run, job, &progress, arena, error);
     KILN_EACH (struct tuning_job, job, run->jobs) {
-        if (status != KILN_OK || job->state != JOB_LEFT)
+        if (status != KILN_OK || run->spent || job->state != JOB_LEFT)
             continue;
         tune_job(job, run->level, pool, &progress, arena);
-        const bool has_result = job->state == JOB_TUNED || job->state == JOB_STORED;
-        if (has_result)
-            status = kiln_tunings_record(&run->tunings, &job->result, run->path, error);
+        if (job->state == JOB_TUNED || job->state == JOB_STORED)
+            status = save_result(run, &job->result, error);
         if (status != KILN_OK || interrupted())
             break;
         progress_step(&progress, tuning_job_label(job, arena));
-        /* Only a saved result ends a run, so that runs with any budget get through in the end. */
-        if (has_result && run->budget && (kiln_nanoseconds() - start) / 1000000000 >= run->budget)
-            break;
     }
     progress_clear(&progress);
     return status;

@@ -1,5 +1,6 @@
 #include "compiler/tune/screen.h"
 
+#include "compiler/library/families.h"
 #include "compiler/print.h"
 #include "runtime/tune/group_use.h"
 #include "runtime/tune/profile.h"
@@ -47,18 +48,25 @@ struct screen screen_open(const struct library *library)
             *declared = (struct declared){*program, variant};
             must_succeed(kiln_map_put(&screen.variants, variant->key, declared));
         }
+    const struct families families = families_of(library, &screen.uses.arena);
+    KILN_EACH (struct family, family, families)
+        must_succeed(kiln_map_put(&screen.families, family->key, family));
     return screen;
 }
 
 void screen_close(struct screen *screen)
 {
     kiln_map_release(&screen->variants);
+    kiln_map_release(&screen->families);
     group_uses_release(&screen->uses);
 }
 
-bool screen_has_variant(const struct screen *screen, struct kiln_key variant)
+bool screen_knows(const struct screen *screen, const struct kiln_tuning *tuning)
 {
-    return kiln_map_get(&screen->variants, variant) != NULL;
+    if (!kiln_tuning_has_macros(tuning))
+        return kiln_map_get(&screen->variants, tuning->variant) != NULL;
+    const struct family *family = kiln_map_get(&screen->families, tuning->variant);
+    return family && family_member(family, tuning->macros);
 }
 
 static bool is_declared_size(const struct kiln_tuning *tuning, const struct kiln_variant *variant)
@@ -73,7 +81,7 @@ static bool is_declared_size(const struct kiln_tuning *tuning, const struct kiln
 bool screen_admit(struct screen *screen, struct kiln_tuning *tuning, const char *origin)
 {
     const struct declared *declared = kiln_map_get(&screen->variants, tuning->variant);
-    if (tuning->proof != KILN_PROOF_NONE || !declared)
+    if (tuning->proof != KILN_PROOF_NONE || kiln_tuning_has_macros(tuning) || !declared)
         return true;
     const char *use =
         group_use_of(&screen->uses, declared->program, declared->variant, tuning->kernel);

@@ -16,14 +16,16 @@ const char *group_use_of(struct group_uses *uses, const struct program *program,
 void group_uses_release(struct group_uses *uses);
 
 struct screen {
-    struct kiln_map variants;
+    struct kiln_map variants, families;
     struct group_uses uses;
 };
 
 struct screen screen_open(const struct library *library);
 void screen_close(struct screen *screen);
 
-bool screen_has_variant(const struct screen *screen, struct kiln_key variant);
+/* Whether the tuning is for one of the library's variants, or is a member of one of its families.
+ */
+bool screen_knows(const struct screen *screen, const struct kiln_tuning *tuning);
 
 /*
  * Gives a size that has no proof one, if its kernel cannot tell its group. Otherwise returns false,

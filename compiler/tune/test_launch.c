@@ -4,34 +4,45 @@
 #include "runtime/clock.h"
 #include "runtime/tune/tuner.h"
 
+kiln_status create_launched_kernel(cl_kernel *out, cl_program program,
+                                   const struct kiln_launch *launch, kiln_error **error)
+{
+    cl_int code;
+    *out = kiln_loader.clCreateKernel(program, launch->kernel, &code);
+    if (code == CL_INVALID_KERNEL_NAME)
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "the variant has no such kernel");
+    cl_uint count = 0;
+    if (code == CL_SUCCESS)
+        code = kiln_loader.clGetKernelInfo(*out, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    if (code == CL_SUCCESS && launch->arguments.count != count)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "the kernel takes %u arguments, and its `args` give %zu", count,
+                         launch->arguments.count);
+    return kiln_check(code, "clCreateKernel", error);
+}
+
 /*
  * Always from source: a finished PoCL binary has specialised code only for the sizes baked into it,
  * so every other candidate would be timed on generic code that it will never run.
  */
 static kiln_status build_kernel(cl_kernel *out, const struct session *session, const char *source,
-                                const char *options, const char *name, kiln_error **error)
+                                const char *options, const struct kiln_launch *launch,
+                                kiln_error **error)
 {
     cl_program program;
-    const kiln_status status = kiln_build_source(&program, &kiln_loader, session->context,
-                                                 session->device.id, source, options, "it", error);
+    kiln_status status = kiln_build_source(&program, &kiln_loader, session->context,
+                                           session->device.id, source, options, "it", error);
     if (status != KILN_OK)
         return status;
-    cl_int code;
-    *out = kiln_loader.clCreateKernel(program, name, &code);
+    status = create_launched_kernel(out, program, launch, error);
     kiln_loader.clReleaseProgram(program);
-    if (code == CL_INVALID_KERNEL_NAME)
-        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "the variant has no such kernel");
-    return kiln_check(code, "clCreateKernel", error);
+    return status;
 }
 
 static kiln_status bind_test_data(struct test_launch *test, const struct session *session,
                                   struct kiln_arguments arguments, kiln_error **error)
 {
     struct kiln_trial *trial = &test->trial;
-    if (arguments.count != test->profile.argument_count)
-        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
-                         "the kernel takes %u arguments, and its `args` give %zu",
-                         test->profile.argument_count, arguments.count);
     cl_int code;
     if (!(trial->queue =
               kiln_loader.clCreateCommandQueue(session->context, session->device.id, 0, &code)))
@@ -57,7 +68,7 @@ kiln_status test_launch_open(struct test_launch *out, const struct session *sess
                                                 kiln_size_of_range(&launch->local)}},
                              .offset = kiln_size_of_range(&launch->offset)};
     cl_kernel *kernel = &out->trial.kernel;
-    kiln_status status = build_kernel(kernel, session, source, options, launch->kernel, error);
+    kiln_status status = build_kernel(kernel, session, source, options, launch, error);
     if (status == KILN_OK)
         status = kiln_profile_read(&out->profile, *kernel, session->device.id, arena, error);
     return status == KILN_OK ? bind_test_data(out, session, launch->arguments, error) : status;
@@ -85,19 +96,16 @@ bool launch_has_untyped_buffer(const struct kiln_launch *launch)
     return false;
 }
 
-/* A pointer to anything but scalars or vectors, such as a struct, keeps its zeros. */
-static kiln_status fill_untyped_buffers(struct test_launch *test, struct kiln_arena *arena,
-                                        kiln_error **error)
+void guess_buffer_types(struct kiln_arguments arguments, cl_kernel kernel, struct kiln_arena *arena)
 {
-    for (cl_uint i = 0; i < test->data.arguments.count; i++) {
-        struct kiln_argument *argument = &test->data.arguments.items[i];
-        const struct kiln_subject subject = {.kernel = test->trial.kernel, .argument = &i};
+    for (cl_uint i = 0; i < arguments.count; i++) {
+        struct kiln_argument *argument = &arguments.items[i];
+        const struct kiln_subject subject = {.kernel = kernel, .argument = &i};
         const char *name;
         if (is_untyped_buffer(argument) &&
             !kiln_info_text(&name, &kiln_loader, subject, CL_KERNEL_ARG_TYPE_NAME, arena))
             argument->type = FORMAT(arena, "%.*s", (int)strcspn(name, "123468 *"), name);
     }
-    return kiln_check(launch_data_reset(&test->data), "filling its buffers", error);
 }
 
 static kiln_status find_size(struct finding *out, const struct test_launch *test,
@@ -132,8 +140,10 @@ void serve_tune(struct reply *reply, const struct session *session, const struct
         test_launch_open(&test, session, source, options, request->launches.items, arena, &error);
     reply->compile_error = status == KILN_ERROR_BUILD;
     reply->finding.fixed = !kiln_profile_is_tunable(&test.profile);
-    if (status == KILN_OK && request->guess)
-        status = fill_untyped_buffers(&test, arena, &error);
+    if (status == KILN_OK && request->guess) {
+        guess_buffer_types(test.data.arguments, test.trial.kernel, arena);
+        status = kiln_check(launch_data_reset(&test.data), "filling its buffers", &error);
+    }
     if (status == KILN_OK && !reply->finding.fixed)
         status = find_size(&reply->finding, &test, request, &error);
     if (status != KILN_OK) {

@@ -20,7 +20,15 @@ kiln_status test_launch_open(struct test_launch *out, const struct session *sess
                              kiln_error **error);
 void test_launch_close(struct test_launch *test);
 
+/* Refuses a kernel that the launch's arguments do not fit. Release `*out` after a failure too. */
+kiln_status create_launched_kernel(cl_kernel *out, cl_program program,
+                                   const struct kiln_launch *launch, kiln_error **error);
+
 bool launch_has_untyped_buffer(const struct kiln_launch *launch);
+
+/* Gives buffers of zeros the kernel's types. A pointer to a struct, say, keeps its zeros. */
+void guess_buffer_types(struct kiln_arguments arguments, cl_kernel kernel,
+                        struct kiln_arena *arena);
 
 /*
  * Inside a worker: tunes the request's launch. With `guess`, a buffer of zeros holds test data

@@ -27,6 +27,8 @@ static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(14, U32, T, tuning_level, NULL), //
                    KILN_FIELD(15, TEXT, T, libkiln, NULL),     //
                    KILN_FIELD(16, BOOL, T, after_boot, NULL),  //
+                   KILN_FIELD(30, RECORDS, T, candidates, &kiln_variant_schema),
+                   KILN_FIELD(31, TEXT, T, tolerance, NULL), //
                    KILN_FIELD(40, BOOL, T, list_files, NULL));
 #undef T
 
@@ -63,7 +65,8 @@ static KILN_SCHEMA(finding_schema, T,                         //
                    KILN_FIELD(4, U64, T, tuned_time, NULL),   //
                    KILN_FIELD(5, U64, T, search_time, NULL),  //
                    KILN_FIELD(6, TEXT, T, doubt, NULL),       //
-                   KILN_FIELD(7, BOOL, T, confirmed, NULL));
+                   KILN_FIELD(7, BOOL, T, confirmed, NULL),   //
+                   KILN_FIELD(8, U32, T, winner, NULL));
 #undef T
 
 #define T struct reply

@@ -11,6 +11,7 @@ enum request_kind {
     REQUEST_COMPILE,     /* build `unit`, and finish its binary */
     REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
     REQUEST_TUNE,        /* find the best local size for the first launch of `unit` */
+    REQUEST_COMPARE,     /* check or time `candidates` for the tuned macros of `unit` */
     REQUEST_DRIVER_CODE, /* give, as `binary`, what the driver compiled for its first context */
     REQUEST_MEASURE      /* time the start-up of the library in `bundle` */
 };
@@ -27,6 +28,11 @@ enum method {
     METHOD_BINARIES, /* those of the bundle `binaries`, read beforehand */
     METHOD_KILN,     /* libkiln, on the bundle `binaries` */
     METHOD_PRELOAD
+};
+
+struct variants {
+    struct kiln_variant *items;
+    size_t count;
 };
 
 struct request {
@@ -49,6 +55,8 @@ struct request {
     bool guess;          /* the arguments that are not described; else `launches` may have them */
 
     uint32_t tuning_level; /* a second launch, if any, has a local size to check first */
+    struct variants candidates;
+    const char *tolerance;
 };
 
 struct device {
@@ -84,6 +92,7 @@ struct finding {
     struct kiln_range local;
     const char *doubt; /* as in struct kiln_choice, or "" */
     bool confirmed;
+    uint32_t winner; /* among the candidates */
     uint64_t default_time, tuned_time, search_time;
 };
 

@@ -11,23 +11,35 @@
 #define BLANKS " \t\r"
 #define DRIVER "driver"
 #define LEGEND "# kernel variant global local level default-ns tuned-ns note"
+#define MACROS "macros"
+#define MACROS_LEGEND "# " MACROS " variant winner level default-ns tuned-ns note"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,   /* which added lines of macros; a file without them is written as 1 */
     MAX_NAME_BYTES = 1024 /* of a platform or device, which every result under it is keyed with */
 };
 
-/* The fields of a result's line. */
-enum field {
+/* A result's line starts with the fields of a size or with those of macros, and ends alike. */
+enum size_field {
     FIELD_KERNEL,
     FIELD_VARIANT,
     FIELD_GLOBAL,
     FIELD_LOCAL,
+    SIZE_FIELDS
+};
+
+enum macros_field {
+    FIELD_WINNER = FIELD_VARIANT + 1,
+    MACROS_FIELDS
+};
+
+enum last_field {
     FIELD_LEVEL,
     FIELD_DEFAULT_TIME,
     FIELD_TUNED_TIME,
     FIELD_NOTE,
-    FIELD_COUNT
+    LAST_FIELDS,
+    FIELD_COUNT = SIZE_FIELDS + LAST_FIELDS
 };
 
 /* The anchors of comments, besides the keys of results. */
@@ -50,7 +62,7 @@ const char *kiln_tuning_flaw(const struct kiln_tuning *tuning)
 {
     const struct kiln_size global = kiln_size_of_range(&tuning->global);
     const struct kiln_size local = kiln_size_of_range(&tuning->local);
-    for (size_t d = 0; d < 3; d++)
+    for (size_t d = 0; d < 3 && !kiln_tuning_has_macros(tuning); d++)
         if (!global.at[d] || (tuning->local.dimensions && !local.at[d]))
             return "a size is zero";
     if (!kiln_size_divides(local, global))
@@ -116,11 +128,17 @@ static void print_result(struct kiln_buffer *out, const struct kiln_result *resu
 {
     const struct kiln_tuning *tuning = &result->tuning;
     kiln_comments_print_above(out, comments, result->key);
-    print_quoted(out, tuning->kernel);
-    kiln_buffer_format(
-        out, " %s %s %s %s %" PRIu64 " %" PRIu64 " ", kiln_key_to_text(tuning->variant).text,
-        kiln_range_to_text(&tuning->global).text, kiln_range_to_text(&tuning->local).text,
-        kiln_level_text(result->level), result->default_nanoseconds, result->tuned_nanoseconds);
+    const struct kiln_key_text variant = kiln_key_to_text(tuning->variant);
+    if (kiln_tuning_has_macros(tuning)) {
+        kiln_buffer_format(out, MACROS " %s ", variant.text);
+        print_quoted(out, tuning->macros);
+    } else {
+        print_quoted(out, tuning->kernel);
+        kiln_buffer_format(out, " %s %s %s", variant.text, kiln_range_to_text(&tuning->global).text,
+                           kiln_range_to_text(&tuning->local).text);
+    }
+    kiln_buffer_format(out, " %s %" PRIu64 " %" PRIu64 " ", kiln_level_text(result->level),
+                       result->default_nanoseconds, result->tuned_nanoseconds);
     print_quoted(out, result->note);
     kiln_comments_end_line(out, comments, result->key);
 }
@@ -130,11 +148,14 @@ void kiln_tunings_print(struct kiln_buffer *out, struct kiln_tunings *tunings)
     struct kiln_comments *comments = &tunings->comments;
     if (tunings->count)
         qsort(tunings->items, tunings->count, sizeof *tunings->items, compare_results);
+    bool has_macros = false;
+    for (size_t i = 0; i < tunings->count; i++)
+        has_macros |= kiln_tuning_has_macros(&tunings->items[i]->tuning);
     kiln_comments_rewind(comments);
     kiln_comments_print_above(out, comments, version_anchor);
-    kiln_buffer_format(out, MAGIC " %d", FORMAT_VERSION);
+    kiln_buffer_format(out, MAGIC " %d", has_macros ? FORMAT_VERSION : 1);
     kiln_comments_end_line(out, comments, version_anchor);
-    kiln_buffer_add_text(out, LEGEND "\n");
+    kiln_buffer_add_text(out, has_macros ? MACROS_LEGEND "\n" LEGEND "\n" : LEGEND "\n");
     kiln_comments_print_above(out, comments, preamble_anchor);
     for (size_t i = 0; i < tunings->count; i++) {
         const struct kiln_result *result = tunings->items[i];
@@ -209,7 +230,7 @@ static bool keep_comment(const struct parser *parser)
     char *comment = parser->comment;
     for (size_t length = strlen(comment); length && strchr(BLANKS, comment[length - 1]); length--)
         comment[length - 1] = 0;
-    return !*comment || !strcmp(comment, LEGEND) ||
+    return !*comment || !strcmp(comment, LEGEND) || !strcmp(comment, MACROS_LEGEND) ||
            kiln_comments_add(&parser->tunings->comments, comment, parser->count > 0);
 }
 
@@ -265,35 +286,58 @@ static kiln_status parse_version(struct parser *parser)
     return anchor_comments(parser, version_anchor);
 }
 
+/* These return what is wrong with the fields, or NULL. */
+static const char *parse_sizes(struct kiln_tuning *tuning, const char *const *fields)
+{
+    struct kiln_size global, local = {{0}};
+    if (!parse_size(&global, fields[FIELD_GLOBAL]))
+        return "the global size is not like 640 or 640x480 or 640x480x3";
+    if (strcmp(fields[FIELD_LOCAL], DRIVER) && !parse_size(&local, fields[FIELD_LOCAL]))
+        return "the local size is not like 16x4, or the word " DRIVER;
+    if (!kiln_size_divides(local, global))
+        return "the local size does not divide the global size";
+    tuning->kernel = fields[FIELD_KERNEL];
+    tuning->global = kiln_size_to_range(global, kiln_size_dimensions(global));
+    tuning->local = kiln_size_to_range(local, kiln_size_dimensions(global));
+    return NULL;
+}
+
+static const char *parse_macros(struct kiln_tuning *tuning, const char *const *fields)
+{
+    tuning->kernel = "";
+    tuning->macros = fields[FIELD_WINNER];
+    return strncmp(tuning->macros, "-D", 2) ? "the winner is not like \"-DA=1 -DB=2\"" : NULL;
+}
+
+static const char *parse_last_fields(struct kiln_result *result, const char *const *fields)
+{
+    if (!kiln_level_from_text(&result->level, fields[FIELD_LEVEL]))
+        return "the level is not none, rapid, normal or exhaustive";
+    if (!parse_number(&result->default_nanoseconds, fields[FIELD_DEFAULT_TIME]) ||
+        !parse_number(&result->tuned_nanoseconds, fields[FIELD_TUNED_TIME]))
+        return "a time is not a whole number of nanoseconds";
+    result->note = fields[FIELD_NOTE];
+    return NULL;
+}
+
 static kiln_status parse_result(const struct parser *parser)
 {
     const char *const *fields = parser->fields;
-    if (parser->count != FIELD_COUNT)
-        return damaged(parser, "expected a device, or the 8 fields of a result: mend or delete "
-                               "the line");
+    const bool macros = parser->count == MACROS_FIELDS + LAST_FIELDS && !strcmp(fields[0], MACROS);
+    if (!macros && parser->count != FIELD_COUNT)
+        return damaged(
+            parser, "expected a device, or the 8 fields of a result (7 for macros): mend or delete "
+                    "the line");
     if (!parser->device_name)
         return damaged(parser, "a result needs a device line before it");
-    struct kiln_result result = {.tuning = {.platform_name = parser->platform_name,
-                                            .device_name = parser->device_name,
-                                            .kernel = fields[FIELD_KERNEL]},
-                                 .note = fields[FIELD_NOTE]};
-    struct kiln_size global, local = {{0}};
+    struct kiln_result result = {
+        .tuning = {.platform_name = parser->platform_name, .device_name = parser->device_name}};
     if (strlen(fields[FIELD_VARIANT]) != 32 ||
         !kiln_key_from_text(&result.tuning.variant, fields[FIELD_VARIANT]))
         return damaged(parser, "the variant is not 32 lower-case hex digits");
-    if (!parse_size(&global, fields[FIELD_GLOBAL]))
-        return damaged(parser, "the global size is not like 640 or 640x480 or 640x480x3");
-    if (strcmp(fields[FIELD_LOCAL], DRIVER) && !parse_size(&local, fields[FIELD_LOCAL]))
-        return damaged(parser, "the local size is not like 16x4, or the word " DRIVER);
-    if (!kiln_size_divides(local, global))
-        return damaged(parser, "the local size does not divide the global size");
-    if (!kiln_level_from_text(&result.level, fields[FIELD_LEVEL]))
-        return damaged(parser, "the level is not none, rapid, normal or exhaustive");
-    if (!parse_number(&result.default_nanoseconds, fields[FIELD_DEFAULT_TIME]) ||
-        !parse_number(&result.tuned_nanoseconds, fields[FIELD_TUNED_TIME]))
-        return damaged(parser, "a time is not a whole number of nanoseconds");
-    result.tuning.global = kiln_size_to_range(global, kiln_size_dimensions(global));
-    result.tuning.local = kiln_size_to_range(local, kiln_size_dimensions(global));
+    const char *flaw = (macros ? parse_macros : parse_sizes)(&result.tuning, fields);
+    if (flaw || (flaw = parse_last_fields(&result, fields + parser->count - LAST_FIELDS)))
+        return damaged(parser, flaw);
     if (!kiln_tuning_key(&result.key, &result.tuning) ||
         !kiln_tunings_put(parser->tunings, &result))
         return KILN_FAIL_MEMORY(parser->error);

@@ -42,6 +42,7 @@ bool kiln_tunings_put(struct kiln_tunings *tunings, const struct kiln_result *re
     if (!keep_text(&copy.tuning.platform_name, like->tuning.platform_name, arena) ||
         !keep_text(&copy.tuning.device_name, like->tuning.device_name, arena) ||
         !keep_text(&copy.tuning.kernel, like->tuning.kernel, arena) ||
+        (copy.tuning.macros && !keep_text(&copy.tuning.macros, like->tuning.macros, arena)) ||
         !keep_text(&copy.note, like->note, arena))
         return false;
     if (!slot) {

@@ -87,7 +87,7 @@ static void ask(const struct kiln_resolver *resolver, const char *options, struc
 {
     static const struct kiln_device device = {
         .target = {"Fake", "", "", "", "", "", "", "", "cl_a cl_b", {0}}};
-    const struct kiln_catalog catalog = {resolver, NULL, arena};
+    const struct kiln_catalog catalog = {resolver, .arena = arena};
     const char *program, *kernel, *detail;
     struct kiln_wanted wanted;
     if (kiln_catalog_kernel(&program, &kernel, &catalog, "sum", NULL) != KILN_OK ||

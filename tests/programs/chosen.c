@@ -3,6 +3,9 @@
  *
  * Creates a kernel through libkiln, and prints on one line what tuning chose for it:
  *   size=GLOBAL  its tuned local size, or "none"
+ *   macro=NAME   the value of a macro, or "none"
+ *   launch=N     a declared launch in one dimension, as GLOBAL/LOCAL, or "none"
+ *   origin       "bundle", "cache" or "source"
  */
 #include "tests/support/probe.h"
 
@@ -25,8 +28,40 @@ static kiln_status print_size(size_t global)
     return status;
 }
 
+static kiln_status print_macro(const char *name)
+{
+    char *value;
+    const kiln_status status = kiln_get_macro(&value, runtime, kernel, name, NULL);
+    fputs(value ? value : "", stdout);
+    kiln_free(value);
+    return status;
+}
+
+static kiln_status print_launch(size_t index)
+{
+    kiln_launch_sizes sizes;
+    const kiln_status status = kiln_get_launch(&sizes, runtime, kernel, index, NULL);
+    if (status == KILN_OK)
+        printf("%zu/%zu", sizes.global[0], sizes.local[0]);
+    return status;
+}
+
+static kiln_status print_origin(void)
+{
+    kiln_stats stats = KILN_STATS_INIT;
+    const kiln_status status = kiln_get_stats(&stats, runtime, NULL);
+    fputs(stats.from_bundle ? "bundle" : stats.from_cache ? "cache" : "source", stdout);
+    return status;
+}
+
 static kiln_status answer(const char *question)
 {
+    if (!strncmp(question, "macro=", 6))
+        return print_macro(question + 6);
+    if (!strncmp(question, "launch=", 7))
+        return print_launch(strtoul(question + 7, NULL, 10));
+    if (!strcmp(question, "origin"))
+        return print_origin();
     if (!strncmp(question, "size=", 5))
         return print_size(strtoul(question + 5, NULL, 10));
     return KILN_ERROR_ARGUMENT;

@@ -67,6 +67,18 @@ Test(tuning_file, loads_however_it_was_saved)
     cr_assert_str_eq(reprint(""), reprint("kiln-tuning 1"));
 }
 
+#define WINNER "macros " KEY " \"-DA=1 -DB=2\" normal 9 5 \"a.cl\"\n"
+
+Test(tuning_file, only_macros_make_it_version_2)
+{
+    const char *clean =
+        "kiln-tuning 2\n# macros variant winner level default-ns tuned-ns note\n" LEGEND
+        "\n" DEVICE WINNER ADD;
+    cr_assert_str_eq(reprint(HEAD DEVICE ADD WINNER), clean);
+    cr_assert_str_eq(reprint(clean), clean);
+    cr_assert_str_eq(reprint("kiln-tuning 2\n" DEVICE ADD), HEAD DEVICE ADD);
+}
+
 #define BESIDE(line, comment) "\"" line "\" " KEY " 8 8 rapid 1 1 \"\" # " comment "\n"
 
 Test(tuning_file, comments_stay_with_their_lines)
@@ -98,6 +110,7 @@ Test(tuning_file, damage_names_its_line)
         {HEAD DEVICE "k " KEY " 18446744073709551617 1 rapid 1 1 n", "t:5: the global size"},
         {HEAD DEVICE "k " KEY " 8 -8 rapid 1 1 n", "t:5: the local size is"},
         {HEAD DEVICE "k " KEY " 8 4x2 rapid 1 1 n", "t:5: the local size does not divide"},
+        {HEAD DEVICE "macros " KEY " \"\" rapid 1 1 n", "t:5: the winner"},
         {HEAD DEVICE "k " KEY " 8 8 quick 1 1 n", "t:5: the level"},
         {HEAD DEVICE "k " KEY " 8 8 rapid 1.5 1 n", "t:5: a time"}};
     for (size_t i = 0; i < KILN_COUNT(cases); i++) {
@@ -105,7 +118,7 @@ Test(tuning_file, damage_names_its_line)
         cr_expect(!strncmp(message, cases[i][1], strlen(cases[i][1])), "case %zu: %s", i, message);
     }
     cr_assert(strstr(reprint_bytes("\xff\xfek\0i\0", 6, KILN_ERROR_FORMAT), "UTF-16"));
-    cr_assert(strstr(reprint_bytes("kiln-tuning 2", 13, KILN_ERROR_VERSION), "newer Kiln"));
+    cr_assert(strstr(reprint_bytes("kiln-tuning 3", 13, KILN_ERROR_VERSION), "newer Kiln"));
 }
 
 Test(tuning_file, whatever_loads_is_written_back_to_load_the_same)

@@ -118,7 +118,8 @@ kiln_status kiln_prepare_driver_memory(const void *bundle, size_t size, kiln_err
  *
  * `kernel_name` is `kernel`, or `program:kernel` where programs share the name. `variant_options`
  * is the variant's own part of the build options, or NULL: the manifest's and the program's options
- * are added. With no usable binary the kernel is built from the bundled source.
+ * are added. So are this device's values of the program's tuned macros, unless the options define
+ * one of those. With no usable binary the kernel is built from the bundled source.
  *
  * Errors: KILN_ERROR_NOT_FOUND, KILN_ERROR_AMBIGUOUS, KILN_ERROR_VARIANT, KILN_ERROR_BUILD,
  * KILN_ERROR_MISS, KILN_ERROR_LIMIT; KILN_ERROR_FORMAT or KILN_ERROR_IO when the name or the
@@ -164,6 +165,31 @@ kiln_status kiln_preload(kiln_runtime *runtime, const kiln_kernel_spec *kernels,
  */
 kiln_status kiln_get_tuned_size(size_t *local, kiln_runtime *runtime, cl_kernel kernel,
                                 cl_uint dimensions, const size_t *global, kiln_error **error);
+
+/*
+ * The value that a kernel of this runtime was built with for a macro, such as a tuned one, as its
+ * -D gave it. The caller passes it to kiln_free().
+ *
+ * Errors: KILN_ERROR_NOT_FOUND if no -D did.
+ */
+kiln_status kiln_get_macro(char **out, kiln_runtime *runtime, cl_kernel kernel, const char *name,
+                           kiln_error **error);
+
+/* For clEnqueueNDRangeKernel(). A `local` of zeros means "pass NULL". This struct never grows. */
+typedef struct kiln_launch_sizes {
+    cl_uint dimensions;
+    size_t offset[3], global[3], local[3];
+} kiln_launch_sizes;
+
+/*
+ * The sizes of a launch that the manifest declares for a kernel of this runtime, as they come out
+ * with its macros. `index` counts that kernel's launches from 0, the program's before the
+ * variant's.
+ *
+ * Errors: KILN_ERROR_NOT_FOUND if there are not that many.
+ */
+kiln_status kiln_get_launch(kiln_launch_sizes *sizes, kiln_runtime *runtime, cl_kernel kernel,
+                            size_t index, kiln_error **error);
 
 /* What is known of an argument's type: each text is "" where nothing is. This struct never grows.
  */

@@ -1,0 +1,121 @@
+#include "compiler/library/families.h"
+
+#include "runtime/winner.h"
+
+const char *options_with(const char *options, const char *candidate, struct kiln_arena *arena)
+{
+    return FORMAT(arena, "%s%s%s", options, *options ? " " : "", candidate);
+}
+
+/* The variant's options were parsed when it was added, so in these two only memory can fail. */
+static const char *without_tuned_macros(const struct program *program, const char *options,
+                                        struct kiln_arena *arena)
+{
+    struct kiln_build_options own;
+    must_succeed(kiln_options_parse(&own, options, arena, NULL) == KILN_OK);
+    struct kiln_texts kept = {0};
+    for (char *rest = FORMAT(arena, "%s", own.normal); rest;) {
+        const char *word = strsep(&rest, " ");
+        if (strncmp(word, "-D", 2) ||
+            !kiln_candidate_sets(program->record.candidates.items[0], word + 2))
+            PUSH(arena, kept, word);
+    }
+    return texts_join(&kept, " ", arena);
+}
+
+/* Options past their limit give a key that no variant has. */
+static struct kiln_key key_with(const struct program *program, const char *options)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_unit unit;
+    const char *unkeyable = NULL;
+    const kiln_status status =
+        kiln_unit_of_variant(&unit, &unkeyable, &program->record, options, &arena, NULL);
+    must_succeed(status != KILN_ERROR_MEMORY);
+    const struct kiln_key key = status == KILN_OK ? kiln_unit_key(&unit) : (struct kiln_key){{0}};
+    kiln_arena_release(&arena);
+    return key;
+}
+
+/* Without its default, a family has no members. */
+static void find_members(struct family *family, const struct library *library,
+                         struct kiln_arena *arena)
+{
+    const struct program *program = family->program;
+    KILN_EACH (const char *, macros, program->record.candidates) {
+        const struct kiln_key key =
+            key_with(program, options_with(family->options, *macros, arena));
+        const size_t *position =
+            kiln_map_get(&library->declared, kiln_declared_key(program->record.name, key));
+        if (position)
+            PUSH(arena, family->members,
+                 (struct member){*macros, &program->variants.items[*position]});
+        if (!family->members.count)
+            return;
+    }
+}
+
+static void add_families(struct families *families, const struct library *library,
+                         const struct program *program, struct kiln_arena *arena)
+{
+    struct kiln_map seen = {0};
+    KILN_EACH (const struct kiln_variant, variant, program->variants) {
+        struct family family = {program,
+                                .options = without_tuned_macros(program, variant->options, arena)};
+        family.key = key_with(program, family.options);
+        if (set_add(&seen, family.key))
+            find_members(&family, library, arena);
+        if (family.members.count > 1)
+            PUSH(arena, *families, family);
+    }
+    kiln_map_release(&seen);
+}
+
+struct families families_of(const struct library *library, struct kiln_arena *arena)
+{
+    struct families families = {0};
+    KILN_EACH (struct program *, program, library->programs)
+        if ((*program)->record.candidates.count)
+            add_families(&families, library, *program, arena);
+    return families;
+}
+
+const struct member *family_member(const struct family *family, const char *macros)
+{
+    KILN_EACH (const struct member, member, family->members)
+        if (!strcmp(member->macros, macros))
+            return member;
+    return NULL;
+}
+
+struct kiln_tuning family_tuning(const struct family *family, const struct kiln_target *target)
+{
+    return (struct kiln_tuning){target->platform_name, target->device_name, family->key,
+                                .kernel = ""};
+}
+
+const char *family_label(const struct family *family, struct kiln_arena *arena)
+{
+    return variant_label(
+        &(struct kiln_variant){family->program->record.name, .options = family->options}, arena);
+}
+
+struct kiln_map families_served(const struct library *library, const struct kiln_target *target)
+{
+    struct kiln_map winners = {0}, served = {0};
+    KILN_EACH (struct kiln_tuning, tuning, library->tunings)
+        if (kiln_tuning_has_macros(tuning) &&
+            !strcmp(tuning->platform_name, target->platform_name) &&
+            !strcmp(tuning->device_name, target->device_name))
+            must_succeed(kiln_map_put(&winners, tuning->variant, tuning));
+    struct kiln_arena arena = {0};
+    const struct families families = families_of(library, &arena);
+    KILN_EACH (const struct family, family, families) {
+        const struct kiln_tuning *tuning = kiln_map_get(&winners, family->key);
+        const struct member *winner = tuning ? family_member(family, tuning->macros) : NULL;
+        set_add(&served, (winner ? winner : family->members.items)->variant->key);
+    }
+    kiln_arena_release(&arena);
+    kiln_map_release(&winners);
+    return served;
+}

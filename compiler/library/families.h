@@ -1,0 +1,52 @@
+/* A family: the variants of a program that differ only in its tuned macros. A device gets one. */
+#ifndef KILN_COMPILER_LIBRARY_FAMILIES_H
+#define KILN_COMPILER_LIBRARY_FAMILIES_H
+
+#include "compiler/library/library.h"
+
+struct member {
+    const char *macros; /* one of the program's candidates */
+    const struct kiln_variant *variant;
+};
+
+struct family {
+    const struct program *program;
+    const char *options; /* what a request gives: the members' own, without the tuned macros */
+    struct kiln_key key; /* of a variant with just those */
+    struct {
+        struct member *items; /* the default first */
+        size_t count;
+    } members;
+};
+
+struct families {
+    struct family *items;
+    size_t count;
+};
+
+/* Those of two members or more, in the library's order. They point into the library. */
+struct families families_of(const struct library *library, struct kiln_arena *arena);
+
+/* NULL if no member has these macros. */
+const struct member *family_member(const struct family *family, const char *macros);
+
+/* The family's tuning on a target, without its `macros`. */
+struct kiln_tuning family_tuning(const struct family *family, const struct kiln_target *target);
+
+/* `gemm.cl [-DT=float]`, for messages. */
+const char *family_label(const struct family *family, struct kiln_arena *arena);
+
+/* The set of the keys of the variants that the library's tunings serve a target. Release it. */
+struct kiln_map families_served(const struct library *library, const struct kiln_target *target);
+
+/* Whether only being a candidate declares the variant, and another is served. */
+static inline bool variant_has_lost(const struct kiln_variant *variant,
+                                    const struct kiln_map *served)
+{
+    return variant->candidate && !kiln_map_get(served, variant->key);
+}
+
+/* A variant's own options with a candidate after them. */
+const char *options_with(const char *options, const char *candidate, struct kiln_arena *arena);
+
+#endif
