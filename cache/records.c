@@ -13,8 +13,17 @@ KILN_SCHEMA(kiln_target_schema, T, //
             KILN_FIELD(7, TEXT, T, address_bits, NULL), //
             KILN_FIELD(8, TEXT, T, c_version, NULL),    //
             KILN_FIELD(9, TEXT, T, extensions, NULL),   //
-            KILN_FIELD(10, TEXTS, T, environment, NULL));
+            KILN_FIELD(10, TEXTS, T, environment, NULL),
+            KILN_FIELD(11, TEXT, T, architecture, NULL));
 #undef T
+
+bool kiln_target_key(struct kiln_key *out, const struct kiln_target *target)
+{
+    struct kiln_target keyed = *target;
+    if (kiln_target_is_family(target))
+        keyed.device_name = NULL;
+    return kiln_fields_key(out, &kiln_target_schema, &keyed);
+}
 
 #define T struct kiln_source_file
 static KILN_SCHEMA(source_file_schema, T,              //

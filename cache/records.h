@@ -6,7 +6,10 @@
 
 /* ---- Targets ---------------------------------------------------------------------------------*/
 
-/* A device with its driver, as far as they decide the binary. Its key is the key of its fields. */
+/*
+ * A device with its driver, as far as they decide the binary; or a family of devices, with only the
+ * fields that they share, and with the name that it was built under as its `device_name`.
+ */
 struct kiln_target {
     const char *platform_name;
     const char *platform_version;
@@ -18,7 +21,16 @@ struct kiln_target {
     const char *c_version;
     const char *extensions;
     struct kiln_texts environment; /* NAME=value, sorted */
+    const char *architecture;      /* of a family; else NULL or "" */
 };
+
+static inline bool kiln_target_is_family(const struct kiln_target *target)
+{
+    return target->architecture && *target->architecture;
+}
+
+/* The key of its fields, less a family's name. Returns false when memory runs out. */
+bool kiln_target_key(struct kiln_key *out, const struct kiln_target *target);
 
 /* ---- The library -----------------------------------------------------------------------------*/
 

@@ -19,6 +19,7 @@
     X(clCreateBuffer)                           \
     X(clCreateCommandQueue)                     \
     X(clCreateContext)                          \
+    X(clCreateContextFromType)                  \
     X(clCreateKernel)                           \
     X(clCreateKernelsInProgram)                 \
     X(clCreateProgramWithBinary)                \

@@ -11,6 +11,6 @@ kiln_reason kiln_explain_miss(const char **detail, const struct kiln_resolver *r
 
 /* Finds the bundled target most like this one. Returns false if no bundle has any. */
 bool kiln_nearest_target(struct kiln_target *out, const struct kiln_resolver *resolver,
-                         const struct kiln_target *here, struct kiln_arena *arena);
+                         const struct kiln_device *here, struct kiln_arena *arena);
 
 #endif

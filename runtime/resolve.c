@@ -1,6 +1,7 @@
 #include "runtime/resolve.h"
 
 #include "cache/fail.h"
+#include "runtime/family.h"
 #include "runtime/learned.h"
 #include "runtime/machine.h"
 #include "runtime/miss.h"
@@ -69,25 +70,58 @@ static kiln_status check_entry(const struct search *search, const struct kiln_bu
                              : status;
 }
 
+/* One bundle, and the entry to look for in it. */
+struct place {
+    const struct kiln_bundle *bundle; /* NULL if there is nothing to look in */
+    struct kiln_key key;
+};
+
+static size_t place_count(const struct kiln_resolver *resolver)
+{
+    return bundle_count(resolver) + KILN_FAMILY_RANKS * resolver->bundle_count;
+}
+
+/* Families come after every place that may have a build for the very device. */
+static kiln_status family_place(struct place *out, const struct search *search,
+                                const struct kiln_hit *hit, size_t position)
+{
+    const size_t named = search->resolver->bundle_count;
+    struct kiln_family family;
+    const kiln_status status =
+        kiln_family_of(&family, hit->device, (unsigned)(position / named), search->arena);
+    if (status == KILN_OK)
+        *out = (struct place){search->resolver->bundles[position % named],
+                              kiln_entry_key(search->question->variant, family.key)};
+    return status;
+}
+
 /* Changes the hit's binary only if the next place has a sound one. */
 static kiln_status read_next_place(const struct search *search, struct kiln_hit *hit,
                                    kiln_error **error)
 {
     const size_t position = hit->tried / KILN_COUNT(sections);
+    const size_t exact_places = bundle_count(search->resolver);
     const enum kiln_section section = sections[hit->tried++ % KILN_COUNT(sections)];
-    kiln_status status =
-        section == sections[0] ? fetch_place(search, hit, position, error) : KILN_OK;
-    const struct kiln_bundle *bundle = bundle_at(search->resolver, hit, position);
-    if (status != KILN_OK || !bundle)
+    struct place place = {NULL, hit->entry_key};
+    kiln_status status = KILN_OK;
+    if (position >= exact_places) {
+        status = family_place(&place, search, hit, position - exact_places);
+    } else {
+        if (section == sections[0])
+            status = fetch_place(search, hit, position, error);
+        place.bundle = bundle_at(search->resolver, hit, position);
+    }
+    if (status != KILN_OK || !place.bundle)
         return status == KILN_OK ? KILN_ERROR_NOT_FOUND : status;
 
     struct kiln_bytes binary;
-    status = kiln_bundle_get(&binary, bundle, section, hit->entry_key, search->arena, error);
+    status = kiln_bundle_get(&binary, place.bundle, section, place.key, search->arena, error);
     if (status == KILN_OK)
-        status =
-            binary.size ? check_entry(search, bundle, hit->entry_key, error) : KILN_ERROR_NOT_FOUND;
+        status = binary.size ? check_entry(search, place.bundle, place.key, error)
+                             : KILN_ERROR_NOT_FOUND;
     if (status == KILN_OK) {
-        hit->bundle = bundle;
+        hit->bundle = place.bundle;
+        hit->entry_key = place.key;
         hit->binary = binary;
     }
     return status;
@@ -102,7 +136,7 @@ static void set_miss(struct kiln_verdict *verdict, kiln_reason reason, const cha
 /* Moves one device on to its next sound binary. KILN_ERROR_NOT_FOUND when there are no more. */
 static kiln_status next_binary(const struct search *search, struct kiln_hit *hit)
 {
-    while (hit->tried < KILN_COUNT(sections) * bundle_count(search->resolver)) {
+    while (hit->tried < KILN_COUNT(sections) * place_count(search->resolver)) {
         kiln_error *error = NULL;
         const kiln_status status = read_next_place(search, hit, &error);
         if (status != KILN_OK && status != KILN_ERROR_NOT_FOUND && !search->verdict->reason)

@@ -10,7 +10,7 @@
 /* One device's binary. Starts zeroed but for `device`; resolving again goes on to the next one. */
 struct kiln_hit {
     const struct kiln_device *device;
-    struct kiln_key entry_key;
+    struct kiln_key entry_key; /* the device's own, or on a hit its family's */
     const struct kiln_bundle *bundle;
     struct kiln_bytes binary;          /* in the arena of the call that found it */
     const struct kiln_bundle *cached;  /* the local cache's entry, once it has been read */
@@ -51,8 +51,9 @@ struct kiln_verdict {
 };
 
 /*
- * Searches the named bundles, then the machine's builds, then the local cache. Fails only with
- * KILN_ERROR_MEMORY, and sets no error.
+ * Searches the named bundles, then the machine's builds, then the local cache, for the device's own
+ * target; then the named bundles for each of its families. Fails only with KILN_ERROR_MEMORY, and
+ * sets no error.
  */
 kiln_status kiln_resolve(struct kiln_verdict *out, const struct kiln_resolver *resolver,
                          const struct kiln_question *question, struct kiln_arena *arena);

@@ -1,6 +1,7 @@
 #include "runtime/target.h"
 
 #include "cache/fail.h"
+#include "runtime/drivers/families.h"
 #include "runtime/drivers/traits.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@ static const struct {
     const char *name;
     cl_uint query;
     size_t offset;
-} fields[KILN_TARGET_FIELDS - 1] = {
+} fields[KILN_TARGET_FIELDS - 2] = {
     {"platform name", CL_PLATFORM_NAME, offsetof(struct kiln_target, platform_name)},
     {"platform version", CL_PLATFORM_VERSION, offsetof(struct kiln_target, platform_version)},
     {"device vendor", CL_DEVICE_VENDOR, offsetof(struct kiln_target, device_vendor)},
@@ -67,9 +68,10 @@ kiln_status kiln_device_describe(struct kiln_device *out, const cl_icd_dispatch 
     if (code != CL_SUCCESS)
         return KILN_FAIL_OPENCL(error, code, "clGetDeviceInfo");
 
-    const char *const *variables = kiln_traits_of(&out->target)->code_variables;
-    if (!read_environment(&out->target.environment, variables, arena) ||
-        !kiln_fields_key(&out->key, &kiln_target_schema, &out->target))
+    const struct kiln_traits *traits = kiln_traits_of(&out->target);
+    if (!read_environment(&out->target.environment, traits->code_variables, arena) ||
+        !kiln_target_key(&out->key, &out->target) ||
+        (traits->family && !(out->architecture = traits->family->architecture(out, cl, arena))))
         return KILN_FAIL_MEMORY(error);
     return KILN_OK;
 }
@@ -81,6 +83,9 @@ struct kiln_target_field kiln_target_field(const struct kiln_target *target, uns
         return (struct kiln_target_field){
             fields[index].name,
             *(const char *const *)((const char *)target + fields[index].offset)};
+    if (index > KILN_COUNT(fields))
+        return (struct kiln_target_field){"architecture",
+                                          target->architecture ? target->architecture : ""};
     const char *joined = "";
     KILN_EACH (const char *, variable, target->environment)
         if (joined)

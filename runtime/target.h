@@ -9,14 +9,15 @@ struct kiln_device {
     cl_device_id id;
     struct kiln_target target;
     struct kiln_key key;
+    const char *architecture; /* by its driver's rule for families; NULL or "" if that has none */
 };
 
 kiln_status kiln_device_describe(struct kiln_device *out, const cl_icd_dispatch *cl,
                                  cl_device_id id, struct kiln_arena *arena, kiln_error **error);
 
-/* The text fields, then the environment as one more. */
+/* The text fields, then the environment and a family's architecture. */
 enum {
-    KILN_TARGET_FIELDS = 10
+    KILN_TARGET_FIELDS = 11
 };
 
 struct kiln_target_field {

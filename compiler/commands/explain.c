@@ -146,7 +146,8 @@ static json_t *differences_json(const struct question *question, const struct de
 {
     json_t *list = json_array();
     struct kiln_target nearest;
-    if (!kiln_nearest_target(&nearest, &question->resolver, &device->target, question->arena))
+    const struct kiln_device own = {.target = device->target, .key = device->key};
+    if (!kiln_nearest_target(&nearest, &question->resolver, &own, question->arena))
         return list;
     for (unsigned i = 0; i < KILN_TARGET_FIELDS; i++) {
         const struct kiln_target_field here =

@@ -1,4 +1,5 @@
 #include "runtime/drivers/traits.h"
+#include "runtime/drivers/families.h"
 
 #include "runtime/drivers/pocl.h"
 #include "runtime/drivers/pocl_guard.h"
@@ -19,6 +20,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
                      "POCL_VECTORIZER_PREFER_VECTOR_WIDTH", "POCL_WILOOPS_MAX_UNROLL_COUNT",
                      "POCL_WORK_GROUP_METHOD"),
             .cache_variables = LIST("POCL_CACHE_DIR"),
+            .family = &kiln_pocl_family,
             .dialect = {.splits_at_tabs = true, .splits_at_line_ends = true},
             .quoted_folders_since = 4,
             .rewords_options = true,
@@ -33,6 +35,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
         {
             .platform = "NVIDIA CUDA",
             .cache_variables = LIST("CUDA_CACHE_PATH"),
+            .family = &kiln_nvidia_family,
             .source_name = "<kernel>",
             .context_seconds = 0.3,
             .compiles_beside_kernels = true,
@@ -48,6 +51,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
                 "NEO_InjectApiBuildOptions", "NEO_InjectInternalBuildOptions",
                 "NEO_OCL_InjectApiBuildOptions", "NEO_OCL_InjectInternalBuildOptions"),
             .cache_variables = LIST("NEO_CACHE_DIR", "cl_cache_dir"),
+            .family = &kiln_intel_family,
             .dialect = {.splits_at_tabs = true},
         },
     [KILN_DRIVER_AMD] =
@@ -57,6 +61,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
                                    "AMD_OCL_LINK_OPTIONS", "AMD_OCL_LINK_OPTIONS_APPEND",
                                    "GPU_ENABLE_WAVE32_MODE", "GPU_ENABLE_WGP_MODE"),
             .cache_variables = LIST("AMD_COMGR_CACHE_DIR"),
+            .family = &kiln_amd_family,
         },
     [KILN_DRIVER_RUSTICL] =
         {

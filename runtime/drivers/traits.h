@@ -18,6 +18,7 @@ enum kiln_driver {
 };
 
 struct kiln_creation;
+struct kiln_family_rule;
 
 /* Zero, in every member, is what holds for a driver that Kiln does not know. Lists end with NULL.
  */
@@ -30,6 +31,8 @@ struct kiln_traits {
      */
     const char *const *code_variables;
     const char *const *cache_variables; /* those that move its own cache */
+
+    const struct kiln_family_rule *family; /* which devices share code, if that is known */
 
     struct kiln_dialect dialect;   /* how it reads options: see kiln_dialect_of() */
     unsigned quoted_folders_since; /* the first major version that searches -I"dir" */

@@ -26,7 +26,7 @@ static void choose_binary(struct kiln_built *built, struct kiln_outcome *outcome
                                &outcome->arena) != CL_SUCCESS)
             chosen.size = 0;
     } else if (kiln_bundle_get(&chosen, built->spare_in, KILN_SPARES,
-                               kiln_entry_key(built->variant, built->device.key), &outcome->arena,
+                               kiln_entry_key(built->variant, built->entry.target), &outcome->arena,
                                NULL) != KILN_OK) {
         chosen = built->binary;
     }
