@@ -148,6 +148,7 @@ kiln_status kiln_pocl_binary_read(struct kiln_pocl_binary *out, struct kiln_byte
     out->header = take(&cursor, HEADER_BYTES + (has_variables ? 8 : 0));
     while (out->roots.count < roots && !cursor.status)
         out->roots.items[out->roots.count++] = take_files(&cursor, take_number(&cursor, 8), arena);
+    out->kernel_bytes = cursor.rest;
     while (out->kernels.count < kernels && !cursor.status)
         out->kernels.items[out->kernels.count++] = take_kernel(&cursor, arena);
     return cursor.rest.size ? KILN_ERROR_FORMAT : cursor.status;
@@ -217,16 +218,33 @@ struct kiln_pocl_file *kiln_pocl_root_file(const struct kiln_pocl_binary *binary
     return NULL;
 }
 
+static void name_folder(char out[KILN_POCL_FOLDER_SIZE], struct kiln_bytes nameless)
+{
+    snprintf(out, KILN_POCL_FOLDER_SIZE, FINISHED "%s",
+             kiln_key_to_text(kiln_key_of_bytes(nameless)).text);
+}
+
 struct kiln_bytes kiln_pocl_write_finished(struct kiln_pocl_binary *binary,
                                            struct kiln_arena *arena)
 {
     struct kiln_arena scratch = {0};
     memset(binary->folder, 0, sizeof binary->folder);
     const struct kiln_bytes nameless = kiln_pocl_binary_write(binary, &scratch);
-    snprintf(binary->folder, sizeof binary->folder, FINISHED "%s",
-             kiln_key_to_text(kiln_key_of_bytes(nameless)).text);
+    name_folder(binary->folder, nameless);
     kiln_arena_release(&scratch);
     return nameless.size ? kiln_pocl_binary_write(binary, arena) : nameless;
+}
+
+bool kiln_pocl_is_as_finished(uint8_t *bytes, size_t size)
+{
+    if (size < HEADER_BYTES)
+        return false;
+    char given[KILN_POCL_FOLDER_SIZE], right[KILN_POCL_FOLDER_SIZE] = "";
+    memcpy(given, bytes + HEADER_FOLDER, sizeof given);
+    memset(bytes + HEADER_FOLDER, 0, sizeof given);
+    name_folder(right, (struct kiln_bytes){bytes, size});
+    memcpy(bytes + HEADER_FOLDER, given, sizeof given);
+    return !memcmp(given, right, sizeof given);
 }
 
 const char *kiln_pocl_folder_of(struct kiln_bytes bytes)

@@ -54,6 +54,7 @@ struct kiln_pocl_binary {
         struct kiln_pocl_kernel *items;
         size_t count;
     } kernels;
+    struct kiln_bytes kernel_bytes; /* the kernels as they were read, which end the binary */
 };
 
 /*
@@ -76,6 +77,9 @@ struct kiln_pocl_file *kiln_pocl_root_file(const struct kiln_pocl_binary *binary
  */
 struct kiln_bytes kiln_pocl_write_finished(struct kiln_pocl_binary *binary,
                                            struct kiln_arena *arena);
+
+/* Whether the bytes are all as that wrote them. They change during the call. */
+bool kiln_pocl_is_as_finished(uint8_t *bytes, size_t size);
 
 /* The folder that a binary names, which must be one that can be read. */
 const char *kiln_pocl_folder_of(struct kiln_bytes bytes);

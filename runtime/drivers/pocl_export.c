@@ -39,14 +39,29 @@ bool kiln_pocl_export_prepare(struct kiln_pocl_export *out, const struct kiln_po
     return text && options;
 }
 
+/* A spare ends with the same kernels as the binary that was loaded. They are most of its size. */
+static bool inflate_start(uint8_t *out, const struct kiln_pocl_export *export,
+                          struct kiln_bytes kernels)
+{
+    if (kernels.size >= export->spare_size)
+        return false;
+    uLongf size = export->spare_size - kernels.size;
+    memcpy(out + size, kernels.data, kernels.size);
+    /* It fills what room there is, and reports that the rest does not fit. */
+    uncompress(out, &size, export->spare.data, export->spare.size);
+    return kiln_pocl_is_as_finished(out, export->spare_size);
+}
+
 static struct kiln_bytes inflate_spare(const struct kiln_pocl_export *export,
+                                       const struct kiln_pocl_binary *binary,
                                        struct kiln_arena *arena)
 {
     uLongf size = export->spare_size;
     uint8_t *bytes = kiln_arena_array(arena, size, 1);
-    if (!bytes || uncompress(bytes, &size, export->spare.data, export->spare.size) != Z_OK)
-        return (struct kiln_bytes){0};
-    return (struct kiln_bytes){bytes, size};
+    const bool whole =
+        bytes && (inflate_start(bytes, export, binary->kernel_bytes) ||
+                  uncompress(bytes, &size, export->spare.data, export->spare.size) == Z_OK);
+    return whole ? (struct kiln_bytes){bytes, size} : (struct kiln_bytes){0};
 }
 
 struct kiln_bytes kiln_pocl_bitcode_of(cl_program program, const struct kiln_builder *builder,
@@ -104,7 +119,7 @@ void kiln_pocl_export_make(struct kiln_pocl_export *export, const struct kiln_po
     if (export->whole)
         ready = kiln_pocl_binary_write(binary, arena);
     else if (export->spare.size)
-        ready = inflate_spare(export, arena);
+        ready = inflate_spare(export, binary, arena);
     else if (export->source.contents.size)
         ready = add_bitcode(binary, &export->source, builder, arena);
     /* Even a failure stands: the application sizes its buffer by the first answer. */
