@@ -5,10 +5,6 @@
 
 #include <inttypes.h>
 
-enum {
-    SMALL_GRID = 65535
-};
-
 static uint64_t extent(const struct kiln_range *range, uint32_t dimension)
 {
     return dimension < range->dimensions ? range->values[dimension] : 1;
@@ -18,11 +14,11 @@ const char *pocl_shape_name(const struct kiln_launch *launch, struct kiln_arena 
 {
     const struct kiln_range *local = &launch->local;
     const uint64_t *offset = launch->offset.values;
+    const uint64_t large = kiln_traits[KILN_DRIVER_POCL].large_grid;
     /* As pocl_cmd_max_grid_dim_width() has it: the third dimension counts as its local size
      * squared. */
-    const bool small = extent(&launch->global, 0) < SMALL_GRID &&
-                       extent(&launch->global, 1) < SMALL_GRID &&
-                       extent(local, 2) * extent(local, 2) < SMALL_GRID;
+    const bool small = extent(&launch->global, 0) < large && extent(&launch->global, 1) < large &&
+                       extent(local, 2) * extent(local, 2) < large;
     return FORMAT(arena, "%" PRIu64 "-%" PRIu64 "-%" PRIu64 "%s%s", extent(local, 0),
                   extent(local, 1), extent(local, 2),
                   offset[0] | offset[1] | offset[2] ? "" : "-goffs0", small ? "-smallgrid" : "");

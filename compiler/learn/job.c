@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -104,6 +105,7 @@ void learn_if_job(int argc, char **argv)
     become_idle();
     prctl(PR_SET_NAME, "kiln-learn");
     umask(077);
+    signal(SIGXFSZ, SIG_IGN); /* a failure that counts, and no interruption */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){SCRATCH_BYTES, SCRATCH_BYTES});
 

@@ -11,6 +11,10 @@ enum {
     KILN_MAX_RECORDED_SIZES = 16   /* global sizes and offsets, for one of those */
 };
 
+/* The ranges of a call to clEnqueueNDRangeKernel(). False if it runs nothing. */
+bool kiln_launch_of(struct kiln_launch *out, uint32_t dimensions, const size_t *offset,
+                    const size_t *global, const size_t *local);
+
 /* Starts zeroed. */
 struct kiln_distinct {
     struct kiln_map seen;

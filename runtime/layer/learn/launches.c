@@ -34,7 +34,7 @@ static const struct kiln_traits *learns_launches(const struct kiln_outcome *outc
                                                  const struct kiln_built *built)
 {
     if (!built->device.target.platform_name ||
-        (outcome->kind != KILN_OUTCOME_NATIVE && outcome->kind != KILN_OUTCOME_SERVED))
+        (outcome->kind != KILN_OUTCOME_NATIVE && !built->cached))
         return NULL;
     const struct kiln_traits *traits = kiln_traits_of(&built->device.target);
     return traits->watch_launches ? traits : NULL;
@@ -67,16 +67,6 @@ static void attribute(cl_kernel handle, struct kiln_launch launch)
     kiln_arena_release(&arena);
 }
 
-/* Absent if there are no values, or all are zero. */
-static struct kiln_range range_of(cl_uint dimensions, const size_t *values)
-{
-    struct kiln_range range = {0};
-    for (cl_uint i = 0; values && i < dimensions; i++)
-        if ((range.values[i] = values[i]))
-            range.dimensions = dimensions;
-    return range;
-}
-
 static bool is_recent(const struct kiln_enqueued *launch)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
@@ -89,19 +79,12 @@ static bool is_recent(const struct kiln_enqueued *launch)
     return false;
 }
 
-static void notice(const struct kiln_enqueued *launch)
+static void notice(const struct kiln_enqueued *call)
 {
-    if (is_recent(launch))
-        return;
-    const cl_uint dimensions = launch->dimensions;
-    bool runs = launch->global && dimensions >= 1 && dimensions <= 3;
-    for (cl_uint i = 0; runs && i < dimensions; i++)
-        runs = launch->global[i] && (!launch->local || launch->local[i]);
-    if (runs)
-        attribute(launch->kernel,
-                  (struct kiln_launch){.global = range_of(dimensions, launch->global),
-                                       .local = range_of(dimensions, launch->local),
-                                       .offset = range_of(dimensions, launch->offset)});
+    struct kiln_launch launch;
+    if (!is_recent(call) &&
+        kiln_launch_of(&launch, call->dimensions, call->offset, call->global, call->local))
+        attribute(call->kernel, launch);
 }
 
 static void watch(cl_program program)

@@ -1,6 +1,8 @@
 /* Follows the kernels of recorded programs, and journals their launches. */
 #include "runtime/layer/record/record.h"
 
+#include "runtime/layer/distinct.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -150,28 +152,16 @@ static cl_kernel CL_API_CALL clone_kernel(cl_kernel model, cl_int *errcode_ret)
     return kernel;
 }
 
-/* Absent if there are no values, or all are zero. */
-static struct kiln_range range_of(cl_uint dimensions, const size_t *values)
-{
-    struct kiln_range range = {0};
-    for (cl_uint i = 0; values && i < dimensions; i++)
-        if ((range.values[i] = values[i]))
-            range.dimensions = dimensions;
-    return range;
-}
-
 static void journal_launch(cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                            const size_t *global, const size_t *local)
 {
-    bool runs = global && dimensions >= 1 && dimensions <= 3;
-    for (cl_uint i = 0; runs && i < dimensions; i++)
-        runs = global[i] && (!local || local[i]);
-    struct launcher *launcher = runs ? open_launcher(kernel) : NULL;
+    struct kiln_launch launch;
+    struct launcher *launcher =
+        kiln_launch_of(&launch, dimensions, offset, global, local) ? open_launcher(kernel) : NULL;
     if (!launcher)
         return;
-    struct kiln_launch launch = {launcher->name, range_of(dimensions, global),
-                                 range_of(dimensions, local), range_of(dimensions, offset),
-                                 launcher->arguments};
+    launch.kernel = launcher->name;
+    launch.arguments = launcher->arguments;
     KILN_EACH (const struct kiln_argument, argument, launcher->arguments)
         if (!argument->kind)
             launch.arguments.count = 0;
