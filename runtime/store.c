@@ -235,14 +235,13 @@ static bool still_keyed(const struct kiln_wanted *wanted)
 static void store(const struct kiln_resolver *resolver, const struct kiln_miss *miss,
                   cl_program program)
 {
-    if (!resolver->local.folder || resolver->flags & KILN_FLAG_DISABLE || miss->wanted->unkeyable ||
-        !still_keyed(miss->wanted))
+    if (!resolver->local.folder || resolver->flags & KILN_FLAG_DISABLE || miss->wanted->unkeyable)
         return;
     if (resolver->learn) {
         resolver->learn(miss);
         return;
     }
-    struct job *job = calloc(1, sizeof *job);
+    struct job *job = still_keyed(miss->wanted) ? calloc(1, sizeof *job) : NULL;
     if (!job)
         return;
     job->chore = (struct kiln_chore){run_job, destroy_job, .cl = resolver->cl};
