@@ -59,8 +59,8 @@ ln -s ../kiln-update.service %{buildroot}%{units}/multi-user.target.wants
 %transfiletriggerin -- %{_datadir}/kiln/bundles /etc/OpenCL/vendors %{_libdir} /opt
 %{_libexecdir}/kiln/start-update
 
-%transfiletriggerpostun -- %{_datadir}/kiln/bundles /etc/OpenCL/vendors
-[ ! -x %{_libexecdir}/kiln/start-update ] || %{_libexecdir}/kiln/start-update
+%filetriggerpostun -- %{_datadir}/kiln/bundles /etc/OpenCL/vendors
+%{_libexecdir}/kiln/start-update
 
 %preun
 [ "$1" != 0 ] || %{_libexecdir}/kiln/remove-builds
