@@ -8,7 +8,8 @@ Summary: Offline OpenCL kernel compiler and binary cache
 License: MIT
 Source0: kiln-%{version}.tar.gz
 BuildRequires: gcc make
-BuildRequires: pkgconfig(OpenCL) pkgconfig(jansson) pkgconfig(libxxhash) pkgconfig(yaml-0.1) pkgconfig(zlib)
+BuildRequires: pkgconfig(OpenCL) pkgconfig(jansson) pkgconfig(libelf) pkgconfig(libxxhash)
+BuildRequires: pkgconfig(yaml-0.1) pkgconfig(zlib)
 Requires: kiln-libs%{?_isa} = %{version}-%{release}
 Requires(preun): /usr/bin/flock
 
@@ -83,7 +84,7 @@ ln -s ../kiln-update.service %{buildroot}%{units}/multi-user.target.wants
 %{_libdir}/libkiln-record.so
 %{_libexecdir}/kiln
 %{units}/kiln-update.service
-%{units}/multi-user.target.wants/kiln-update.service
+%{units}/multi-user.target.wants
 %{_datadir}/kiln
 %{_datadir}/bash-completion/completions/kiln.bash
 %doc %{_datadir}/doc/kiln
@@ -99,5 +100,5 @@ ln -s ../kiln-update.service %{buildroot}%{units}/multi-user.target.wants
 %{_libdir}/*.a
 %{_libdir}/libkiln.so
 %{_libdir}/libkiln-tensor.so
-%{_libdir}/cmake/kiln
+%{_libdir}/cmake
 %{_libdir}/pkgconfig/*.pc
