@@ -12,6 +12,12 @@
 /* What --no-source stores as the binary of an object or a library, which is nothing but IR. */
 #define KILN_WITHHELD_BINARY "withheld"
 
+static inline bool kiln_is_withheld(struct kiln_bytes binary)
+{
+    return binary.size == strlen(KILN_WITHHELD_BINARY) &&
+           !memcmp(binary.data, KILN_WITHHELD_BINARY, binary.size);
+}
+
 static inline bool kiln_bundle_remembers(const struct kiln_bundle *bundle, const char *flag)
 {
     struct kiln_blob row;

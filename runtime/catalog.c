@@ -98,6 +98,9 @@ kiln_status kiln_catalog_contents(struct kiln_bytes *out, const struct kiln_cata
                                   struct kiln_key key, const char *name, kiln_error **error)
 {
     const kiln_status status = get_first(out, NULL, catalog, KILN_SOURCES, key, error);
+    if (status == KILN_ERROR_NOT_FOUND && kiln_resolver_withholds(catalog->resolver, key))
+        return KILN_FAIL(error, KILN_ERROR_MISS,
+                         "the source of %s is in no bundle: it was built with --no-source", name);
     if (status == KILN_ERROR_NOT_FOUND)
         return KILN_FAIL(error, KILN_ERROR_FORMAT, "the bundle lacks the source of %s", name);
     return status;

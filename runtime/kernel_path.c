@@ -5,6 +5,7 @@
 #include "cache/limits.h"
 #include "cache/source/choices.h"
 #include "cache/source/replay.h"
+#include "cache/system.h"
 
 /* The bundled files of one program, for those that the kernel path lacks. */
 struct bundled_files {
@@ -137,9 +138,29 @@ static kiln_status check_names(bool *misled, const struct kiln_program *program,
                      program->name, catalog->kernel_path);
 }
 
+static bool path_has(const struct kiln_catalog *catalog, const char *name)
+{
+    struct kiln_file_info info;
+    const char *path = kiln_arena_format(catalog->arena, "%s/%s", catalog->kernel_path, name);
+    return !path || kiln_system_stat(&info, path);
+}
+
+/* A program with no source cannot be flattened, and need not be if the path has none of it. */
+static bool stays_as_bundled(const struct kiln_program *program, const struct kiln_catalog *catalog)
+{
+    bool stays =
+        kiln_resolver_withholds(catalog->resolver, program->source.at[KILN_POSITIONS_FILES]) &&
+        !path_has(catalog, kiln_program_file(program));
+    KILN_EACH (const struct kiln_source_file, file, program->files)
+        stays = stays && !path_has(catalog, file->name);
+    return stays;
+}
+
 static kiln_status flatten_from_path(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,
                                      bool bundled, kiln_error **error)
 {
+    if (bundled && stays_as_bundled(&wanted->program, catalog))
+        return KILN_OK;
     const bool literal = has_literal_names(&wanted->program);
     const char *name =
         literal ? wanted->program.files.items[0].name : kiln_program_file(&wanted->program);

@@ -2,6 +2,7 @@
 
 #include "cache/fail.h"
 #include "cache/file.h"
+#include "cache/remembered.h"
 #include "cache/system.h"
 #include "runtime/settings.h"
 
@@ -123,4 +124,18 @@ void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *
             (unsigned)(report->nanoseconds / 10000 % 100));
     kiln_buffer_release(&line);
     kiln_buffer_release(&safe);
+}
+
+bool kiln_resolver_withholds(const struct kiln_resolver *resolver, struct kiln_key text)
+{
+    bool withholds = false;
+    for (size_t i = 0; i < resolver->bundle_count; i++) {
+        const struct kiln_bundle *bundle = resolver->bundles[i];
+        struct kiln_blob row;
+        if (!kiln_bundle_find(&row, bundle, KILN_SOURCES, text, NULL) ||
+            !kiln_bundle_find(&row, bundle, KILN_OUTLINES, text, NULL))
+            return false;
+        withholds |= kiln_bundle_remembers(bundle, KILN_NO_SOURCE);
+    }
+    return withholds;
 }

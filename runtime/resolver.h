@@ -39,4 +39,7 @@ kiln_status kiln_resolver_add_listed(struct kiln_resolver *resolver, kiln_error 
 void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *report,
                        kiln_status status);
 
+/* Whether no bundle has the text with this key, and one was built with --no-source. */
+bool kiln_resolver_withholds(const struct kiln_resolver *resolver, struct kiln_key text);
+
 #endif

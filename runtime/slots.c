@@ -89,6 +89,13 @@ static kiln_status repeat_failure(struct kiln_slot *slot, const struct kiln_hit 
     return kiln_build_fail(&slot->failure, code, "the build", entry.log, subject);
 }
 
+static kiln_status refuse_miss(struct kiln_slot *slot, const char *subject, const char *why)
+{
+    kiln_error_free(slot->failure);
+    return KILN_FAIL(&slot->failure, KILN_ERROR_MISS, "%s has no usable binary, and %s: %s (%s)",
+                     subject, why, kiln_reason_text(slot->report.reason), slot->report.detail);
+}
+
 /* For a variant that no binary serves. */
 static kiln_status build(struct kiln_acquisition *request, const kiln_runtime *runtime,
                          const struct kiln_verdict *verdict, const struct kiln_hit *hit)
@@ -104,11 +111,11 @@ static kiln_status build(struct kiln_acquisition *request, const kiln_runtime *r
     if (verdict->failure)
         return repeat_failure(slot, hit, verdict->failure, subject, arena);
     if (verdict->forbidden)
-        return KILN_FAIL(&slot->failure, KILN_ERROR_MISS,
-                         "%s has no usable binary, and strict mode forbids building it: %s (%s)",
-                         subject, kiln_reason_text(report->reason), report->detail);
+        return refuse_miss(slot, subject, "strict mode forbids building it");
     const kiln_status status =
         wanted->original ? KILN_OK : kiln_catalog_source(wanted, request->catalog, &slot->failure);
+    if (status == KILN_ERROR_MISS)
+        return refuse_miss(slot, subject, "its bundle was built with --no-source");
     if (status != KILN_OK)
         return status;
     const struct kiln_builder builder = {&kiln_loader, runtime->context, &runtime->device.id, 1};

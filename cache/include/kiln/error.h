@@ -19,7 +19,7 @@ typedef enum kiln_status {
     KILN_ERROR_AMBIGUOUS = 8, /* several programs have that kernel: write `program:kernel` */
     KILN_ERROR_VARIANT = 9,   /* the options leave out a macro of the program's matrix */
     KILN_ERROR_BUILD = 10,    /* the source does not compile: see kiln_error_log() */
-    KILN_ERROR_MISS = 11,     /* strict mode, and there is no usable binary */
+    KILN_ERROR_MISS = 11,     /* no usable binary, in strict mode or with no source */
     KILN_ERROR_OPENCL = 12,   /* an OpenCL call failed: see kiln_error_opencl() */
     KILN_ERROR_FOREIGN = 13,  /* a queue, buffer, kernel or tensor is of another context */
     KILN_ERROR_IN_USE = 14,   /* a context has live tensors or ops, or a tensor is mapped */

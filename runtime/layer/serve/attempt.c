@@ -1,5 +1,6 @@
 #include "runtime/layer/serve/attempt.h"
 
+#include "cache/remembered.h"
 #include "runtime/build.h"
 #include "runtime/clock.h"
 #include "runtime/layer/serve/serve.h"
@@ -69,6 +70,7 @@ static bool read_entries(struct kiln_outcome *outcome, struct kiln_hits hits)
         struct kiln_built *built = &outcome->built.items[i];
         built->binary = hits.items[i].binary;
         built->cached = hits.items[i].bundle == hits.items[i].cached;
+        built->withheld = kiln_is_withheld(built->binary);
         built->spare_in = hits.items[i].bundle;
         if (kiln_hit_entry(&built->entry, &hits.items[i], &outcome->arena) != KILN_OK)
             return false;

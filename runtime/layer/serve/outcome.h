@@ -32,6 +32,7 @@ struct kiln_built {
     struct kiln_key variant;   /* zero if it has none */
     struct kiln_entry entry;   /* when served; when refused, only `log` */
     bool cached;               /* it is served from the local cache */
+    bool withheld;             /* an object whose binary --no-source has left out */
 
     /* When served. These two belong to binaries.c, which may change them. */
     struct kiln_bytes binary;

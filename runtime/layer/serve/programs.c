@@ -51,6 +51,15 @@ static cl_int answer_devices(struct kiln_query query, const struct kiln_outcome 
     return code;
 }
 
+/* An object from --no-source: only its twin can give a binary. */
+static bool lacks_binaries(const struct kiln_outcome *outcome)
+{
+    bool lacks = false;
+    for (size_t i = 0; outcome->kind == KILN_OUTCOME_DEFERRED && i < outcome->built.count; i++)
+        lacks |= outcome->built.items[i].withheld;
+    return lacks;
+}
+
 static cl_int answer_stand_in(struct kiln_query query, struct kiln_outcome *outcome,
                               cl_program_info name)
 {
@@ -70,7 +79,7 @@ static cl_int answer_stand_in(struct kiln_query query, struct kiln_outcome *outc
         break;
     case CL_PROGRAM_BINARY_SIZES:
     case CL_PROGRAM_BINARIES:
-        if (outcome->kind != KILN_OUTCOME_REMADE)
+        if (outcome->kind != KILN_OUTCOME_REMADE && !lacks_binaries(outcome))
             return kiln_answer_binaries(query, outcome, outcome->original, name);
         break;
     default:
