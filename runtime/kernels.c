@@ -1,6 +1,7 @@
 /* Handing out kernels and programs. */
 #include "cache/fail.h"
 #include "runtime/drivers/traits.h"
+#include "runtime/recorder.h"
 #include "runtime/slots.h"
 
 /* The short cut for a request that has been answered before: no file is read, nothing parsed. */
@@ -13,6 +14,24 @@ static cl_kernel create_again(kiln_runtime *runtime, struct kiln_key request, co
     pthread_mutex_unlock(&runtime->lock);
     const char *colon = strrchr(name, ':');
     return program ? kiln_loader.clCreateKernel(program, colon ? colon + 1 : name, NULL) : NULL;
+}
+
+static kiln_status fail_without_kernel(const struct kiln_acquisition *request, kiln_error **error)
+{
+    const struct kiln_program *program = &request->wanted->program;
+    const char *options = request->slot->report.options, *names;
+    bool provided = false;
+    KILN_EACH (const char *, name, program->provides)
+        provided |= !strcmp(*name, request->kernel_name);
+    if (!provided)
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s [%s] has no kernel \"%s\"", program->name,
+                         options, request->kernel_name);
+    kiln_info_text(&names, &kiln_loader, (struct kiln_subject){.program = request->slot->program},
+                   CL_PROGRAM_KERNEL_NAMES, request->catalog->arena);
+    return KILN_FAIL(
+        error, KILN_ERROR_VARIANT,
+        "%s provides \"%s\" only under some options, and [%s] gives %s: is a -D missing?",
+        program->name, request->kernel_name, options, names && *names ? names : "no kernel");
 }
 
 static kiln_status acquire_kernel(struct kiln_acquisition *request, kiln_runtime *runtime,
@@ -30,13 +49,24 @@ static kiln_status acquire_kernel(struct kiln_acquisition *request, kiln_runtime
         const bool from_source = slot->report.origin == KILN_ORIGIN_SOURCE;
         if (from_source ? code == CL_INVALID_KERNEL_NAME
                         : kiln_hit_lacks_kernel(&slot->hit, request->kernel_name, code))
-            return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s [%s] has no kernel \"%s\"",
-                             request->wanted->program.name, slot->report.options,
-                             request->kernel_name);
+            return fail_without_kernel(request, error);
         if (from_source)
             return KILN_FAIL_OPENCL(error, code, "clCreateKernel");
         kiln_slots_reject(runtime, slot, code);
     }
+}
+
+/* A recorder follows only the kernels that are made after it has been told of their program. */
+static cl_kernel show_recorder(const struct kiln_acquisition *request, const char *options)
+{
+    cl_program program = request->slot->program;
+    cl_kernel followed = kiln_tell_recorder(program, request->wanted, options)
+                             ? kiln_loader.clCreateKernel(program, request->kernel_name, NULL)
+                             : NULL;
+    if (!followed)
+        return request->kernel;
+    kiln_loader.clReleaseKernel(request->kernel);
+    return followed;
 }
 
 /* A winner outlives the driver that it was found on. If the next cannot build it, try the default.
@@ -82,7 +112,7 @@ kiln_status kiln_create_kernel(cl_kernel *out, kiln_runtime *runtime, const char
             status = acquire_kernel(&request, runtime, error);
     }
     if (status == KILN_OK)
-        *out = request.kernel;
+        *out = show_recorder(&request, variant_options);
     if (status == KILN_OK && !catalog.kernel_path && !wanted.unkeyable) {
         /* If this runs out of memory, the next request just takes the long way. */
         pthread_mutex_lock(&runtime->lock);
@@ -132,6 +162,8 @@ kiln_status kiln_get_program(cl_program *out, kiln_runtime *runtime, const char 
         if (status == KILN_OK)
             status = acquire_program(out, runtime, &catalog, &wanted, error);
     }
+    if (status == KILN_OK)
+        kiln_tell_recorder(*out, &wanted, variant_options);
     kiln_arena_release(&arena);
     return status;
 }

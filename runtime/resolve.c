@@ -5,6 +5,7 @@
 #include "runtime/learned.h"
 #include "runtime/machine.h"
 #include "runtime/miss.h"
+#include "runtime/nearest.h"
 
 /* Each bundle has two places for a binary. */
 static const enum kiln_section sections[] = {KILN_BINARIES, KILN_SPARES};
@@ -224,6 +225,10 @@ static void explain_absence(const struct search *search)
         hit++;
     verdict->reason = kiln_explain_miss(&verdict->detail, search->resolver, hit->device,
                                         question->variant, question->program_name, search->arena);
+    if (verdict->reason == KILN_REASON_UNKNOWN_VARIANT && question->wanted &&
+        (question->peek || search->resolver->flags & (KILN_FLAG_LOG | KILN_FLAG_STRICT)))
+        verdict->detail =
+            kiln_name_nearest(verdict->detail, search->resolver, question->wanted, search->arena);
     if (search->resolver->machine)
         blame_machine(search, hit);
     if (hit->cached && verdict->detail)

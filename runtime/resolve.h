@@ -39,7 +39,8 @@ struct kiln_question {
     struct kiln_trial *trial; /* NULL: any binary that is sound will do */
     const char *refusal;      /* why the caller gave up the binary that it had last, or NULL */
     bool peek;                /* it does not count as a use of the local cache */
-    struct kiln_arena *keep;  /* where `cached` and `machine` live; NULL: the call's arena */
+    const struct kiln_wanted *wanted; /* NULL: a miss does not name the nearest variant */
+    struct kiln_arena *keep; /* where `cached` and `machine` live; NULL: the call's arena */
 };
 
 struct kiln_verdict {

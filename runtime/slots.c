@@ -50,6 +50,7 @@ static kiln_status resolve(struct kiln_verdict *verdict, struct kiln_acquisition
                                      .program_name = wanted->program.name,
                                      .hits = {hit, 1},
                                      .trial = &load.trial,
+                                     .wanted = wanted,
                                      .keep = &slot->arena};
     if (slot->refusal &&
         !(question.refusal = kiln_arena_format(

@@ -132,15 +132,20 @@ static kiln_status save_depfile(const char *path, const struct kiln_buffer *text
 }
 
 /* No compiler sees a source-only library until it is on a user's machine. */
-static void warn_of_gaps(const struct library *library)
+static void warn_of_gaps(const struct library *library, bool source_only)
 {
     KILN_EACH (struct program *, item, library->programs) {
         const struct program *program = *item;
-        if (!program->variants.count || program->variants.items[0].optional)
+        const struct kiln_program *record = &program->record;
+        const bool unbuilt = program->variants.count
+                                 ? source_only && !program->variants.items[0].optional
+                                 : kiln_program_is_plain(record);
+        if (!unbuilt)
             continue;
-        if (!program->record.kernels.count && !program->found.count)
-            print_warning("%s lists no `kernels`, so this bundle serves them only as %s:KERNEL",
-                          program->record.name, program->record.name);
+        if (!record->kernels.count && !record->provides.count && !program->found.count)
+            print_warning("%s lists no `kernels` or `provides`, so this bundle serves them only as "
+                          "%s:KERNEL",
+                          record->name, record->name);
         if (strstr(program->text, KILN_MISSING_INCLUDE))
             print_warning("%s has an #include that is not found, and builds only where that is in "
                           "a dead branch",
@@ -154,9 +159,8 @@ static kiln_status build(struct build_summary *summary, struct library *library,
 {
     struct pool *pool = NULL;
     kiln_status status = KILN_OK;
-    if (cli_flag(cli, "source-only"))
-        warn_of_gaps(library);
-    else
+    warn_of_gaps(library, cli_flag(cli, "source-only"));
+    if (!cli_flag(cli, "source-only"))
         status = pool_create(&pool, (struct pool_settings){settings->jobs, timeout, NULL}, error);
     if (pool)
         status =

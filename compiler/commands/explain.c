@@ -65,7 +65,7 @@ static struct answer ask_kernel(const struct question *question, const struct de
     const struct kiln_wanted *wanted = &question->wanted;
     struct worker_trial trial = {{try_in_worker}, question->pool, wanted->unit.options};
     const struct kiln_question asked = {wanted->key, wanted->unkeyable, wanted->program.name,
-                                        .trial = &trial.base};
+                                        .trial = &trial.base, .wanted = wanted};
     struct kiln_entry entry;
     const struct kiln_verdict verdict = resolve(&entry, question, device, asked, question->arena);
     if (verdict.reason)
@@ -81,9 +81,12 @@ static struct answer ask_kernel(const struct question *question, const struct de
                                    FORMAT(question->arena, "%s has a %s binary%s, which loads",
                                           wanted->program.name, entry_state_name(entry.state),
                                           place)};
-    return (struct answer){
-        KILN_REASON_NOT_BUILT,
-        FORMAT(question->arena, "this variant has no kernel \"%s\"", question->kernel)};
+    return (struct answer){KILN_REASON_NOT_BUILT,
+                           FORMAT(question->arena, "this variant has no kernel \"%s\"%s",
+                                  question->kernel,
+                                  texts_contain(&wanted->program.provides, question->kernel)
+                                      ? ", which the program provides only under other options"
+                                      : "")};
 }
 
 static bool is_skipped(const struct question *question, const struct device *device,

@@ -116,7 +116,12 @@ static void print_listing(struct listing *listing)
         const struct program *program = *item;
         print_line("\n%s (%s)", program->record.name,
                    library->no_source ? "no source" : format_size(contents_size(program)).text);
-        if (program->found.count)
+        if (program->record.form != KILN_FORM_LINK && program_is_renamed(program))
+            print_line("  source %s", kiln_program_file(&program->record));
+        if (program->record.provides.count)
+            print_line("  provides %s",
+                       texts_join(&program->record.provides, ", ", &library->arena));
+        if (program->found.count > program->record.provides.count)
             print_line("  kernels %s", texts_join(&program->found, ", ", &library->arena));
         if (*program->record.options)
             print_line("  options %s", program->record.options);
@@ -125,6 +130,8 @@ static void print_listing(struct listing *listing)
             print_line("  link options %s", program->record.link_options);
         KILN_EACH (const struct kiln_variant, variant, program->variants)
             print_variant(listing, variant);
+        if (!program->variants.count)
+            print_line("  no variant: it is built from source, for any options");
     }
 }
 
@@ -206,6 +213,11 @@ static json_t *listing_json(struct listing *listing)
             json_array_append_new(variants, variant_json(listing, variant));
         json_t *object = input_json(program);
         json_object_set_new(object, "kernels", json_texts(&program->found));
+        json_object_set_new(object, "provides", json_texts(&program->record.provides));
+        json_object_set_new(object, "source",
+                            json_text(program->record.form == KILN_FORM_LINK
+                                          ? ""
+                                          : kiln_program_file(&program->record)));
         json_object_set_new(object, "variants", variants);
         json_array_append_new(programs, object);
     }

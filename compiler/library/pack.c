@@ -7,6 +7,7 @@
 struct kernel_index {
     struct kiln_arena arena;
     struct kiln_map by_name;
+    struct kiln_map provided; /* the set of names that some program `provides` */
     struct {
         struct kiln_kernel_name **items;
         size_t count;
@@ -61,8 +62,10 @@ static kiln_status pack_program(const struct program *program, struct kernel_ind
         index_kernel(index, *name, program->record.name);
     KILN_EACH (const char *, name, program->record.provides)
         index_kernel(index, *name, program->record.name);
+    /* A new variant must not make a name ambiguous that the manifest gives to another program. */
     KILN_EACH (const char *, name, program->found)
-        index_kernel(index, *name, program->record.name);
+        if (!kiln_map_get(&index->provided, kiln_key_of_text(*name)))
+            index_kernel(index, *name, program->record.name);
     return status;
 }
 
@@ -108,6 +111,9 @@ kiln_status library_pack(const struct library *library, struct kiln_writer *writ
                          kiln_error **error)
 {
     struct kernel_index index = {.arena = {0}};
+    KILN_EACH (struct program *, program, library->programs)
+        KILN_EACH (const char *, name, (*program)->record.provides)
+            set_add(&index.provided, kiln_key_of_text(*name));
     kiln_status status = pack_sources(library, writer, &index.arena, error);
     for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
         status = pack_program(library->programs.items[i], &index, writer, error);
@@ -117,6 +123,7 @@ kiln_status library_pack(const struct library *library, struct kiln_writer *writ
     }
     if (status == KILN_OK && library->tunings.count)
         status = pack_tunings(library, writer, error);
+    kiln_map_release(&index.provided);
     kiln_map_release(&index.by_name);
     kiln_arena_release(&index.arena);
     return status;

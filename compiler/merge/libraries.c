@@ -43,6 +43,22 @@ static bool copy_if_new(void *out, const struct kiln_schema *schema, const void 
     return true;
 }
 
+/* Two bundles may each declare a part of what one source provides. */
+static void join_provided(struct program *program, const struct program *other,
+                          struct kiln_arena *arena)
+{
+    const struct kiln_texts *known = &program->record.provides, *given = &other->record.provides;
+    if (!given->count || !strcmp(texts_join(known, " ", arena), texts_join(given, " ", arena)))
+        return;
+    struct kiln_texts all = {0};
+    KILN_EACH (const char *, name, *known)
+        PUSH(arena, all, *name);
+    KILN_EACH (const char *, name, *given)
+        PUSH(arena, all, FORMAT(arena, "%s", *name));
+    kiln_texts_sort(&all);
+    program->record.provides = all;
+}
+
 static struct program *join_program(struct merge *merge, const struct program *other,
                                     const struct merge_input *input)
 {
@@ -54,6 +70,7 @@ static struct program *join_program(struct merge *merge, const struct program *o
         copy_if_new(&program->record, &kiln_program_schema, &other->record, merge);
         program_copy_contents(program, other, arena);
     }
+    join_provided(program, other, arena);
     KILN_EACH (const char *, kernel, other->found) {
         const struct kiln_key key = kiln_key_of_pair(
             KILN_KEY_LOCAL, kiln_key_of_text(other->record.name), kiln_key_of_text(*kernel));

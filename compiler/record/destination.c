@@ -4,6 +4,7 @@
 #include "cache/file.h"
 #include "cache/output.h"
 #include "compiler/folder.h"
+#include "compiler/library/declaration.h"
 #include "compiler/overwrite.h"
 #include "compiler/print.h"
 
@@ -25,7 +26,8 @@ static kiln_status load(struct destination *destination, kiln_error **error)
 {
     if (has(destination, "kiln.yml"))
         return KILN_FAIL(error, KILN_ERROR_AMBIGUOUS,
-                         "a recording goes into kiln.yaml: give %s that name first",
+                         "a recording goes into kiln.yaml: give %s that name first, or name it "
+                         "to -o if the program uses libkiln",
                          path_of(destination, "kiln.yml"));
     kiln_error *cause = NULL;
     kiln_status status = library_load(&destination->library, destination->folder, NULL, &cause);
@@ -52,22 +54,41 @@ static kiln_status keep_in_place(struct destination *destination, struct program
     return found ? KILN_OK
                  : KILN_FAIL(error, KILN_ERROR_ARGUMENT,
                              "%s: %s uses an absolute path, or .. after a link, which would be "
-                             "lost: record into another folder",
+                             "lost: record into another folder, or name the manifest to -o if the "
+                             "program uses libkiln",
                              program->origin, program->record.name);
+}
+
+static kiln_status lock_folder(struct destination *destination, kiln_error **error)
+{
+    const char *folder = destination->folder;
+    destination->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (destination->lock < 0 || access(folder, W_OK))
+        return KILN_FAIL_ERRNO(error, "record into", folder);
+    /* Where a file system has no locks, one recording at a time still works. */
+    flock(destination->lock, LOCK_EX);
+    folder_sweep(folder);
+    return KILN_OK;
+}
+
+kiln_status destination_open_manifest(struct destination *out, const char *manifest,
+                                      kiln_error **error)
+{
+    *out = (struct destination){.manifest = manifest, .lock = -1};
+    const char *base = base_of(manifest, &out->library.arena);
+    out->folder = *base ? base : ".";
+    const kiln_status status = lock_folder(out, error);
+    return status == KILN_OK ? library_load(&out->library, manifest, NULL, error) : status;
 }
 
 kiln_status destination_open(struct destination *out, const char *folder, kiln_error **error)
 {
     *out = (struct destination){.folder = folder, .lock = -1};
-    kiln_status status = folder_make_parents(path_of(out, "kiln.yaml"), error);
-    if (status != KILN_OK)
+    const bool slashed = *folder && folder[strlen(folder) - 1] == '/';
+    out->manifest = FORMAT(&out->library.arena, "%s%skiln.yaml", folder, slashed ? "" : "/");
+    kiln_status status = folder_make_parents(out->manifest, error);
+    if (status != KILN_OK || (status = lock_folder(out, error)) != KILN_OK)
         return status;
-    out->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (out->lock < 0 || access(folder, W_OK))
-        return KILN_FAIL_ERRNO(error, "record into", folder);
-    /* Where a file system has no locks, one recording at a time still works. */
-    flock(out->lock, LOCK_EX);
-    folder_sweep(folder);
     status = load(out, error);
     out->library.in_pieces = true;
     KILN_EACH (struct program *, program, out->library.programs)
@@ -120,6 +141,20 @@ kiln_status destination_save(struct destination *destination, kiln_error **error
     if (status == KILN_OK)
         remove_old_parts(destination);
     return status;
+}
+
+kiln_status destination_amend(struct destination *destination, struct amendments amendments,
+                              kiln_error **error)
+{
+    if (!access(destination->manifest, F_OK))
+        return library_amend(&destination->library, destination->manifest, amendments, error);
+    kiln_status status = KILN_OK;
+    KILN_EACH (const struct kiln_variant, variant, amendments)
+        if (status == KILN_OK)
+            status = library_add_variant(&destination->library,
+                                         library_find(&destination->library, variant->program),
+                                         *variant, error);
+    return status == KILN_OK ? destination_save(destination, error) : status;
 }
 
 void destination_close(struct destination *destination)

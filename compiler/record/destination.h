@@ -2,11 +2,12 @@
 #ifndef KILN_COMPILER_RECORD_DESTINATION_H
 #define KILN_COMPILER_RECORD_DESTINATION_H
 
-#include "compiler/library/library.h"
+#include "compiler/library/amend.h"
 
 struct destination {
     const char *folder;
-    int lock; /* or -1 */
+    const char *manifest; /* its path, whether or not it exists */
+    int lock;             /* or -1 */
     struct library library;
     struct kiln_bytes edited; /* its manifest, unless that is just as Kiln would write it */
 };
@@ -16,6 +17,14 @@ struct destination {
  * with destination_close(), even after a failure.
  */
 kiln_status destination_open(struct destination *out, const char *folder, kiln_error **error);
+
+/* The same for the folder of a manifest of any name, which can be amended but not saved. */
+kiln_status destination_open_manifest(struct destination *out, const char *manifest,
+                                      kiln_error **error);
+
+/* Adds to the manifest's text. A folder that has no manifest gets one first. */
+kiln_status destination_amend(struct destination *destination, struct amendments amendments,
+                              kiln_error **error);
 
 /* Writes the programs that were added, and the manifest. */
 kiln_status destination_save(struct destination *destination, kiln_error **error);

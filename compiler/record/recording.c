@@ -112,8 +112,7 @@ static kiln_status add_variant(struct merger *merger, struct kiln_event *event, 
     return status;
 }
 
-/* A driver may accept what a manifest's reader does not. */
-static bool fits_manifest(const struct kiln_launch *launch)
+bool launch_fits_manifest(const struct kiln_launch *launch)
 {
     bool fits = *launch->kernel && text_is_utf8(launch->kernel);
     for (size_t i = 0; i < KILN_COUNT(launch->global.values); i++)
@@ -130,7 +129,7 @@ static bool fits_manifest(const struct kiln_launch *launch)
 static void add_launch(struct merger *merger, const struct kiln_event *event)
 {
     const struct place *place = kiln_map_get(&merger->places, event->variant);
-    if (!place || !fits_manifest(&event->launch))
+    if (!place || !launch_fits_manifest(&event->launch))
         return;
     const enum kiln_novelty novelty =
         kiln_distinct_add(&merger->launches, event->variant, &event->launch);

@@ -8,7 +8,8 @@
 struct gains {
     size_t variants;
     size_t launches;
-    bool excess; /* launches were past the limits of runtime/layer/distinct.h */
+    size_t known; /* variants that the library had already; only requests_gather() counts them */
+    bool excess;  /* launches were past the limits of runtime/layer/distinct.h */
 };
 
 /*
@@ -17,5 +18,8 @@ struct gains {
  */
 kiln_status recording_add(struct gains *gains, struct library *library, const char *folder,
                           struct events *events, kiln_error **error);
+
+/* A driver may accept what a manifest's reader does not. */
+bool launch_fits_manifest(const struct kiln_launch *launch);
 
 #endif

@@ -32,6 +32,7 @@ static KILN_SCHEMA(event_schema, T,                          //
                    KILN_FIELD(12, RECORDS, T, constants, &kiln_constant_schema),
                    KILN_FIELD(13, BYTES, T, inputs, NULL), //
                    KILN_FIELD(14, BOOL, T, failed, NULL),  //
+                   KILN_FIELD(15, TEXT, T, program, NULL), //
                    KILN_FIELD(20, U32, T, process, NULL));
 #undef T
 

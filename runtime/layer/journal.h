@@ -20,13 +20,15 @@ enum kiln_event_kind {
     KILN_EVENT_MISS,    /* reason, text (its detail), nanoseconds */
     KILN_EVENT_REFUSED, /* the same, in strict mode */
 
-    KILN_EVENT_SOURCE,   /* source (the key of its contents), and text (flattened) or module */
-    KILN_EVENT_VARIANT,  /* variant, text (options), and the unit; follows its SOURCE or inputs */
-    KILN_EVENT_LAUNCH,   /* variant, launch; precedes its VARIANT if a build callback launches */
-    KILN_EVENT_LEFT_OUT, /* text: why a build was not recorded */
-    KILN_EVENT_EXCESS,   /* some launch was past the limits of distinct.h */
-    KILN_EVENT_BUILT,    /* variant, process: every time, after its VARIANT */
-    KILN_EVENT_DISCARDED /* variant, process: that build was released, or built over */
+    KILN_EVENT_SOURCE,    /* source (the key of its contents), and text (flattened) or module */
+    KILN_EVENT_VARIANT,   /* variant, text (options), and the unit; follows its SOURCE or inputs */
+    KILN_EVENT_LAUNCH,    /* variant, launch; precedes its VARIANT if a build callback launches */
+    KILN_EVENT_LEFT_OUT,  /* text: why a build was not recorded */
+    KILN_EVENT_EXCESS,    /* some launch was past the limits of distinct.h */
+    KILN_EVENT_BUILT,     /* variant, process: every time, after its VARIANT */
+    KILN_EVENT_DISCARDED, /* variant, process: that build was released, or built over */
+    KILN_EVENT_REQUEST /* libkiln gave a program by name: program, text (options), kernels, variant
+                        */
 };
 
 struct kiln_event {
@@ -35,6 +37,7 @@ struct kiln_event {
     uint32_t process;
     uint64_t nanoseconds;
     const char *text;
+    const char *program;
     struct kiln_key source;
     struct kiln_key variant;
     struct kiln_bytes module;

@@ -17,7 +17,7 @@ typedef enum kiln_status {
     KILN_ERROR_LIMIT = 6,     /* the input is past one of Kiln's stated limits */
     KILN_ERROR_NOT_FOUND = 7, /* there is no kernel, program or result of that name */
     KILN_ERROR_AMBIGUOUS = 8, /* several programs have that kernel: write `program:kernel` */
-    KILN_ERROR_VARIANT = 9,   /* the options leave out a macro of the program's matrix */
+    KILN_ERROR_VARIANT = 9,   /* the options lack a matrix's macro, or do not give the kernel */
     KILN_ERROR_BUILD = 10,    /* the source does not compile: see kiln_error_log() */
     KILN_ERROR_MISS = 11,     /* no usable binary, in strict mode or with no source */
     KILN_ERROR_OPENCL = 12,   /* an OpenCL call failed: see kiln_error_opencl() */

@@ -2,6 +2,7 @@
 #include "runtime/build.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/record/record.h"
+#include "runtime/recorder.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -91,7 +92,7 @@ static struct kiln_shared *new_note(struct kiln_keyed *keyed)
         kiln_keyed_drop(keyed);
         return NULL;
     }
-    *note = (struct kiln_recorded){{1, free_note}, keyed, false};
+    *note = (struct kiln_recorded){{1, free_note}, .keyed = keyed};
     return &note->shared;
 }
 
@@ -192,6 +193,32 @@ static cl_program record_link(const struct kiln_link_call *call, cl_int *code)
     journal_build(note, call->notify ? NULL : handle, *code);
     kiln_shared_drop(note);
     return handle;
+}
+
+void clRecordRequestKILN(cl_program program, const char *name, const char *options,
+                         const struct kiln_key *variant)
+{
+    struct kiln_object *object = kiln_program_find(program);
+    struct kiln_shared *shared = kiln_object_note(object);
+    struct kiln_recorded *note = (struct kiln_recorded *)shared;
+    if (note) {
+        pthread_mutex_lock(&object->turn);
+        if (!note->requested)
+            note->request = *variant;
+        note->requested = true;
+        pthread_mutex_unlock(&object->turn);
+        struct kiln_arena arena = {0};
+        kiln_record_once(kiln_key_of_pair(KILN_KEY_LOCAL, kiln_declared_key(name, *variant),
+                                          kiln_key_of_text(options)),
+                         &(struct kiln_event){.kind = KILN_EVENT_REQUEST,
+                                              .program = name,
+                                              .text = options,
+                                              .kernels = kernel_names(program, &arena),
+                                              .variant = *kiln_recorded_variant(note)});
+        kiln_arena_release(&arena);
+    }
+    kiln_shared_drop(shared);
+    kiln_object_drop(object);
 }
 
 void kiln_record_builds(cl_icd_dispatch *hooks)

@@ -51,10 +51,8 @@ static cl_kernel follow(cl_kernel kernel, struct kiln_object *program)
     if (!kernel || !program)
         return kernel;
     struct kiln_shared *recorded = kiln_object_note(program);
-    const struct kiln_wanted *wanted =
-        recorded ? &((struct kiln_recorded *)recorded)->keyed->wanted : NULL;
-    struct kiln_shared *launcher =
-        wanted && !wanted->unkeyable ? new_launcher(kernel, wanted->key) : NULL;
+    const struct kiln_key *variant = kiln_recorded_variant((struct kiln_recorded *)recorded);
+    struct kiln_shared *launcher = variant ? new_launcher(kernel, *variant) : NULL;
     kiln_kernel_follow(kernel, program, launcher);
     kiln_shared_drop(launcher);
     kiln_shared_drop(recorded);

@@ -10,7 +10,17 @@ struct kiln_recorded {
     struct kiln_shared shared;
     struct kiln_keyed *keyed; /* held */
     atomic_bool built;        /* the build succeeded, and the journal has it */
+    struct kiln_key request;  /* the variant that libkiln gave it as, once `requested` is set */
+    atomic_bool requested;
 };
+
+/* The key that a program's launches are journalled under, or NULL if they are not. */
+static inline const struct kiln_key *kiln_recorded_variant(const struct kiln_recorded *note)
+{
+    if (note && !note->keyed->wanted.unkeyable)
+        return &note->keyed->wanted.key;
+    return note && note->requested ? &note->request : NULL;
+}
 
 /* Journals an event, unless this process has journalled `key` before. Returns once it is there. */
 void kiln_record_once(struct kiln_key key, const struct kiln_event *event);

@@ -97,6 +97,8 @@ void kiln_attempt_resolve(struct kiln_attempt *attempt, cl_context context, cl_p
                              .wanted = wanted};
     struct kiln_question question = {
         .variant = wanted->key, .unkeyable = wanted->unkeyable, .program_name = ""};
+    if (wanted->unit.form == KILN_FORM_SOURCE)
+        question.wanted = wanted;
     if (!question.unkeyable)
         question.unkeyable = describe_devices(&question.hits, attempt);
     if (!question.unkeyable && kiln_unit_is_executable(&wanted->unit))
