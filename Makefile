@@ -165,7 +165,7 @@ check: check-programs ## run the tests; SUITES="build runtime" picks some
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
 ASAN_SUITES ?= $(filter-out kernels,$(basename $(notdir $(wildcard tests/commands/*.sh))))
 TSAN_SUITES ?= threads
-FUZZERS ?= bundle formats groups includes journal manifest options tuning
+FUZZERS ?= bundle formats groups includes journal manifest options pocl spirv tuning
 FUZZ_SECONDS ?= 0
 
 check-asan: ## test under AddressSanitizer and UBSan; ASAN_SUITES= adds the slow kernels suite

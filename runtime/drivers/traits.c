@@ -23,7 +23,6 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .family = &kiln_pocl_family,
             .dialect = {.splits_at_tabs = true, .splits_at_line_ends = true},
             .quoted_folders_since = 4,
-            .rewords_options = true,
             .loads_in_parallel = true,
             .exports_only_alone = true, /* it compiles every kernel to export */
             .create_program = kiln_pocl_create_program,
@@ -79,6 +78,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
     [KILN_DRIVER_OCLGRIND] =
         {
             .platform = "Oclgrind",
+            .builds_beside_kernels = true,
             .code_variables = LIST("OCLGRIND_BUILD_OPTIONS"),
             .source_name = "input.cl",
             .exports_only_alone = true, /* it crashes when threads share it */

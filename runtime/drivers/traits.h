@@ -40,7 +40,7 @@ struct kiln_traits {
     const char *source_name; /* what its logs call the source, if they ignore #line */
     double context_seconds;  /* what a context costs, if it makes one at a time for all processes */
     bool compiles_beside_kernels; /* clCompileProgram() takes a program that has kernels */
-    bool rewords_options;         /* CL_PROGRAM_BUILD_OPTIONS is not the string that it was given */
+    bool builds_beside_kernels;   /* so does clBuildProgram() */
     bool loads_in_parallel;       /* loading binaries on several threads is safe, and faster */
     bool exports_only_alone; /* reading a binary back is costly, or unsafe, beside other work */
 

@@ -16,12 +16,17 @@ test_the_layer_and_libkiln_on_clover() {
     LP_CL=1 COMPARE_WAYS="hit library" compare plain
 }
 
+test_objects_links_and_stored_failures_on_clover() {
+    use_drivers mesa
+    LP_CL=1 COMPARE_WAYS=hit compare failures objects links link-callbacks
+}
+
 # It takes a built program as the linker's input, and crashes on one that is not built.
 test_a_served_program_is_linked_on_oclgrind() {
     local drivers=(/usr/lib/oclgrind/liboclgrind-rt-icd*.so)
     [[ -e ${drivers[0]} ]] || skip "Oclgrind is not installed"
     use_drivers
     echo "${drivers[0]}" >"$OCL_ICD_VENDORS/oclgrind.icd"
-    COMPARE_WAYS=hit compare separate-steps
+    COMPARE_WAYS=hit compare separate-steps mistakes
     has hit "linking what was built: 0"
 }

@@ -216,12 +216,14 @@ static cl_int build_with_kernels(struct build *build)
     const struct kiln_outcome *previous = build->previous;
     if (!kiln_outcome_stands_in(previous))
         return pass_on_doubtful(build);
-    if (previous->kind != KILN_OUTCOME_SERVED)
-        return CL_INVALID_OPERATION;
-    const bool allowed =
-        build->call->object &&
-        kiln_traits_of(&previous->built.items[0].device.target)->compiles_beside_kernels;
-    const cl_int code = allowed ? CL_SUCCESS : ask_to_rebuild(build);
+    if (previous->kind == KILN_OUTCOME_REMADE)
+        return build_served_link(build);
+    const struct kiln_traits *traits = kiln_traits_of(&previous->built.items[0].device.target);
+    cl_int code = CL_INVALID_OPERATION;
+    if (traits->builds_beside_kernels || (build->call->object && traits->compiles_beside_kernels))
+        code = CL_SUCCESS;
+    else if (previous->kind == KILN_OUTCOME_SERVED)
+        code = ask_to_rebuild(build);
     if (code != CL_SUCCESS)
         return code;
     return previous->linked ? build_served_link(build) : resolve(build);

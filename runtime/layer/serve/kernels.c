@@ -1,4 +1,5 @@
 /* Creates a served program's kernels from its twin, and answers what the binary has lost. */
+#include "runtime/layer/serve/likeness.h"
 #include "runtime/layer/serve/serve.h"
 
 /* Where kernels of a program come from. */
@@ -6,20 +7,27 @@ struct maker {
     struct kiln_object *program; /* or NULL */
     struct kiln_outcome *served; /* or NULL */
     cl_program handle;
+    cl_program likeness; /* of a stored failure, or NULL */
 };
 
 static struct maker open_maker(cl_program handle)
 {
-    struct maker maker = {kiln_program_find(handle), NULL, handle};
+    struct maker maker = {kiln_program_find(handle), NULL, handle, NULL};
     struct kiln_outcome *outcome = kiln_outcome_of(maker.program);
     if (kiln_outcome_stands_in(outcome))
-        return (struct maker){maker.program, outcome, kiln_outcome_program(outcome, handle)};
+        return (struct maker){maker.program, outcome, kiln_outcome_program(outcome, handle), NULL};
+    if (kiln_outcome_is(outcome, KILN_OUTCOME_REFUSED) && !outcome->linked &&
+        outcome->built.items[0].entry.failure &&
+        (maker.likeness = kiln_likeness_new(outcome, outcome->built.items, handle)))
+        maker.handle = maker.likeness;
     kiln_outcome_drop(outcome);
     return maker;
 }
 
 static void close_maker(const struct maker *maker)
 {
+    if (maker->likeness)
+        kiln_next.clReleaseProgram(maker->likeness);
     kiln_outcome_drop(maker->served);
     kiln_object_drop(maker->program);
 }
@@ -52,7 +60,7 @@ static cl_kernel CL_API_CALL create_kernel(cl_program program, const char *name,
 static cl_kernel CL_API_CALL clone_kernel(cl_kernel model, cl_int *errcode_ret)
 {
     struct kiln_object *known = kiln_kernel_find(model);
-    const struct maker maker = {known ? known->program : NULL, kiln_outcome_of(known), NULL};
+    const struct maker maker = {known ? known->program : NULL, kiln_outcome_of(known), NULL, NULL};
     cl_kernel kernel =
         follow_or_fail(&maker, kiln_next.clCloneKernel(model, errcode_ret), errcode_ret);
     kiln_outcome_drop(maker.served);

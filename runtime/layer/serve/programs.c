@@ -1,6 +1,6 @@
 /* Answers questions about a program as its source build would. */
-#include "runtime/drivers/traits.h"
 #include "runtime/layer/devices.h"
+#include "runtime/layer/serve/likeness.h"
 #include "runtime/layer/serve/serve.h"
 #include "runtime/store.h"
 
@@ -137,23 +137,17 @@ static cl_int answer_served_build(struct kiln_query query, const struct kiln_out
                                                                       : code;
 }
 
-/* For a build that the driver never saw. One that words options its own way is asked for that. */
-static cl_int answer_options(struct kiln_query query, const struct kiln_built *built,
-                             cl_program program)
+/* For a build that the driver never saw. */
+static cl_int ask_likeness(struct kiln_query query, const struct kiln_outcome *outcome,
+                           const struct kiln_built *built, cl_program program,
+                           cl_program_build_info name)
 {
-    const char *nothing = "\n", *options = built->options ? built->options : "";
-    cl_context context;
-    cl_program probe = NULL;
-    if (*options && built->device.target.platform_name &&
-        kiln_traits_of(&built->device.target)->rewords_options &&
-        !kiln_next.clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL))
-        probe = kiln_next.clCreateProgramWithSource(context, 1, &nothing, NULL, NULL);
-    if (!probe)
-        return kiln_answer_text(query, options);
-    /* Only a build takes the options of both a compile and a link. */
-    kiln_next.clBuildProgram(probe, 1, &built->device.id, options, NULL, NULL);
-    const cl_int code = ask_build(query, probe, built->device.id, CL_PROGRAM_BUILD_OPTIONS);
-    kiln_next.clReleaseProgram(probe);
+    cl_program likeness = kiln_likeness_new(outcome, built, program);
+    if (!likeness && name == CL_PROGRAM_BUILD_OPTIONS)
+        return kiln_answer_text(query, built->options ? built->options : "");
+    const cl_int code = ask_build(query, likeness ? likeness : program, built->device.id, name);
+    if (likeness)
+        kiln_next.clReleaseProgram(likeness);
     return code;
 }
 
@@ -169,28 +163,27 @@ static cl_int answer_deferred_build(struct kiln_query query, struct kiln_outcome
     if (built && name == CL_PROGRAM_BINARY_TYPE)
         return kiln_answer(query, &type, sizeof type);
     if (built && name == CL_PROGRAM_BUILD_OPTIONS)
-        return answer_options(query, built, outcome->original);
+        return ask_likeness(query, outcome, built, outcome->original, name);
     if (built && name == CL_PROGRAM_BUILD_LOG)
         return kiln_answer_text(query, built->entry.log);
     return ask_build(query, kiln_outcome_program(outcome, outcome->original), device, name);
 }
 
-static cl_int answer_refused_build(struct kiln_query query, const struct kiln_built *built,
-                                   cl_program program, cl_program_build_info name)
+static cl_int answer_refused_build(struct kiln_query query, const struct kiln_outcome *outcome,
+                                   const struct kiln_built *built, cl_program program,
+                                   cl_program_build_info name)
 {
     static const cl_build_status status = CL_BUILD_ERROR;
-    switch (name) {
-    case CL_PROGRAM_BUILD_STATUS:
+    if (name == CL_PROGRAM_BUILD_STATUS)
         return kiln_answer(query, &status, sizeof status);
-    case CL_PROGRAM_BUILD_OPTIONS:
-        if (built->entry.failure)
-            return answer_options(query, built, program);
-        return kiln_answer_text(query, built->options ? built->options : "");
-    case CL_PROGRAM_BUILD_LOG:
+    if (name == CL_PROGRAM_BUILD_LOG)
         return kiln_answer_text(query, built->entry.log);
-    default:
-        return ask_build(query, program, built->device.id, name);
-    }
+    if (built->entry.failure &&
+        (name == CL_PROGRAM_BUILD_OPTIONS || name == CL_PROGRAM_BINARY_TYPE))
+        return ask_likeness(query, outcome, built, program, name);
+    if (name == CL_PROGRAM_BUILD_OPTIONS)
+        return kiln_answer_text(query, built->options ? built->options : "");
+    return ask_build(query, program, built->device.id, name);
 }
 
 /* What an outcome has for a device that the application names, which may be a sub-device. */
@@ -219,7 +212,7 @@ static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device
         kiln_outcome_is(last, KILN_OUTCOME_REFUSED) ? built_for(last, program, device) : NULL;
     cl_int code;
     if (refused)
-        code = answer_refused_build(query, refused, program, name);
+        code = answer_refused_build(query, last, refused, program, name);
     else if (outcome && outcome->kind == KILN_OUTCOME_SERVED)
         code =
             answer_served_build(query, outcome, built_for(outcome, program, device), device, name);
