@@ -45,8 +45,8 @@ static void make_entries(struct ledger *ledger, struct devices devices, struct p
         ledger->status =
             kiln_writer_add_target(ledger->writer, &devices.items[i].target, ledger->error);
     struct kiln_map tunings = plan_tunings(ledger->library, arena);
-    const struct jobs jobs = settle_jobs(
-        ledger, plan_jobs(ledger->library, devices, settings, arena), &tunings, previous, settings);
+    const struct jobs planned = plan_jobs(ledger->library, devices, settings, arena);
+    const struct jobs jobs = settle_jobs(ledger, planned, &tunings, previous, settings);
     const struct kiln_bundle *input = ledger->library->bundle;
     if (jobs.count && ledger->status == KILN_OK && input &&
         kiln_bundle_remembers(input, KILN_NO_SOURCE))
@@ -60,7 +60,7 @@ static void make_entries(struct ledger *ledger, struct devices devices, struct p
     if (ledger->status == KILN_OK && interrupted())
         ledger->status = KILN_FAIL(ledger->error, KILN_ERROR_IO, "interrupted");
     if (ledger->status == KILN_OK && !settings->shards)
-        ledger_check_launches(ledger, devices.count);
+        ledger_check_launches(ledger, planned);
 }
 
 /* Binaries from other machines may be the only copy. */
@@ -94,6 +94,8 @@ kiln_status build_library(struct build_result *result, struct library *library,
             ledger.status = driver_code_pack(&ledger, devices, pool, previous, settings);
         if (ledger.status == KILN_OK && (keep_ir || ledger.kept_specialised))
             ledger.status = remember_keep_ir(ledger.writer, keep_ir, error);
+        if (ledger.status == KILN_OK && settings->all_candidates)
+            ledger.status = remember(ledger.writer, ALL_CANDIDATES, error);
         if (ledger.status == KILN_OK)
             ledger.status = library_pack(library, ledger.writer, error);
         if (ledger.status == KILN_OK)

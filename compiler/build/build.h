@@ -16,6 +16,7 @@ struct build_settings {
     bool prune;             /* drop the other targets of the output, and of the library's bundle */
     bool driver_code;       /* carry what the devices' drivers compile for their own use */
     bool no_driver_code;    /* drop that for every target, even if the input has it */
+    bool all_candidates;    /* for tuned macros, and not only the one that each device gets */
     bool keep_going;        /* write the bundle even after failures */
     bool quiet;             /* show no progress */
 };

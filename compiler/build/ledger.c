@@ -38,6 +38,22 @@ static bool note_kernel(struct ledger *ledger, const struct program *program, co
                                     kiln_key_of_text(kernel)));
 }
 
+static void count_program(struct kiln_map *counts, const struct program *program,
+                          struct kiln_arena *arena)
+{
+    const struct kiln_key key = kiln_key_of_text(program->record.name);
+    size_t *count = kiln_map_get(counts, key);
+    count = count ? count : NEW(arena, size_t, 1);
+    ++*count;
+    must_succeed(kiln_map_put(counts, key, count));
+}
+
+static size_t count_of(const struct kiln_map *counts, const struct program *program)
+{
+    const size_t *count = kiln_map_get(counts, kiln_key_of_text(program->record.name));
+    return count ? *count : 0;
+}
+
 static void check_kernels(struct ledger *ledger, const struct job *job,
                           const struct declarer *declarer, const struct kiln_entry *entry)
 {
@@ -61,12 +77,7 @@ static void check_kernels(struct ledger *ledger, const struct job *job,
                                "", !declarer->variant->optional});
     kiln_map_release(&present);
     kiln_arena_release(&arena);
-
-    const struct kiln_key key = kiln_key_of_text(program->record.name);
-    size_t *compiled = kiln_map_get(&ledger->compiled, key);
-    compiled = compiled ? compiled : NEW(&ledger->result->arena, size_t, 1);
-    ++*compiled;
-    must_succeed(kiln_map_put(&ledger->compiled, key, compiled));
+    count_program(&ledger->compiled, program, &ledger->result->arena);
 }
 
 static void account(struct ledger *ledger, const struct job *job, const struct kiln_entry *entry,
@@ -158,18 +169,23 @@ static void check_launches(struct ledger *ledger, const struct program *program,
     }
 }
 
-void ledger_check_launches(struct ledger *ledger, size_t device_count)
+void ledger_check_launches(struct ledger *ledger, struct jobs planned)
 {
+    struct kiln_map expected = {0};
+    KILN_EACH (const struct job, job, planned)
+        KILN_EACH (const struct declarer, declarer, *job->declarers)
+            if (!declarer->input)
+                count_program(&expected, declarer->program, &ledger->result->arena);
     KILN_EACH (struct program *, item, ledger->library->programs) {
         const struct program *program = *item;
-        const size_t *compiled =
-            kiln_map_get(&ledger->compiled, kiln_key_of_text(program->record.name));
+        const size_t compiled = count_of(&ledger->compiled, program);
         KILN_EACH (const char *, kernel, program->found)
             note_kernel(ledger, program, *kernel);
         for (size_t i = 0; compiled && i < program->variants.count; i++)
-            check_launches(ledger, program, *compiled == program->variants.count * device_count,
+            check_launches(ledger, program, compiled == count_of(&expected, program),
                            &program->variants.items[i]);
     }
+    kiln_map_release(&expected);
 }
 
 void ledger_release(struct ledger *ledger)

@@ -33,7 +33,7 @@ void ledger_fail(struct ledger *ledger, const struct job *job, const struct repl
                  struct kiln_key recipe);
 
 /* Fails launches that name a kernel which no variant of their program has. */
-void ledger_check_launches(struct ledger *ledger, size_t device_count);
+void ledger_check_launches(struct ledger *ledger, struct jobs planned);
 
 void ledger_release(struct ledger *ledger);
 

@@ -1,6 +1,7 @@
 #include "compiler/build/plan.h"
 
 #include "compiler/drivers/driver.h"
+#include "compiler/library/families.h"
 
 #include <stdlib.h>
 
@@ -68,6 +69,14 @@ struct declarers plan_declarers(const struct library *library, struct kiln_arena
     return all;
 }
 
+static bool all_have_lost(const struct declarers *declarers, const struct kiln_map *losers)
+{
+    KILN_EACH (const struct declarer, declarer, *declarers)
+        if (!variant_has_lost(declarer->variant, losers))
+            return false;
+    return true;
+}
+
 struct jobs plan_jobs(const struct library *library, struct devices devices,
                       const struct build_settings *settings, struct kiln_arena *arena)
 {
@@ -89,10 +98,14 @@ struct jobs plan_jobs(const struct library *library, struct devices devices,
     kiln_map_release(&by_key);
 
     struct jobs jobs = {0};
-    KILN_EACH (const struct device, device, devices)
+    KILN_EACH (const struct device, device, devices) {
+        struct kiln_map losers = families_losers(library, &device->target);
         for (size_t i = 0; i < distinct.count; i++)
-            if (!settings->shards || i % settings->shards == settings->shard)
+            if ((!settings->shards || i % settings->shards == settings->shard) &&
+                (settings->all_candidates || !all_have_lost(distinct.items[i], &losers)))
                 PUSH(arena, jobs, make_job(distinct.items[i], device));
+        kiln_map_release(&losers);
+    }
     return jobs;
 }
 

@@ -25,9 +25,13 @@ bool remembered_keep_ir(const struct kiln_bundle *bundle)
     return !kiln_bundle_remembers(bundle, "no-" KEEP_IR) && has_specialised_entry(bundle);
 }
 
-kiln_status remember_keep_ir(struct kiln_writer *writer, bool keep, kiln_error **error)
+kiln_status remember(struct kiln_writer *writer, const char *flag, kiln_error **error)
 {
-    const char *flag = keep ? KEEP_IR : "no-" KEEP_IR;
     return kiln_writer_add(writer, KILN_REMEMBERED, kiln_key_of_text(flag), kiln_text_bytes(flag),
                            error);
+}
+
+kiln_status remember_keep_ir(struct kiln_writer *writer, bool keep, kiln_error **error)
+{
+    return remember(writer, keep ? KEEP_IR : "no-" KEEP_IR, error);
 }

@@ -4,6 +4,10 @@
 
 #include "cache/writer.h"
 
+#define ALL_CANDIDATES "all-candidates"
+
+kiln_status remember(struct kiln_writer *writer, const char *flag, kiln_error **error);
+
 /* Whether the bundle was made with --keep-ir. */
 bool remembered_keep_ir(const struct kiln_bundle *bundle);
 

@@ -1,5 +1,6 @@
 #include "cache/fail.h"
 #include "cache/output.h"
+#include "cache/remembered.h"
 #include "compiler/additions.h"
 #include "compiler/build/depfile.h"
 #include "compiler/build/remembered.h"
@@ -39,6 +40,7 @@ static struct build_settings read_settings(const struct cli *cli)
         .prune = cli_flag(cli, "prune") || cli_flag(cli, "source-only"),
         .driver_code = cli_flag(cli, "driver-code"),
         .no_driver_code = cli_flag(cli, "no-driver-code"),
+        .all_candidates = cli_flag(cli, "all-candidates"),
         .keep_going = cli_flag(cli, "keep-going"),
         .quiet = cli_flag(cli, "quiet"),
     };
@@ -51,6 +53,8 @@ static struct build_settings read_settings(const struct cli *cli)
         cli_misuse(cli, "give --keep-ir or --no-keep-ir, not both");
     if (settings.driver_code && settings.no_driver_code)
         cli_misuse(cli, "give --driver-code or --no-driver-code, not both");
+    if (settings.all_candidates && cli_flag(cli, "winners-only"))
+        cli_misuse(cli, "give --all-candidates or --winners-only, not both");
     if (cli_flag(cli, "no-source") && (cli_flag(cli, "keep-ir") || cli_flag(cli, "source-only")))
         cli_misuse(cli, "--no-source goes with neither --keep-ir nor --source-only");
     if (settings.shards && same_file(cli->operands.items[0], settings.output))
@@ -66,6 +70,8 @@ static void recall_settings(struct build_settings *settings, const struct kiln_b
         settings->level = bundle->level;
     if (!cli_flag(cli, "no-keep-ir") && !cli_flag(cli, "no-source") && remembered_keep_ir(bundle))
         settings->finishing = FINISH_KEEPING_IR;
+    if (!cli_flag(cli, "winners-only") && kiln_bundle_remembers(bundle, ALL_CANDIDATES))
+        settings->all_candidates = true;
 }
 
 /* A bundle with no source can be trimmed, or given tunings, but nothing can be compiled for it. */
@@ -218,7 +224,8 @@ const struct command command_build = {
         "Compiles every variant of a library for every device here. INPUT is a folder, a\n"
         "manifest, a source file or a bundle. Entries of an existing OUT.kiln that still\n"
         "hold are kept, for any target. After any failure the output is left as it was.\n"
-        "A bundle that is the INPUT gives its --level, --keep-ir and tunings.\n",
+        "A bundle that is the INPUT gives its tunings, --level, --keep-ir and\n"
+        "--all-candidates.\n",
     .options =
         (const struct cli_option[]){
             {"output", 'o', "FILE", "the bundle to write"},
@@ -230,6 +237,8 @@ const struct command command_build = {
             {"tuning", 0, "FILE",
              "store the results of `kiln tune`, and build for them; repeatable"},
             {"no-tuning", 0, NULL, "drop the tunings that INPUT has or names"},
+            {"all-candidates", 0, NULL, "build every value of tuned macros, not only the winners"},
+            {"winners-only", 0, NULL, "build only the winners, although INPUT has every candidate"},
             {"keep-ir", 0, NULL,
              "keep PoCL's bitcode, so that new launch shapes compile at run time"},
             {"no-keep-ir", 0, NULL, "finish fully, although INPUT was built with --keep-ir"},

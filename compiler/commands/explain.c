@@ -1,6 +1,6 @@
 #include "cache/remembered.h"
 #include "compiler/commands/commands.h"
-#include "compiler/library/library.h"
+#include "compiler/library/families.h"
 #include "compiler/print.h"
 #include "compiler/worker/devices.h"
 #include "runtime/catalog.h"
@@ -12,7 +12,7 @@ struct question {
     struct kiln_resolver resolver; /* with the one bundle */
     struct pool *pool;
     const char *kernel; /* NULL: the question is about every variant of `library` */
-    struct kiln_wanted wanted;
+    const char *program, *options;
     struct library library;
 };
 
@@ -60,9 +60,17 @@ static struct kiln_verdict resolve(struct kiln_entry *entry, const struct questi
     return verdict;
 }
 
-static struct answer ask_kernel(const struct question *question, const struct device *device)
+/* With a NULL target, tuned macros get their defaults. */
+static kiln_status find_variant(struct kiln_wanted *out, const struct question *question,
+                                const struct kiln_target *target, kiln_error **error)
 {
-    const struct kiln_wanted *wanted = &question->wanted;
+    const struct kiln_catalog catalog = {&question->resolver, NULL, question->arena, target};
+    return kiln_catalog_variant(out, &catalog, question->program, question->options, error);
+}
+
+static struct answer ask_variant(const struct question *question, const struct device *device,
+                                 const struct kiln_wanted *wanted)
+{
     struct worker_trial trial = {{try_in_worker}, question->pool, wanted->unit.options};
     const struct kiln_question asked = {wanted->key, wanted->unkeyable, wanted->program.name,
                                         .trial = &trial.base, .wanted = wanted};
@@ -87,6 +95,22 @@ static struct answer ask_kernel(const struct question *question, const struct de
                                   texts_contain(&wanted->program.provides, question->kernel)
                                       ? ", which the program provides only under other options"
                                       : "")};
+}
+
+static struct answer ask_kernel(const struct question *question, const struct device *device)
+{
+    struct kiln_wanted wanted;
+    kiln_error *error = NULL;
+    struct answer answer = {KILN_REASON_UNKNOWN_VARIANT, NULL};
+    if (find_variant(&wanted, question, &device->target, &error) == KILN_OK)
+        answer = ask_variant(question, device, &wanted);
+    else
+        answer.detail = FORMAT(question->arena, "%s", kiln_error_message(error));
+    if (!error && wanted.tuned)
+        answer.detail =
+            FORMAT(question->arena, "tuned to [%s]: %s", wanted.own_options, answer.detail);
+    kiln_error_free(error);
+    return answer;
 }
 
 static bool is_skipped(const struct question *question, const struct device *device,
@@ -130,9 +154,12 @@ static void count_variant(struct tally *tally, const struct question *question,
 static struct answer ask_library(const struct question *question, const struct device *device)
 {
     struct tally tally = {0};
+    struct kiln_map losers = families_losers(&question->library, &device->target);
     KILN_EACH (struct program *, program, question->library.programs)
         KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
-            count_variant(&tally, question, device, variant);
+            if (!variant_has_lost(variant, &losers))
+                count_variant(&tally, question, device, variant);
+    kiln_map_release(&losers);
     const kiln_reason reason =
         tally.hits || tally.misses ? tally.first.reason : KILN_REASON_NOT_BUILT;
     if (!tally.hits && (reason == KILN_REASON_OTHER_TARGET || reason == KILN_REASON_DISABLED))
@@ -204,13 +231,11 @@ static kiln_status read_question(struct question *question, struct cli *cli, kil
     if (status != KILN_OK || cli->operands.count == 1)
         return status == KILN_OK ? library_unpack(&question->library, bundle, error) : status;
     const struct kiln_catalog catalog = {.resolver = &question->resolver, .arena = &cli->arena};
-    const char *program;
-    status =
-        kiln_catalog_kernel(&program, &question->kernel, &catalog, cli->operands.items[1], error);
-    if (status != KILN_OK)
-        return status;
-    return kiln_catalog_variant(&question->wanted, &catalog, program,
-                                texts_join(&cli->tail, " ", &cli->arena), error);
+    struct kiln_wanted wanted;
+    question->options = texts_join(&cli->tail, " ", &cli->arena);
+    status = kiln_catalog_kernel(&question->program, &question->kernel, &catalog,
+                                 cli->operands.items[1], error);
+    return status == KILN_OK ? find_variant(&wanted, question, NULL, error) : status;
 }
 
 static int run(struct cli *cli)

@@ -1,5 +1,6 @@
 #include "cache/fail.h"
 #include "cache/output.h"
+#include "cache/remembered.h"
 #include "compiler/build/remembered.h"
 #include "compiler/commands/commands.h"
 #include "compiler/folder.h"
@@ -25,6 +26,12 @@ static bool is_vacant(const char *path)
     return empty;
 }
 
+static void warn_of_flag(const struct kiln_bundle *bundle, const char *flag)
+{
+    print_warning("%s was built with --%s, which a folder does not hold: give it again",
+                  bundle->path, flag);
+}
+
 static kiln_status extract_library(const struct kiln_bundle *bundle, const char *folder,
                                    kiln_error **error)
 {
@@ -39,17 +46,18 @@ static kiln_status extract_library(const struct kiln_bundle *bundle, const char 
     if (status == KILN_OK)
         status = library_save(&library, folder, error);
     if (status == KILN_OK && remembered_keep_ir(bundle))
-        print_warning("%s was built with --keep-ir, which a folder does not hold: give it again",
-                      bundle->path);
+        warn_of_flag(bundle, "keep-ir");
+    if (status == KILN_OK && kiln_bundle_remembers(bundle, ALL_CANDIDATES))
+        warn_of_flag(bundle, ALL_CANDIDATES);
     library_release(&library);
     return status;
 }
 
 static kiln_status find_variant(struct kiln_key *out, struct cli *cli, struct kiln_bundle *bundle,
-                                kiln_error **error)
+                                const struct kiln_target *target, kiln_error **error)
 {
     const struct kiln_resolver resolver = {.bundles = &bundle, .bundle_count = 1};
-    const struct kiln_catalog catalog = {&resolver, .arena = &cli->arena};
+    const struct kiln_catalog catalog = {&resolver, NULL, &cli->arena, target};
     const char *name = cli_value(cli, "binary"), *program = name, *kernel;
     struct kiln_blob row;
     struct kiln_wanted wanted;
@@ -64,8 +72,7 @@ static kiln_status find_variant(struct kiln_key *out, struct cli *cli, struct ki
 }
 
 /* The one matching target's row for the variant. */
-static kiln_status find_binary(struct kiln_blob *out, struct cli *cli,
-                               const struct kiln_bundle *bundle, struct kiln_key variant,
+static kiln_status find_binary(struct kiln_blob *out, struct cli *cli, struct kiln_bundle *bundle,
                                kiln_error **error)
 {
     const char *text = cli_value(cli, "target");
@@ -79,6 +86,9 @@ static kiln_status find_binary(struct kiln_blob *out, struct cli *cli,
             return status;
         if (text && !target_is_named(&target, row.key, text))
             continue;
+        struct kiln_key variant;
+        if ((status = find_variant(&variant, cli, bundle, &target, error)) != KILN_OK)
+            return status;
         status = kiln_bundle_find(&binary, bundle, spare ? KILN_SPARES : KILN_BINARIES,
                                   kiln_entry_key(variant, row.key), error);
         if (status == KILN_ERROR_NOT_FOUND)
@@ -110,10 +120,10 @@ static kiln_status extract_binary(struct cli *cli, struct kiln_bundle *bundle, c
     kiln_status status = output_prepare(path, cli->operands, error);
     if (status == KILN_OK)
         status = may_write_other(path, "the binary", error);
+    if (status == KILN_OK) /* A wrong name is reported even if no target matches. */
+        status = find_variant(&variant, cli, bundle, NULL, error);
     if (status == KILN_OK)
-        status = find_variant(&variant, cli, bundle, error);
-    if (status == KILN_OK)
-        status = find_binary(&row, cli, bundle, variant, error);
+        status = find_binary(&row, cli, bundle, error);
     if (status == KILN_OK)
         status = kiln_bundle_read(&binary, bundle, &row, &cli->arena, error);
     return status == KILN_OK ? kiln_output_save(path, binary, error) : status;

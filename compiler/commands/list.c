@@ -1,5 +1,5 @@
 #include "compiler/commands/commands.h"
-#include "compiler/library/library.h"
+#include "compiler/library/families.h"
 #include "compiler/worker/devices.h"
 
 #include <inttypes.h>
@@ -92,18 +92,43 @@ static void print_inputs(const struct kiln_program *link, int indent)
     }
 }
 
+static size_t count_tuned_sizes(const struct library *library)
+{
+    size_t count = 0;
+    KILN_EACH (const struct kiln_tuning, tuning, library->tunings)
+        count += !kiln_tuning_has_macros(tuning);
+    return count;
+}
+
+static void print_tuned_macros(struct library *library)
+{
+    const struct families families = families_of(library, &library->arena);
+    struct kiln_map by_key = {0};
+    if (families.count)
+        print_line("\ntuned macros");
+    KILN_EACH (struct family, family, families) {
+        print_line("  %s gets %s by default", family_label(family, &library->arena),
+                   family->members.items[0].macros);
+        must_succeed(kiln_map_put(&by_key, family->key, family));
+    }
+    KILN_EACH (const struct kiln_tuning, tuning, library->tunings) {
+        const struct family *family = kiln_map_get(&by_key, tuning->variant);
+        if (family && kiln_tuning_has_macros(tuning))
+            print_line("  %s gets %s on %s", family_label(family, &library->arena), tuning->macros,
+                       tuning->device_name);
+    }
+    kiln_map_release(&by_key);
+}
+
 static void print_listing(struct listing *listing)
 {
     struct library *library = &listing->library;
-    const size_t variants = library_variant_count(library);
+    const size_t variants = library_variant_count(library), sizes = count_tuned_sizes(library);
     print_line("%s: %s, %zu target%s, %zu program%s, %zu variant%s%s%s", listing->bundle->path,
                format_size(listing->bundle->size).text, listing->targets.count,
                plural(listing->targets.count), library->programs.count,
                plural(library->programs.count), variants, plural(variants),
-               library->tunings.count
-                   ? FORMAT(&library->arena, ", %zu tuned size%s", library->tunings.count,
-                            plural(library->tunings.count))
-                   : "",
+               sizes ? FORMAT(&library->arena, ", %zu tuned size%s", sizes, plural(sizes)) : "",
                library->no_source ? ", no source" : "");
     for (size_t i = 0; i < listing->targets.count; i++) {
         const struct device *target = &listing->targets.items[i];
@@ -133,6 +158,7 @@ static void print_listing(struct listing *listing)
         if (!program->variants.count)
             print_line("  no variant: it is built from source, for any options");
     }
+    print_tuned_macros(library);
 }
 
 static json_t *launches_json(struct kiln_launches launches)
@@ -167,10 +193,17 @@ static json_t *variant_json(struct listing *listing, const struct kiln_variant *
             json_array_append_new(entries, cell_json(&cell, target));
     }
     kiln_arena_release(&arena);
-    return json_pack("{so so so sb so so}", "options", json_text(variant->options), "key",
+    return json_pack("{so so so sb sb so so}", "options", json_text(variant->options), "key",
                      json_key(variant->key), "requires", json_texts(&variant->required_extensions),
-                     "optional", variant->optional, "launches", launches_json(variant->launches),
-                     "entries", entries);
+                     "optional", variant->optional, "candidate", variant->candidate, "launches",
+                     launches_json(variant->launches), "entries", entries);
+}
+
+static json_t *winner_json(const struct kiln_tuning *tuning)
+{
+    return json_pack("{so so so so}", "platform_name", json_text(tuning->platform_name),
+                     "device_name", json_text(tuning->device_name), "variant",
+                     json_key(tuning->variant), "macros", json_text(tuning->macros));
 }
 
 static json_t *tuning_json(const struct kiln_tuning *tuning)
@@ -198,6 +231,7 @@ static json_t *input_json(const struct program *program)
 static json_t *listing_json(struct listing *listing)
 {
     json_t *targets = json_array(), *programs = json_array(), *tunings = json_array();
+    json_t *winners = json_array();
     KILN_EACH (const struct device, target, listing->targets) {
         json_t *object = json_target(&target->target, target->key);
         json_object_set_new(object, "driver_code_bytes",
@@ -205,7 +239,10 @@ static json_t *listing_json(struct listing *listing)
         json_array_append_new(targets, object);
     }
     KILN_EACH (const struct kiln_tuning, tuning, listing->library.tunings)
-        json_array_append_new(tunings, tuning_json(tuning));
+        if (kiln_tuning_has_macros(tuning))
+            json_array_append_new(winners, winner_json(tuning));
+        else
+            json_array_append_new(tunings, tuning_json(tuning));
     KILN_EACH (struct program *, item, listing->library.programs) {
         const struct program *program = *item;
         json_t *variants = json_array();
@@ -218,13 +255,15 @@ static json_t *listing_json(struct listing *listing)
                             json_text(program->record.form == KILN_FORM_LINK
                                           ? ""
                                           : kiln_program_file(&program->record)));
+        json_object_set_new(object, "candidates", json_texts(&program->record.candidates));
         json_object_set_new(object, "variants", variants);
         json_array_append_new(programs, object);
     }
-    return json_pack("{so sI sI sb so so so}", "bundle", json_text(listing->bundle->path), "size",
-                     (json_int_t)listing->bundle->size, "level", (json_int_t)listing->bundle->level,
-                     "no_source", listing->library.no_source, "targets", targets, "programs",
-                     programs, "tunings", tunings);
+    return json_pack("{so sI sI sb so so so so}", "bundle", json_text(listing->bundle->path),
+                     "size", (json_int_t)listing->bundle->size, "level",
+                     (json_int_t)listing->bundle->level, "no_source", listing->library.no_source,
+                     "targets", targets, "programs", programs, "tunings", tunings, "winners",
+                     winners);
 }
 
 static kiln_status read_listing(struct listing *listing, const char *path, kiln_error **error)

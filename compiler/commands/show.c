@@ -26,16 +26,17 @@ static const struct {
 /* The kernel on one target. */
 struct view {
     struct device device;
-    const char *state; /* the entry's, or NULL if there is none */
-    const char *note;  /* why there is nothing to show, or NULL */
+    struct kiln_wanted wanted; /* with this target's tuned macros */
+    const char *state;         /* the entry's, or NULL if there is none */
+    const char *note;          /* why there is nothing to show, or NULL */
     struct kernel_code code;
 };
 
 struct showing {
     struct cli *cli;
     struct kiln_bundle *bundle;
-    const char *kernel;
-    struct kiln_wanted wanted;
+    const char *program, *kernel;
+    struct kiln_wanted wanted; /* with the defaults of tuned macros */
     struct {
         struct view *items;
         size_t count;
@@ -53,12 +54,25 @@ static const char *why_not(const struct kiln_entry *entry, const char *name,
     return FORMAT(arena, "this variant has no kernel \"%s\"", name);
 }
 
+static kiln_status find_variant(struct kiln_wanted *out, const struct showing *showing,
+                                const struct kiln_target *target, kiln_error **error)
+{
+    struct cli *cli = showing->cli;
+    struct kiln_bundle *bundle = showing->bundle;
+    const struct kiln_resolver resolver = {.bundles = &bundle, .bundle_count = 1};
+    const struct kiln_catalog catalog = {&resolver, NULL, &cli->arena, target};
+    return kiln_catalog_variant(out, &catalog, showing->program,
+                                texts_join(&cli->tail, " ", &cli->arena), error);
+}
+
 static kiln_status read_view(struct view *view, const struct showing *showing, kiln_error **error)
 {
     struct kiln_arena *arena = &showing->cli->arena;
     struct request stored;
-    kiln_status status =
-        entry_read(&stored, showing->bundle, showing->wanted.key, view->device.key, arena, error);
+    kiln_status status = find_variant(&view->wanted, showing, &view->device.target, error);
+    if (status != KILN_OK)
+        return status;
+    status = entry_read(&stored, showing->bundle, view->wanted.key, view->device.key, arena, error);
     view->note = "this variant was not built: see `kiln list`";
     if (status != KILN_OK)
         return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
@@ -119,19 +133,17 @@ static kiln_status find_kernel(struct showing *showing, kiln_error **error)
     struct cli *cli = showing->cli;
     const struct kiln_resolver resolver = {.bundles = &showing->bundle, .bundle_count = 1};
     const struct kiln_catalog catalog = {.resolver = &resolver, .arena = &cli->arena};
-    const char *program;
-    const kiln_status status =
-        kiln_catalog_kernel(&program, &showing->kernel, &catalog, cli->operands.items[1], error);
-    if (status != KILN_OK)
-        return status;
-    return kiln_catalog_variant(&showing->wanted, &catalog, program,
-                                texts_join(&cli->tail, " ", &cli->arena), error);
+    const kiln_status status = kiln_catalog_kernel(&showing->program, &showing->kernel, &catalog,
+                                                   cli->operands.items[1], error);
+    return status == KILN_OK ? find_variant(&showing->wanted, showing, NULL, error) : status;
 }
 
 static void print_view(const struct view *view, struct kiln_arena *arena)
 {
     print_line("\n%s%s%s", target_label(&view->device.target, arena), view->state ? ": " : "",
                view->state ? view->state : "");
+    if (view->wanted.tuned)
+        print_line("  tuned to [%s]", view->wanted.options.normal);
     if (view->note)
         print_line("  %s", view->note);
     for (size_t i = 0; i < FIGURE_COUNT; i++)
@@ -168,6 +180,7 @@ static json_t *view_json(const struct view *view)
     json_t *object =
         json_pack("{so so so}", "target", json_target(&view->device.target, view->device.key),
                   "state", optional_text(view->state), "note", optional_text(view->note));
+    json_object_set_new(object, "options", json_text(view->wanted.options.normal));
     for (size_t i = 0; i < FIGURE_COUNT; i++)
         json_object_set_new(object, figures[i].field,
                             code->known[i] ? json_integer((json_int_t)code->figures[i])

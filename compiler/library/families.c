@@ -100,22 +100,67 @@ const char *family_label(const struct family *family, struct kiln_arena *arena)
         &(struct kiln_variant){family->program->record.name, .options = family->options}, arena);
 }
 
-struct kiln_map families_served(const struct library *library, const struct kiln_target *target)
+/* A named target stands for many devices, and any of its platform's may be among them. */
+static bool may_be_on(const struct kiln_tuning *tuning, const struct kiln_target *target)
 {
-    struct kiln_map winners = {0}, served = {0};
-    KILN_EACH (struct kiln_tuning, tuning, library->tunings)
-        if (kiln_tuning_has_macros(tuning) &&
-            !strcmp(tuning->platform_name, target->platform_name) &&
-            !strcmp(tuning->device_name, target->device_name))
-            must_succeed(kiln_map_put(&winners, tuning->variant, tuning));
-    struct kiln_arena arena = {0};
-    const struct families families = families_of(library, &arena);
-    KILN_EACH (const struct family, family, families) {
-        const struct kiln_tuning *tuning = kiln_map_get(&winners, family->key);
-        const struct member *winner = tuning ? family_member(family, tuning->macros) : NULL;
-        set_add(&served, (winner ? winner : family->members.items)->variant->key);
+    if (kiln_target_is_family(target))
+        return !strncmp(tuning->platform_name, target->platform_name,
+                        strlen(target->platform_name));
+    return !strcmp(tuning->platform_name, target->platform_name) &&
+           !strcmp(tuning->device_name, target->device_name);
+}
+
+static struct kiln_key winner_key(struct kiln_key family, const char *macros)
+{
+    return kiln_key_of_pair(KILN_KEY_LOCAL, family, kiln_key_of_text(macros));
+}
+
+/* A set of winner_key(). */
+static struct kiln_map find_winners(const struct library *library, const struct kiln_target *target)
+{
+    struct kiln_map winners = {0}, seen = {0};
+    for (size_t i = library->tunings.count; i-- > 0;) {
+        const struct kiln_tuning *tuning = &library->tunings.items[i];
+        if (!kiln_tuning_has_macros(tuning) || !may_be_on(tuning, target))
+            continue;
+        struct kiln_key key;
+        must_succeed(kiln_tuning_key(&key, tuning));
+        if (set_add(&seen, key))
+            set_add(&winners, winner_key(tuning->variant, tuning->macros));
     }
-    kiln_arena_release(&arena);
+    kiln_map_release(&seen);
+    return winners;
+}
+
+static void add_losers(struct kiln_map *losers, const struct family *family,
+                       const struct kiln_map *winners, bool default_serves)
+{
+    bool tuned = false;
+    KILN_EACH (const struct member, member, family->members)
+        tuned |= kiln_map_get(winners, winner_key(family->key, member->macros)) != NULL;
+    KILN_EACH (const struct member, member, family->members) {
+        const struct kiln_variant *variant = member->variant;
+        const bool served = kiln_map_get(winners, winner_key(family->key, member->macros)) ||
+                            (member == family->members.items && (default_serves || !tuned));
+        if (variant->candidate && !served)
+            set_add(losers, kiln_declared_key(variant->program, variant->key));
+    }
+}
+
+struct kiln_map families_losers(const struct library *library, const struct kiln_target *target)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_map winners = find_winners(library, target), losers = {0};
+    const struct families families = families_of(library, &arena);
+    KILN_EACH (const struct family, family, families)
+        add_losers(&losers, family, &winners, kiln_target_is_family(target));
     kiln_map_release(&winners);
-    return served;
+    kiln_arena_release(&arena);
+    return losers;
+}
+
+bool variant_has_lost(const struct kiln_variant *variant, const struct kiln_map *losers)
+{
+    return variant->candidate &&
+           kiln_map_get(losers, kiln_declared_key(variant->program, variant->key));
 }

@@ -36,15 +36,11 @@ struct kiln_tuning family_tuning(const struct family *family, const struct kiln_
 /* `gemm.cl [-DT=float]`, for messages. */
 const char *family_label(const struct family *family, struct kiln_arena *arena);
 
-/* The set of the keys of the variants that the library's tunings serve a target. Release it. */
-struct kiln_map families_served(const struct library *library, const struct kiln_target *target);
+/* For variant_has_lost(), on one target. Release it. */
+struct kiln_map families_losers(const struct library *library, const struct kiln_target *target);
 
-/* Whether only being a candidate declares the variant, and another is served. */
-static inline bool variant_has_lost(const struct kiln_variant *variant,
-                                    const struct kiln_map *served)
-{
-    return variant->candidate && !kiln_map_get(served, variant->key);
-}
+/* Whether only being a candidate declares the variant, and the target gets another. */
+bool variant_has_lost(const struct kiln_variant *variant, const struct kiln_map *losers);
 
 /* A variant's own options with a candidate after them. */
 const char *options_with(const char *options, const char *candidate, struct kiln_arena *arena);

@@ -131,10 +131,20 @@ static bool same_contents(const struct kiln_program *a, const struct kiln_progra
     return same;
 }
 
+static bool same_candidates(struct kiln_texts a, struct kiln_texts b)
+{
+    bool same = a.count == b.count;
+    for (size_t i = 0; same && i < a.count; i++)
+        same = !strcmp(a.items[i], b.items[i]);
+    return same;
+}
+
 const char *program_difference(const struct program *a, const struct program *b)
 {
     if (!same_contents(&a->record, &b->record))
         return "another source";
+    if (!same_candidates(a->record.candidates, b->record.candidates))
+        return "other tuned macros";
     struct kiln_arena arena = {0};
     struct kiln_unit first, second;
     const char *unkeyable = NULL;

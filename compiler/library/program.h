@@ -60,7 +60,7 @@ kiln_status program_unpack(struct program *out, const struct kiln_program *recor
 void program_copy_contents(struct program *out, const struct program *other,
                            struct kiln_arena *arena);
 
-/* "another source" or "other options" if one variant's options give two units; else NULL. */
+/* What differs, such as "another source", if one request would give two units; else NULL. */
 const char *program_difference(const struct program *a, const struct program *b);
 
 /* The unit of a variant that has been added, with its contents. */

@@ -257,7 +257,8 @@ static void warn_of_gaps(const struct merge *merge)
     size_t lacking = 0;
     KILN_EACH (struct program *, program, merge->library.programs)
         KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
-            lacking += !variant->optional && !kiln_map_get(&merge->built, variant->key);
+            lacking += !variant->optional && !variant->candidate &&
+                       !kiln_map_get(&merge->built, variant->key);
     if (lacking && merge->targets.count)
         print_warning("%zu variant%s no entry for any target: is a shard missing?", lacking,
                       lacking == 1 ? " has" : "s have");

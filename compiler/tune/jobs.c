@@ -8,7 +8,7 @@
 struct planner {
     struct tuning_jobs jobs;
     struct kiln_map planned; /* keys that have a job which can run */
-    struct kiln_map served;  /* the candidates that the device at hand gets */
+    struct kiln_map losers;  /* the candidates that the device at hand does not get */
     struct group_uses uses;
     struct kiln_texts kernels;
     struct kiln_arena *arena;
@@ -66,7 +66,7 @@ static void add_program(struct planner *planner, const struct device *device,
                         const struct program *program)
 {
     KILN_EACH (const struct kiln_variant, variant, program->variants) {
-        if (variant_has_lost(variant, &planner->served))
+        if (variant_has_lost(variant, &planner->losers))
             continue;
         const char *options = variant_options(program, variant, planner->arena);
         const char *note =
@@ -83,10 +83,10 @@ struct tuning_jobs tuning_jobs_make(const struct library *library, struct device
 {
     struct planner planner = {.kernels = kernels, .arena = arena};
     KILN_EACH (const struct device, device, devices) {
-        planner.served = families_served(library, &device->target);
+        planner.losers = families_losers(library, &device->target);
         KILN_EACH (struct program *, program, library->programs)
             add_program(&planner, device, *program);
-        kiln_map_release(&planner.served);
+        kiln_map_release(&planner.losers);
     }
     kiln_map_release(&planner.planned);
     group_uses_release(&planner.uses);
