@@ -43,7 +43,7 @@ EXAMPLES := $(patsubst runtime/examples/%.c,$(BUILD)/examples/%,$(wildcard runti
 ARCHIVES := $(BUILD)/lib/libkiln-tensor.a $(BUILD)/lib/libkiln.a
 PRODUCTS := $(BUILD)/bin/kiln $(ARCHIVES) $(ARCHIVES:.a=.so) $(MODULES)
 
-.PHONY: all check check-asan check-tsan fuzz check-programs bench bench-programs lint install uninstall dist clean help
+.PHONY: all check check-asan check-tsan check-musl fuzz check-programs bench bench-programs lint install uninstall dist clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -176,6 +176,9 @@ check-tsan: ## test libkiln and the layer under ThreadSanitizer
 	$(MAKE) BUILD=$(BUILD)/tsan CFLAGS="$(SANITIZE)thread" $(addprefix $(BUILD)/tsan/, \
 	    tests/crowd tests/libfake.so lib/libkiln-layer.so lib/libkiln-record.so)
 	tests/sanitized $(BUILD)/tsan $(TSAN_SUITES)
+
+check-musl: ## build everything with musl, and test it on the fake driver
+	tests/musl/run $(BUILD)/musl
 
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/disk.o \
     $(BUILD)/lib/libcommand.a $(ARCHIVES)

@@ -61,7 +61,5 @@ void kiln_error_set_opencl(kiln_error **error, int code, const char *call)
 
 void kiln_error_set_errno(kiln_error **error, const char *verb, const char *path)
 {
-    char cause[128];
-    kiln_error_set(error, KILN_ERROR_IO, 0, NULL, "cannot %s %s: %s", verb, path,
-                   strerror_r(errno, cause, sizeof cause));
+    kiln_error_set(error, KILN_ERROR_IO, 0, NULL, "cannot %s %s: %s", verb, path, strerror(errno));
 }

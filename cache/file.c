@@ -97,3 +97,9 @@ bool kiln_file_write(int fd, const uint8_t *bytes, size_t size)
     }
     return true;
 }
+
+const char *kiln_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

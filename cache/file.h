@@ -22,6 +22,9 @@ kiln_status kiln_file_read_up_to(struct kiln_bytes *out, const char *path, size_
 kiln_status kiln_file_list(struct kiln_texts *out, const char *folder, const char *suffix,
                            struct kiln_arena *arena, kiln_error **error);
 
+/* What follows the last slash, or the whole path. The C libraries' basename() differ. */
+const char *kiln_base_name(const char *path);
+
 /* Each transfers all `size` bytes, or returns false with errno set (ENODATA past the end). */
 bool kiln_file_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset);
 bool kiln_file_write(int fd, const uint8_t *bytes, size_t size);

@@ -71,12 +71,20 @@ int kiln_system_open_to_append(const char *path, mode_t mode)
 
 ssize_t kiln_system_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset)
 {
-    return TEMP_FAILURE_RETRY(pread(fd, bytes, size, (off_t)offset));
+    ssize_t count;
+    do
+        count = pread(fd, bytes, size, (off_t)offset);
+    while (count < 0 && errno == EINTR);
+    return count;
 }
 
 ssize_t kiln_system_write(int fd, const uint8_t *bytes, size_t size)
 {
-    return TEMP_FAILURE_RETRY(write(fd, bytes, size));
+    ssize_t count;
+    do
+        count = write(fd, bytes, size);
+    while (count < 0 && errno == EINTR);
+    return count;
 }
 
 bool kiln_system_sync(int fd)

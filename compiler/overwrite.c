@@ -48,7 +48,7 @@ bool same_file(const char *a, const char *b)
     struct kiln_arena arena = {0};
     a = follow_links(a, &arena);
     b = follow_links(b, &arena);
-    const bool same = !strcmp(basename(a), basename(b)) &&
+    const bool same = !strcmp(kiln_base_name(a), kiln_base_name(b)) &&
                       same_existing_file(folder_of(a, &arena), folder_of(b, &arena));
     kiln_arena_release(&arena);
     return same;

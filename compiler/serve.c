@@ -1,5 +1,6 @@
 #include "compiler/serve.h"
 
+#include "cache/file.h"
 #include "compiler/bench/measure.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/own_code.h"
@@ -24,7 +25,7 @@ enum {
 static void list_files(struct reply *reply, const struct session *session, struct kiln_arena *arena)
 {
     struct kiln_driver_files files = probe_loaded_files(0, arena);
-    files.library = basename(kiln_driver_library(session->device.id));
+    files.library = kiln_base_name(kiln_driver_library(session->device.id));
     const char *changed = kiln_driver_changed_in_process(&files, 0);
     if (changed)
         reply->problem = FORMAT(arena, "%s has just been replaced", changed);

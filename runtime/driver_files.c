@@ -1,5 +1,7 @@
 #include "runtime/driver_files.h"
 
+#include "cache/file.h"
+
 #include <link.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -68,7 +70,7 @@ static int match_object(struct dl_phdr_info *object, size_t size, void *data)
 {
     (void)size;
     struct search *search = data;
-    if (!strcmp(basename(object->dlpi_name), search->name))
+    if (!strcmp(kiln_base_name(object->dlpi_name), search->name))
         search->path = object->dlpi_name;
     return search->path != NULL;
 }
@@ -87,7 +89,7 @@ const char *kiln_driver_changed_in_process(const struct kiln_driver_files *files
     /* A device with no clock starts in the past, where every file seems to be new. */
     const uint64_t today = kiln_driver_files_now();
     KILN_EACH (const struct kiln_driver_file, file, files->list) {
-        const char *loaded = find_loaded(basename(file->path));
+        const char *loaded = find_loaded(kiln_base_name(file->path));
         const char *path = loaded ? loaded : file->path;
         struct kiln_driver_file now;
         if (!is_as_recorded(&now, path, file, stored) ||

@@ -4,19 +4,23 @@
 #include "runtime/slots.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, kiln_runtime) runtimes;
+static kiln_runtime *runtimes;
 
 void kiln_open_runtimes_add(kiln_runtime *runtime)
 {
     pthread_mutex_lock(&lock);
-    LIST_INSERT_HEAD(&runtimes, runtime, siblings);
+    runtime->next_open = runtimes;
+    runtimes = runtime;
     pthread_mutex_unlock(&lock);
 }
 
 void kiln_open_runtimes_remove(kiln_runtime *runtime)
 {
     pthread_mutex_lock(&lock);
-    LIST_REMOVE(runtime, siblings);
+    kiln_runtime **link = &runtimes;
+    while (*link != runtime)
+        link = &(*link)->next_open;
+    *link = runtime->next_open;
     pthread_mutex_unlock(&lock);
 }
 
@@ -24,20 +28,20 @@ void kiln_open_runtimes_remove(kiln_runtime *runtime)
 static void lock_all(void)
 {
     pthread_mutex_lock(&lock);
-    for (kiln_runtime *at = LIST_FIRST(&runtimes); at; at = LIST_NEXT(at, siblings))
+    for (kiln_runtime *at = runtimes; at; at = at->next_open)
         pthread_mutex_lock(&at->lock);
 }
 
 static void unlock_all(void)
 {
-    for (kiln_runtime *at = LIST_FIRST(&runtimes); at; at = LIST_NEXT(at, siblings))
+    for (kiln_runtime *at = runtimes; at; at = at->next_open)
         pthread_mutex_unlock(&at->lock);
     pthread_mutex_unlock(&lock);
 }
 
 static void forget_other_threads(void)
 {
-    for (kiln_runtime *at = LIST_FIRST(&runtimes); at; at = LIST_NEXT(at, siblings)) {
+    for (kiln_runtime *at = runtimes; at; at = at->next_open) {
         pthread_cond_init(&at->settled, NULL);
         kiln_slots_abandon_busy(at);
         kiln_preload_forget_threads(at);

@@ -6,7 +6,6 @@
 #include "runtime/catalog.h"
 
 #include <pthread.h>
-#include <sys/queue.h>
 
 struct kiln_runtime {
     /* Fixed once open */
@@ -14,7 +13,7 @@ struct kiln_runtime {
     struct kiln_resolver resolver;
     struct kiln_device device;
     cl_context context;
-    LIST_ENTRY(kiln_runtime) siblings; /* belongs to open_runtimes.c */
+    kiln_runtime *next_open; /* belongs to open_runtimes.c */
 
     /* Guards what follows. It is never held across a call to the driver. */
     pthread_mutex_t lock;

@@ -54,7 +54,7 @@ static bool make_private(char path[PATH_MAX], const char *parent)
     const int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (folder < 0)
         return false;
-    if (fstat(folder, &info) || info.st_uid != user || (info.st_mode & ACCESSPERMS) != S_IRWXU ||
+    if (fstat(folder, &info) || info.st_uid != user || (info.st_mode & 0777) != S_IRWXU ||
         access(path, W_OK)) {
         close(folder);
         return false;

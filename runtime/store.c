@@ -32,13 +32,23 @@ static struct {
     cl_program exporting;      /* what the thread is passing to the driver now */
     uint64_t deadline;
     uint64_t last_call; /* the deadline of an export that exit found under way */
-} queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+} queue = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Deadlines are on the monotonic clock. A program's own constructors may store already. */
+__attribute__((constructor(101))) static void make_condition(void)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&queue.changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
 
 /* The parent's chores are the parent's to finish, and may be half made: the child starts anew. */
 KILN_AFTER_FORK(empty_queue)
 {
     kiln_lock_reset(&queue.lock);
-    pthread_cond_init(&queue.changed, NULL);
+    make_condition();
     queue.chores = NULL;
     queue.exporting = NULL;
     queue.last_call = 0;
@@ -122,7 +132,7 @@ static void *work(void *first)
 static bool await_change(uint64_t deadline)
 {
     const struct timespec until = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
-    return !pthread_cond_clockwait(&queue.changed, &queue.lock, CLOCK_MONOTONIC, &until);
+    return !pthread_cond_timedwait(&queue.changed, &queue.lock, &until);
 }
 
 void kiln_store_wait(void)

@@ -1,7 +1,8 @@
 #include "compiler/bench/disk.h"
 
+#include "compiler/tree.h"
+
 #include <fcntl.h>
-#include <fts.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,18 +42,19 @@ void disk_sync(const char *folder)
 
 void disk_evict(const char *path)
 {
-    FTS *walk =
-        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+    struct kiln_arena arena = {0};
+    struct tree tree;
+    tree_list(&tree, path, TREE_STORED, &arena, NULL);
+    KILN_EACH (const struct tree_item, item, tree) {
         /* Drivers map their devices too, and those must not be opened. */
-        const int fd = entry->fts_info == FTS_F ? open(entry->fts_path, O_RDONLY | O_CLOEXEC) : -1;
+        const int fd =
+            item->type == KILN_FILE_REGULAR ? open(item->path, O_RDONLY | O_CLOEXEC) : -1;
         if (fd < 0)
             continue;
         posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
         close(fd);
     }
-    if (walk)
-        fts_close(walk);
+    kiln_arena_release(&arena);
 }
 
 struct kiln_texts disk_mapped_files(struct kiln_arena *arena)

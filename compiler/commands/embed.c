@@ -1,6 +1,7 @@
 /* The assembler reads the bundle itself, so no compiler has to parse its bytes. */
 #include "cache/bundle.h"
 #include "cache/fail.h"
+#include "cache/file.h"
 #include "cache/output.h"
 #include "compiler/commands/commands.h"
 #include "compiler/inspect/audit.h"
@@ -17,7 +18,7 @@ static const char *symbol_name(struct cli *cli)
 {
     const char *given = cli_value(cli, "name");
     char *name = given ? FORMAT(&cli->arena, "%s", given)
-                       : FORMAT(&cli->arena, "%s", basename(cli->operands.items[0]));
+                       : FORMAT(&cli->arena, "%s", kiln_base_name(cli->operands.items[0]));
     for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at))
             *at = '_';

@@ -1,5 +1,6 @@
 /* kiln status: says whether Kiln is on for the machine, and what is built or stale. */
 #include "compiler/machine/status.h"
+#include "cache/file.h"
 #include "cache/local.h"
 #include "compiler/commands/commands.h"
 #include "compiler/machine/enable.h"
@@ -58,7 +59,7 @@ static void print_bundle(const struct bundle_status *bundle)
     if (!bundle->builds.count)
         print_line("  %s", bundle->standing.why);
     KILN_EACH (const struct build_status, build, bundle->builds) {
-        const char *driver = basename(build->driver->installed->vendor);
+        const char *driver = kiln_base_name(build->driver->installed->vendor);
         if (build->standing.state == STATE_BUILT)
             print_line("  %s: %" PRIu64 " binar%s", driver, build->binaries,
                        build->binaries == 1 ? "y" : "ies");

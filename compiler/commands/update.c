@@ -7,6 +7,7 @@
 #include "runtime/machine.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -36,7 +37,7 @@ static kiln_status go_to_background(int lock, kiln_error **error)
     setsid();
     close_inherited(lock);
     setpriority(PRIO_PROCESS, 0, 19);
-    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+    pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
     return KILN_OK;
 }
 

@@ -1,10 +1,10 @@
 /* A source build leaves its cubin in the driver's cache, in an entry whose key has the PTX. */
 #include "cache/file.h"
 #include "compiler/drivers/nvidia.h"
+#include "compiler/tree.h"
 #include "runtime/drivers/nvidia.h"
 
 #include <ctype.h>
-#include <fts.h>
 #include <unistd.h>
 
 static bool read_cubin(struct kiln_bytes *out, const char *path, struct kiln_bytes ptx,
@@ -28,16 +28,15 @@ bool nvidia_take_cubin(struct kiln_bytes *out, struct kiln_bytes ptx, const char
 
     /* Each file is removed once seen: other options can give the same PTX, and another cubin. */
     size_t found = 0;
-    FTS *walk = fts_open((char *[]){(char *)cache, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+    struct tree tree;
+    tree_list(&tree, cache, TREE_STORED, arena, NULL);
+    KILN_EACH (const struct tree_item, item, tree) {
         struct kiln_bytes cubin;
-        if (entry->fts_info != FTS_F || entry->fts_level != 3)
+        if (item->type != KILN_FILE_REGULAR || item->depth != 3)
             continue;
-        if (read_cubin(&cubin, entry->fts_path, ptx, arena) && !found++)
+        if (read_cubin(&cubin, item->path, ptx, arena) && !found++)
             *out = cubin;
-        unlink(entry->fts_path);
+        unlink(item->path);
     }
-    if (walk)
-        fts_close(walk);
     return found == 1;
 }

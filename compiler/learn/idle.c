@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -33,7 +34,7 @@ static int set_own(const char *path, const char *value)
 void become_idle(void)
 {
     setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
-    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+    pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
     syscall(SYS_ioprio_set, IO_OF_PROCESS, 0, IO_IDLE);
     set_own("/proc/self/oom_score_adj", "1000");
     /*

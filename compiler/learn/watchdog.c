@@ -5,6 +5,7 @@
 #include "runtime/thread.h"
 
 #include <ftw.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -4,9 +4,8 @@
 #include "cache/system.h"
 #include "compiler/library/manifest.h"
 #include "compiler/library/names.h"
+#include "compiler/tree.h"
 
-#include <errno.h>
-#include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,28 +34,17 @@ static kiln_status load_manifest(struct library *library, const char *path,
 }
 
 /* Hidden files and folders are left out: editors, git and macOS keep their own there. */
-static kiln_status find_sources(struct kiln_texts *out, struct library *library, char *base,
+static kiln_status find_sources(struct kiln_texts *out, struct library *library, const char *base,
                                 kiln_error **error)
 {
     struct kiln_arena *arena = &library->arena;
-    FTS *walk = fts_open((char *[]){base, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
-        return KILN_FAIL_ERRNO(error, "read", base);
-    kiln_status status = KILN_OK;
-    for (FTSENT *file; status == KILN_OK && (file = fts_read(walk));) {
-        if (file->fts_level && file->fts_name[0] == '.') {
-            fts_set(walk, file, FTS_SKIP);
-        } else if (file->fts_info == FTS_DNR || file->fts_info == FTS_ERR) {
-            errno = file->fts_errno;
-            status = KILN_FAIL_ERRNO(error, "read", file->fts_path);
-        } else if (file->fts_info == FTS_D) {
-            PUSH(arena, library->inputs, FORMAT(arena, "%s", file->fts_path));
-        } else if (file->fts_info != FTS_DP && name_is_source(file->fts_name)) {
-            const char *name = file->fts_path + strlen(base);
-            PUSH(arena, *out, FORMAT(arena, "%s", name + strspn(name, "/")));
-        }
-    }
-    fts_close(walk);
+    struct tree tree;
+    const kiln_status status = tree_list(&tree, base, TREE_VISIBLE, arena, error);
+    KILN_EACH (const struct tree_item, item, tree)
+        if (item->type == KILN_FILE_FOLDER)
+            PUSH(arena, library->inputs, item->path);
+        else if (name_is_source(item->name))
+            PUSH(arena, *out, item->name);
     kiln_texts_sort(out);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "compiler/library/sources.h"
 
+#include "cache/file.h"
 #include "compiler/library/names.h"
 
 struct planner {
@@ -24,7 +25,7 @@ static char *free_name(struct planner *planner, const struct program *program)
     for (char *part = name; !strncmp(part, "..", 2) && strchr("/", part[2]);
          part += 2 + (part[2] != 0))
         memset(part, '_', 2);
-    if (!*name || !strcmp(basename(name), "__") || !strcmp(name, "kiln.yaml") ||
+    if (!*name || !strcmp(kiln_base_name(name), "__") || !strcmp(name, "kiln.yaml") ||
         !strcmp(name, "kiln.yml") || !strcmp(name, LIBRARY_TUNING_FILE) ||
         name_is_module(name) != module)
         name = FORMAT(arena, "%s_.%s", name, suffix);

@@ -103,7 +103,7 @@ const char *listed_library(const char *path, struct kiln_arena *arena)
 static void add_driver(struct installed *installed, const char *vendor, const char *library,
                        struct kiln_arena *arena)
 {
-    if (library && strcmp(basename(library), MACHINE_MODULE))
+    if (library && strcmp(kiln_base_name(library), MACHINE_MODULE))
         PUSH(arena, installed->drivers, (struct installed_driver){vendor, library});
 }
 

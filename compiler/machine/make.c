@@ -102,7 +102,7 @@ static const char *name_file(const struct machine_build *build, struct kiln_aren
 {
     struct kiln_key key = kiln_key_of_pair(KILN_KEY_LOCAL, build->contents, build->driver);
     key = kiln_key_of_pair(KILN_KEY_LOCAL, key, kiln_key_of_text(build->version));
-    const char *name = basename(build->bundle);
+    const char *name = kiln_base_name(build->bundle);
     const size_t stem = strlen(name) - strlen(".kiln");
     return FORMAT(arena, "%.*s-%s.kiln", stem < 100 ? (int)stem : 100, name,
                   kiln_key_to_text(key).text);

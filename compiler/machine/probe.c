@@ -1,5 +1,6 @@
 #include "compiler/machine/probe.h"
 
+#include "cache/file.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/worker/devices.h"
 
@@ -66,7 +67,7 @@ struct kiln_driver_files probe_loaded_files(size_t skipped, struct kiln_arena *a
     const struct kiln_texts paths = loaded_objects(arena);
     for (size_t i = skipped; i < paths.count; i++) {
         const char *path = paths.items[i];
-        if (*path != '/' || is_general(basename(path)) || is_in_cache(path))
+        if (*path != '/' || is_general(kiln_base_name(path)) || is_in_cache(path))
             continue;
         /* One that is gone already stays listed, as a file that can never match. */
         struct kiln_driver_file file = {.path = path};
@@ -138,7 +139,7 @@ static void run_probe(struct builder_job *job, const char *folder, struct kiln_a
         wake_compiler(device);
     found->files = probe_loaded_files(own, arena);
     if (found->files.list.count)
-        found->files.library = basename(found->files.list.items[0].path);
+        found->files.library = kiln_base_name(found->files.list.items[0].path);
     identify(found, arena);
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/machine/store.h"
 
 #include "cache/fail.h"
+#include "cache/file.h"
 #include "compiler/folder.h"
 #include "compiler/print.h"
 #include "runtime/machine.h"
@@ -100,7 +101,7 @@ size_t store_sweep(const struct machine_index *index)
 {
     struct kiln_arena arena = {0};
     struct kiln_texts used = {0};
-    PUSH(&arena, used, basename(KILN_MACHINE_INDEX));
+    PUSH(&arena, used, kiln_base_name(KILN_MACHINE_INDEX));
     KILN_EACH (const struct machine_build, build, index->builds)
         PUSH(&arena, used, build->file);
     size_t removed = 0;

@@ -1,5 +1,6 @@
 #include "compiler/record/recording.h"
 
+#include "cache/file.h"
 #include "cache/limits.h"
 #include "compiler/record/units.h"
 #include "runtime/layer/distinct.h"
@@ -54,7 +55,7 @@ static void note_program(struct merger *merger, struct program *program)
     naming_take(&merger->naming, program->record.name);
     /* A new file beside the program must not stand in for one that it includes from elsewhere. */
     KILN_EACH (const struct kiln_source_file, file, program->record.files)
-        naming_take(&merger->naming, basename(file->name));
+        naming_take(&merger->naming, kiln_base_name(file->name));
     units_note_files(&merger->units, program);
     if (!*program->record.options && !program->record.kernels.count)
         put(&merger->programs, key_without_options(program), program);

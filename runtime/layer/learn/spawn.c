@@ -1,5 +1,7 @@
 #include "runtime/layer/learn/spawn.h"
 
+#include "cache/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -16,6 +18,7 @@ enum {
 
 struct launch {
     char *const *arguments, *const *environment;
+    int last_kept; /* of the descriptors */
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
 };
@@ -26,11 +29,27 @@ bool kiln_adopts_orphans(void)
     return getpid() == 1 || prctl(PR_GET_CHILD_SUBREAPER, &adopts) || adopts;
 }
 
+/* The go-between has descriptors of its own, so the program's stay as they are. */
+static bool close_on_exec_after(int last_kept)
+{
+    struct kiln_listing *listing = kiln_system_listing_open("/proc/self/fd");
+    if (!listing)
+        return false;
+    for (const char *name; (name = kiln_system_listing_next(listing));) {
+        const int fd = (int)strtol(name, NULL, 10);
+        if (fd > last_kept)
+            fcntl(fd, F_SETFD, FD_CLOEXEC);
+    }
+    kiln_system_listing_close(listing);
+    return true;
+}
+
 static int go_between(void *data)
 {
     const struct launch *launch = data;
     pid_t child;
-    return posix_spawn(&child, launch->arguments[0], &launch->files, &launch->attributes,
+    return !close_on_exec_after(launch->last_kept) ||
+           posix_spawn(&child, launch->arguments[0], &launch->files, &launch->attributes,
                        launch->arguments, launch->environment) != 0;
 }
 
@@ -61,8 +80,7 @@ static bool arrange_files(posix_spawn_file_actions_t *files, int passed, int as)
     bool arranged = !posix_spawn_file_actions_adddup2(files, passed, as);
     for (int fd = 0; arranged && fd < as; fd++)
         arranged = !posix_spawn_file_actions_addopen(files, fd, "/dev/null", O_RDWR, 0);
-    return arranged && !posix_spawn_file_actions_addclosefrom_np(files, as + 1) &&
-           !posix_spawn_file_actions_addchdir_np(files, "/");
+    return arranged && !posix_spawn_file_actions_addchdir_np(files, "/");
 }
 
 static void arrange_signals(posix_spawnattr_t *attributes)
@@ -78,7 +96,7 @@ static void arrange_signals(posix_spawnattr_t *attributes)
 
 bool kiln_spawn_orphan(char *const *arguments, char *const *environment, int passed, int as)
 {
-    struct launch launch = {.arguments = arguments, .environment = environment};
+    struct launch launch = {.arguments = arguments, .environment = environment, .last_kept = as};
     if (posix_spawnattr_init(&launch.attributes) || posix_spawn_file_actions_init(&launch.files))
         return false;
     arrange_signals(&launch.attributes);

@@ -1,6 +1,7 @@
 /* libkiln-machine.so is the serving layer, in every program. It decides here whether to act. */
 #include "runtime/layer/presence.h"
 
+#include "cache/file.h"
 #include "runtime/layer/entry.h"
 #include "runtime/layer/learn/launches.h"
 #include "runtime/layer/learn/learn.h"
@@ -25,7 +26,7 @@ bool kiln_machine_wide(void)
 static bool is_named_module(const char *path)
 {
     char real[PATH_MAX];
-    const char *name = basename(strchr(path, '/') && realpath(path, real) ? real : path);
+    const char *name = kiln_base_name(strchr(path, '/') && realpath(path, real) ? real : path);
     return !strcmp(name, "libkiln-layer.so") || !strcmp(name, "libkiln-record.so");
 }
 
