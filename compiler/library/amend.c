@@ -8,22 +8,13 @@
 
 #include <inttypes.h>
 
-struct file {
-    const char *path;
-    struct kiln_bytes before, after;
-};
-
 struct amender {
     const struct library *library;
     struct amendments amendments;
-    struct kiln_arena arena;
+    struct kiln_arena *arena;
     struct kiln_map amended; /* the set of the amendments' declared keys */
     struct kiln_map items;   /* the new ones, by the name of their program */
     size_t next_program;     /* the files declare the library's programs in its order */
-    struct {
-        struct file *items;
-        size_t count;
-    } files;
 };
 
 static void add_range(struct kiln_buffer *text, const char *key, const struct kiln_range *range)
@@ -63,7 +54,7 @@ static struct new_item item_of(const struct kiln_variant *variant, struct kiln_a
 
 static void group_by_program(struct amender *amender)
 {
-    struct kiln_arena *arena = &amender->arena;
+    struct kiln_arena *arena = amender->arena;
     KILN_EACH (const struct kiln_variant, variant, amender->amendments) {
         const struct kiln_key key = kiln_key_of_text(variant->program);
         struct new_items *items = kiln_map_get(&amender->items, key);
@@ -117,14 +108,13 @@ static bool declares(struct element *element, const struct program *program, con
                            FORMAT(arena, "%s:%zu:%zu", path, mark->line + 1, mark->column + 1));
 }
 
-static kiln_status amend_file(struct amender *amender, const char *path, kiln_error **error)
+static kiln_status amend_file(struct manifest_file *file, struct amender *amender,
+                              kiln_error **error)
 {
-    struct kiln_arena *arena = &amender->arena;
+    struct kiln_arena *arena = amender->arena;
     const struct programs *programs = &amender->library->programs;
-    struct editor editor = {.arena = arena};
-    const kiln_status status = kiln_file_read(&editor.bytes, path, arena, error);
-    if (status != KILN_OK)
-        return status;
+    const char *path = file->path;
+    struct editor editor = {file->before, .arena = arena};
     struct element *root = layout_read(editor.bytes, arena);
     if (!root)
         return KILN_FAIL(error, KILN_ERROR_FORMAT, "cannot add to %s: save it as UTF-8 text", path);
@@ -135,9 +125,7 @@ static kiln_status amend_file(struct amender *amender, const char *path, kiln_er
             continue; /* a part lists the program again */
         amend_program(&editor, *element, programs->items[amender->next_program++], amender);
     }
-    const struct file file = {path, editor.bytes,
-                              editor.edits.count ? editor_finish(&editor) : editor.bytes};
-    PUSH(arena, amender->files, file);
+    file->after = editor.edits.count ? editor_finish(&editor) : file->before;
     return KILN_OK;
 }
 
@@ -163,45 +151,62 @@ static bool is_as_meant(const struct library *after, const struct amender *amend
     return all;
 }
 
-static kiln_status check(struct amender *amender, kiln_error **error)
+static kiln_status check(struct manifest_files files, const struct amender *amender,
+                         kiln_error **error)
 {
     static const struct library_additions none = {0};
     struct library after = {0};
     kiln_error *cause = NULL;
     kiln_status status = KILN_OK;
-    KILN_EACH (const struct file, file, amender->files)
+    KILN_EACH (const struct manifest_file, file, files)
         if (status == KILN_OK)
             status = manifest_read(&after, file->path, file->after, &none, &cause);
-    const char *manifest = amender->files.items[0].path;
+    const char *manifest = files.items[0].path;
     if (status != KILN_OK)
         kiln_error_set_message(error, status, "%s is as it was, since with the new variants: %s",
                                manifest, kiln_error_message(cause));
     else if (!is_as_meant(&after, amender))
         status = KILN_FAIL(error, KILN_ERROR_FORMAT,
-                           "%s is as it was, since an edit would change other programs too: give "
-                           "each program a map of its own",
+                           "%s is as it was, since an edit would do more than add the variants: "
+                           "write each program as a map of its own",
                            manifest);
     kiln_error_free(cause);
     library_release(&after);
     return status;
 }
 
+kiln_status amend_texts(struct manifest_files files, const struct library *library,
+                        struct amendments amendments, struct kiln_arena *arena, kiln_error **error)
+{
+    struct amender amender = {library, amendments, .arena = arena};
+    group_by_program(&amender);
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; status == KILN_OK && i < files.count; i++)
+        status = amend_file(&files.items[i], &amender, error);
+    if (status == KILN_OK)
+        status = check(files, &amender, error);
+    kiln_map_release(&amender.items);
+    kiln_map_release(&amender.amended);
+    return status;
+}
+
 kiln_status library_amend(const struct library *library, const char *manifest,
                           struct amendments amendments, kiln_error **error)
 {
-    struct amender amender = {library, amendments, .arena = {0}};
-    group_by_program(&amender);
-    kiln_status status = amend_file(&amender, manifest, error);
-    KILN_EACH (const char *, part, library->parts)
-        if (status == KILN_OK)
-            status = amend_file(&amender, path_from(library->base, *part, &amender.arena), error);
+    struct kiln_arena arena = {0};
+    const size_t count = 1 + library->parts.count;
+    const struct manifest_files files = {NEW(&arena, struct manifest_file, count), count};
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; status == KILN_OK && i < count; i++) {
+        struct manifest_file *file = &files.items[i];
+        file->path = i ? path_from(library->base, library->parts.items[i - 1], &arena) : manifest;
+        status = kiln_file_read(&file->before, file->path, &arena, error);
+    }
     if (status == KILN_OK)
-        status = check(&amender, error);
-    KILN_EACH (const struct file, file, amender.files)
+        status = amend_texts(files, library, amendments, &arena, error);
+    KILN_EACH (const struct manifest_file, file, files)
         if (status == KILN_OK && file->after.data != file->before.data)
             status = kiln_output_save(file->path, file->after, error);
-    kiln_map_release(&amender.items);
-    kiln_map_release(&amender.amended);
-    kiln_arena_release(&amender.arena);
+    kiln_arena_release(&arena);
     return status;
 }

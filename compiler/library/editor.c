@@ -85,17 +85,27 @@ static struct element *last_child(const struct element *element)
     return element->children.items[element->children.count - 1];
 }
 
+static bool starts_line(const struct editor *editor, const struct element *element)
+{
+    return strspn(text_at(editor, element->start - element->column), " ") == element->column;
+}
+
 struct edited_map editor_open_map(struct editor *editor, struct element *element,
                                   const char *scalar_key)
 {
-    const bool in_block_list = element->parent->kind == ELEMENT_LIST && !element->parent->flow;
     if (element->kind == ELEMENT_MAP && !element->merged)
         return (struct edited_map){element, element->flow, false, element->indent};
-    const bool block_map = element->kind == ELEMENT_MAP && !element->flow;
-    const struct edited_map map = {element, !in_block_list && !block_map, true, element->column};
-    insert(editor, element->start,
-           FORMAT(editor->arena, "%s%s: ", map.flow ? "{" : "",
-                  element->kind == ELEMENT_MAP ? "<<" : scalar_key));
+    /* Only what is between brackets already is sure to mean the same there. */
+    const struct element *parent = element->parent;
+    struct edited_map map = {element, parent->flow, true, element->column};
+    const char *opening = map.flow ? "{" : "";
+    if (!map.flow && parent->kind == ELEMENT_MAP && !starts_line(editor, element)) {
+        map.indent = parent->indent + 2;
+        opening = new_line(editor, map.indent);
+    }
+    insert(
+        editor, element->start,
+        FORMAT(editor->arena, "%s%s: ", opening, element->kind == ELEMENT_MAP ? "<<" : scalar_key));
     if (!map.flow)
         indent_lines(editor, element);
     return map;

@@ -88,7 +88,7 @@ static void add_alias(struct reader *reader, const yaml_event_t *event)
 {
     struct element *alias = add(reader, ELEMENT_ALIAS, event, event->data.alias.anchor);
     alias->target = kiln_map_get(&reader->anchors, kiln_key_of_text(alias->anchor));
-    if (!alias->target)
+    if (!alias->target || !alias->parent)
         return;
     alias->target->aliased = true;
     alias->target->merged |=

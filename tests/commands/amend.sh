@@ -79,6 +79,7 @@ shape() {
 test_any_way_of_writing_a_manifest_is_kept() {
     use_fake_driver
     shape ',-DN=9' 'programs: a.cl'
+    shape ',-DN=9' 'programs:\n  a.cl # alone\n'
     shape ',-DN=9;' 'programs: [a.cl, b.cl] # both\n'
     shape ',-DN=9;' 'programs:\n- a.cl # one\n- b.cl\n'
     shape '-DN=1,-DN=9' 'programs:\n  source: a.cl\n  variants: -DN=1 # alone\n'

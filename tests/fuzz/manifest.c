@@ -1,6 +1,9 @@
-/* Any text as kiln.yaml: it is refused with a reason, or survives saving with every key the same.
+/*
+ * Any text as kiln.yaml: it is refused with a reason, or survives saving with every key the same,
+ * and then takes a new variant or says why not.
  */
 #include "compiler/library/manifest.h"
+#include "compiler/library/amend.h"
 #include "tests/fuzz/disk.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -40,6 +43,25 @@ static void check_saving(const struct library *library)
     disk_clear();
 }
 
+static void check_amending(const struct library *library, struct kiln_bytes text)
+{
+    struct kiln_arena arena = {0};
+    const struct program *program = library->programs.items[text.size % library->programs.count];
+    struct kiln_variant variant = {.program = program->record.name, .options = "-DNEW={1,2}"};
+    const struct kiln_unit unit = variant_unit(program, &variant, &arena);
+    variant.key = kiln_unit_key(&unit);
+    text.data = (const uint8_t *)kiln_arena_text(&arena, (const char *)text.data, text.size);
+    struct manifest_file file = {"kiln.yaml", .before = text};
+    kiln_error *error = NULL;
+    if (amend_texts((struct manifest_files){&file, 1}, library, (struct amendments){&variant, 1},
+                    &arena, &error) == KILN_OK)
+        assert(strstr((const char *)file.after.data, variant.options));
+    else
+        assert(strstr(kiln_error_message(error), "kiln.yaml"));
+    kiln_error_free(error);
+    kiln_arena_release(&arena);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct library library = {0};
@@ -49,6 +71,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(error && *kiln_error_message(error));
     else if (library_variant_count(&library) < 100)
         check_saving(&library);
+    if (!error && library.programs.count && library_variant_count(&library) < 100)
+        check_amending(&library, (struct kiln_bytes){data, size});
     kiln_error_free(error);
     library_release(&library);
     return 0;
