@@ -13,9 +13,7 @@
  * Caveats
  * - A bundle is executable code. Trust it as you would a shared library: its checksums catch
  *   damage, not forgery.
- * - Programs are shared between callers. Do not build them again, and do not ask them for
- *   CL_PROGRAM_BINARY_SIZES or CL_PROGRAM_BINARIES: PoCL aborts on that query when the binary
- *   has no bitcode, which is so unless the bundle was built with --keep-ir.
+ * - Programs are shared between callers. Do not build them again.
  * - Programs and kernels are the driver's own, so on a hit they answer as a binary does. Depending
  *   on the driver, CL_PROGRAM_SOURCE, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG and
  *   CL_KERNEL_ATTRIBUTES are then empty, clGetKernelArgInfo() gives
