@@ -5,7 +5,8 @@
 PREFIX=/usr/local/share/prefix BUNDLES=/usr/share/kiln/bundles STORE=/var/cache/kiln
 
 # Hides those folders behind empty ones, and installs the build and the fake driver under PREFIX,
-# where every user can read them. Only for a process in a mount namespace of its own.
+# where every user can read them. Only for a process in a mount namespace of its own. TEST_LOADER may
+# name a library to take the place of the system's loader.
 mount_private_machine() {
     local folder
     for folder in /etc/OpenCL /var/cache /usr/local/share; do
@@ -18,6 +19,10 @@ mount_private_machine() {
     cp "$BUILD"/bin/kiln "$BUILD"/tests/{client,ask} "$PREFIX/bin"
     cp "$BUILD"/lib/libkiln-{layer,machine,record}.so "$BUILD/tests/libfake.so" "$ROOT/tests/leaks.supp" "$PREFIX/lib"
     chmod -R a+rX,go-w "$PREFIX"/{bin,lib}
+    if [[ -n ${TEST_LOADER:-} ]]; then
+        install -m 644 "$TEST_LOADER" "$PREFIX/.loader"
+        mount --bind "$PREFIX/.loader" "$(cc -print-file-name=libOpenCL.so.1)"
+    fi
     echo "$PREFIX/lib/libfake.so" >/etc/OpenCL/vendors/fake.icd
     export PATH=$PREFIX/bin:$PATH LSAN_OPTIONS=${LSAN_OPTIONS:-}:suppressions=$PREFIX/lib/leaks.supp
     unset KILN_MACHINE OCL_ICD_VENDORS
