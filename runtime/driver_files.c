@@ -22,11 +22,30 @@ KILN_SCHEMA(kiln_driver_files_schema, T,           //
 
 static uint64_t loaded_at; /* when Kiln came into the process; set before any other code runs */
 
-uint64_t kiln_driver_files_now(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(clock, &now);
     return kiln_time_nanoseconds(now);
+}
+
+uint64_t kiln_driver_files_now(void)
+{
+    return read_clock(CLOCK_REALTIME_COARSE);
+}
+
+/* A device with no clock starts in the past, where every file seems to be new. */
+static bool is_changed_since(const struct kiln_driver_file *file, uint64_t time)
+{
+    return file->changed >= time && file->changed <= read_clock(CLOCK_REALTIME);
+}
+
+bool kiln_driver_changed_since(const struct kiln_driver_files *files, uint64_t time)
+{
+    KILN_EACH (const struct kiln_driver_file, file, files->list)
+        if (is_changed_since(file, time))
+            return true;
+    return false;
 }
 
 __attribute__((constructor)) static void note_load(void)
@@ -86,14 +105,12 @@ const char *kiln_driver_changed_in_process(const struct kiln_driver_files *files
 {
     if (*files->library && !find_loaded(files->library))
         return files->library;
-    /* A device with no clock starts in the past, where every file seems to be new. */
-    const uint64_t today = kiln_driver_files_now();
     KILN_EACH (const struct kiln_driver_file, file, files->list) {
         const char *loaded = find_loaded(kiln_base_name(file->path));
         const char *path = loaded ? loaded : file->path;
         struct kiln_driver_file now;
         if (!is_as_recorded(&now, path, file, stored) ||
-            (loaded && now.changed > loaded_at && now.changed <= today))
+            (loaded && is_changed_since(&now, loaded_at)))
             return path;
     }
     return NULL;

@@ -45,7 +45,10 @@ static inline uint64_t kiln_time_nanoseconds(struct timespec time)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-/* The time of day, to compare with `changed`. */
+/* The time of day, by the coarse clock that stamps files: no later change gets an earlier time. */
 uint64_t kiln_driver_files_now(void);
+
+/* Whether any was recorded as changed after that time, so that a copy loaded since may be older. */
+bool kiln_driver_changed_since(const struct kiln_driver_files *files, uint64_t time);
 
 #endif

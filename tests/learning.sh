@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For whatever waits for the background jobs of the local cache in $CACHE.
+# For whatever waits for background work, such as the jobs of the local cache in $CACHE.
 
 # The ids of the jobs that have got as far as lowering their priority.
 job_ids() {
@@ -9,16 +9,23 @@ job_ids() {
     done
 }
 
-# Other tests keep the machine busy, so an idle job gets its priority back.
-hurry_jobs() {
-    local job id
-    for job in $(job_ids); do
-        echo 0 >"/proc/$job/autogroup" || true
-        for id in $(pgrep -s "$job"); do
-            chrt -a -o -p 0 "$id" || true
-            renice --priority 0 -p "$id" || true
-        done
+# hurry ID...: other tests keep the machine busy, so idle processes get their priority back.
+hurry() {
+    local id
+    for id; do
+        echo 0 >"/proc/$id/autogroup" || true
+        chrt -a -o -p 0 "$id" || true
+        renice --priority 0 -p "$id" || true
+        ionice -c 0 -p "$id" || true
     done >/dev/null 2>&1
+}
+
+hurry_jobs() {
+    local job
+    for job in $(job_ids); do
+        # shellcheck disable=SC2046 # one id a word
+        hurry $(pgrep -s "$job")
+    done
 }
 
 # Whether any job holds a lock.

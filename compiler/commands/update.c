@@ -2,15 +2,13 @@
 #include "compiler/machine/update.h"
 #include "cache/fail.h"
 #include "compiler/commands/commands.h"
+#include "compiler/idle.h"
 #include "compiler/interrupt.h"
 #include "compiler/machine/store.h"
 #include "runtime/machine.h"
 
 #include <fcntl.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* A package manager waits for the end of its pipes, and holds its lock by a descriptor. */
@@ -25,8 +23,7 @@ static void close_inherited(int kept)
             close(fd);
 }
 
-/* Returns only in the child, unless it fails. The idle class of the CPU is also that of the disk.
- */
+/* Returns only in the child, unless it fails. */
 static kiln_status go_to_background(int lock, kiln_error **error)
 {
     const pid_t child = fork();
@@ -36,8 +33,7 @@ static kiln_status go_to_background(int lock, kiln_error **error)
         _exit(EXIT_DONE);
     setsid();
     close_inherited(lock);
-    setpriority(PRIO_PROCESS, 0, 19);
-    pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
+    become_idle();
     return KILN_OK;
 }
 

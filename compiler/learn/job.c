@@ -2,7 +2,7 @@
 
 #include "cache/system.h"
 #include "compiler/cache/lessons.h"
-#include "compiler/learn/idle.h"
+#include "compiler/idle.h"
 #include "compiler/learn/study.h"
 #include "compiler/learn/watchdog.h"
 #include "compiler/memory.h"

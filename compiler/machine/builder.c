@@ -4,6 +4,7 @@
 #include "cache/file.h"
 #include "cache/output.h"
 #include "compiler/folder.h"
+#include "compiler/idle.h"
 #include "compiler/interrupt.h"
 #include "compiler/machine/store.h"
 #include "compiler/print.h"
@@ -72,6 +73,7 @@ static kiln_status become_builder(const struct builder *builder, const char *fol
     const pid_t parent = getppid();
     close(builder->lock);
     setsid(); /* away from root's terminal */
+    keep_priority_in_session();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (!freopen("/dev/null", "r", stdin) || chdir(folder) || !give_up_root(builder->id))
         return KILN_FAIL_ERRNO(error, "give up root's rights in", folder);

@@ -5,11 +5,14 @@
 #include "runtime/machine.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
-    CHUNK_BYTES = 1 << 18
+    CHUNK_BYTES = 1 << 18,
+    MOST_LINKS = 40 /* as in the kernel */
 };
 
 kiln_status key_of_file(struct kiln_key *out, const char *path, kiln_error **error)
@@ -32,38 +35,59 @@ kiln_status key_of_file(struct kiln_key *out, const char *path, kiln_error **err
 }
 
 /* In a sticky folder nobody else can replace what root owns. They can add to it, though. */
-static kiln_status check_one(const char *path, bool may_be_sticky, kiln_error **error)
+static kiln_status check_one(struct stat *info, const char *path, bool may_be_sticky,
+                             kiln_error **error)
 {
-    struct stat info;
-    if (stat(path, &info))
+    if (lstat(path, info))
         return KILN_FAIL_ERRNO(error, "read", path);
-    const bool sticky = may_be_sticky && info.st_mode & S_ISVTX;
-    if (kiln_machine_trusts(&(struct kiln_file_info){.owner = info.st_uid,
-                                                     .permissions = sticky ? 0 : info.st_mode}))
+    const bool any_mode = S_ISLNK(info->st_mode) ||
+                          (may_be_sticky && S_ISDIR(info->st_mode) && info->st_mode & S_ISVTX);
+    if (kiln_machine_trusts(&(struct kiln_file_info){.owner = info->st_uid,
+                                                     .permissions = any_mode ? 0 : info->st_mode}))
         return KILN_OK;
     return KILN_FAIL(error, KILN_ERROR_IO, "not only root can write %s: mend it with `%s`", path,
-                     info.st_uid ? "chown root" : "chmod go-w");
+                     !info->st_uid            ? "chmod go-w"
+                     : S_ISLNK(info->st_mode) ? "chown -h root"
+                                              : "chown root");
 }
 
-static kiln_status check_upwards(char *path, kiln_error **error)
+/* `height` is 0 for the file, and 1 for its folder. Every link on the way is followed in turn. */
+static kiln_status check_upwards(char *path, unsigned height, unsigned *links, kiln_error **error)
 {
-    kiln_status status = check_one(path, false, error);
-    for (unsigned up = 1; status == KILN_OK && strrchr(path, '/') > path; up++) {
-        *strrchr(path, '/') = 0;
-        status = check_one(path, up > 1, error);
+    for (char *slash = strrchr(path, '/'); slash; slash = strrchr(path, '/'), height++) {
+        struct stat info;
+        kiln_status status = check_one(&info, path, height > 1, error);
+        if (status == KILN_OK && S_ISLNK(info.st_mode)) {
+            char target[PATH_MAX] = "", next[2 * PATH_MAX];
+            if (++*links > MOST_LINKS || readlink(path, target, sizeof target - 1) < 0)
+                return KILN_FAIL(error, KILN_ERROR_IO, "cannot follow the link %s", path);
+            snprintf(next, sizeof next, "%.*s%s", *target == '/' ? 0 : (int)(slash + 1 - path),
+                     path, target);
+            status = check_upwards(next, height, links, error);
+        }
+        if (status != KILN_OK)
+            return status;
+        *slash = 0;
     }
-    return status;
+    return KILN_OK;
 }
 
 kiln_status check_root_only(const char *path, kiln_error **error)
 {
-    char real[PATH_MAX];
-    if (!realpath(path, real))
-        return KILN_FAIL_ERRNO(error, "read", path);
-    char *given = must(strdup(path));
-    const kiln_status status = check_upwards(given, error);
-    free(given);
-    return status == KILN_OK ? check_upwards(real, error) : status;
+    unsigned links = 0;
+    char *copy = must(strdup(path));
+    const kiln_status status = check_upwards(copy, 0, &links, error);
+    free(copy);
+    return status;
+}
+
+/* Drivers have no rights, and `kiln status` must tell every user the same. */
+static kiln_status check_readable(const char *path, kiln_error **error)
+{
+    struct stat info;
+    if (stat(path, &info) || info.st_mode & S_IROTH)
+        return KILN_OK;
+    return KILN_FAIL(error, KILN_ERROR_IO, "not all can read %s: mend it with `chmod a+r`", path);
 }
 
 static struct installed_bundle examine_bundle(const char *path, struct kiln_arena *arena)
@@ -72,6 +96,8 @@ static struct installed_bundle examine_bundle(const char *path, struct kiln_aren
     struct kiln_bundle *bundle = NULL;
     kiln_error *error = NULL;
     kiln_status status = check_root_only(path, &error);
+    if (status == KILN_OK)
+        status = check_readable(path, &error);
     if (status == KILN_OK)
         status = kiln_bundle_open(&bundle, path, &error);
     if (status == KILN_OK)

@@ -38,7 +38,7 @@ struct installed installed_find(struct kiln_arena *arena);
 /* The library that an .icd or .lay file names, or NULL. */
 const char *listed_library(const char *path, struct kiln_arena *arena);
 
-/* Fails, naming it, if a user other than root could write this file or a folder above it. */
+/* Fails, naming it, if a user other than root could change what this absolute path leads to. */
 kiln_status check_root_only(const char *path, kiln_error **error);
 
 /* A key of a file's contents, whatever its size. */

@@ -14,6 +14,10 @@
 
 #define LOCK_PATH KILN_MACHINE_FOLDER "/lock"
 
+enum {
+    AMPLE_BYTES = 256 << 20
+};
+
 static bool is_roots_file(const char *path, mode_t permissions)
 {
     struct kiln_file_info info;
@@ -61,6 +65,13 @@ bool store_is_gone(int lock)
     struct kiln_file_info held, named;
     return !kiln_system_fstat(&held, lock) || !kiln_system_stat(&named, LOCK_PATH) ||
            held.id.inode != named.id.inode;
+}
+
+bool store_is_nearly_full(void)
+{
+    struct kiln_disk_space disk;
+    return kiln_system_disk_space(&disk, KILN_MACHINE_FOLDER) && disk.total &&
+           disk.available < AMPLE_BYTES;
 }
 
 /* All but the lock, and what a file system of its own would have. */

@@ -13,6 +13,9 @@ kiln_status store_lock(int lock, bool quiet, kiln_error **error);
 /* Whether the folder has been removed, as by a purge. An update then stops, and writes no more. */
 bool store_is_gone(int lock);
 
+/* Whether a build might fail for lack of room. A driver's failure seldom names that cause. */
+bool store_is_nearly_full(void);
+
 /* Removes all that the index does not name. Returns how many builds that was. */
 size_t store_sweep(const struct machine_index *index);
 

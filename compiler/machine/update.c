@@ -16,7 +16,7 @@
 #include <inttypes.h>
 
 enum {
-    MOST_ATTEMPTS = 3, /* at one failing build, until something changes */
+    MOST_ATTEMPTS = 3, /* at one failing build, with room on the disk */
     MOST_ROUNDS = 3,   /* when drivers change during the update */
     PUBLISH_RATIO = 10 /* of the time between two writes of the index to the time of one */
 };
@@ -99,14 +99,10 @@ static void survey(struct update *update)
 /* Whether a driver was replaced after the update began: what was seen of it may be a mixture. */
 static bool drivers_moved(const struct update *update)
 {
-    const uint64_t now = kiln_driver_files_now();
-    KILN_EACH (const struct machine_driver, driver, update->new.drivers) {
-        if (kiln_driver_changed_on_disk(&driver->files, 0))
+    KILN_EACH (const struct machine_driver, driver, update->new.drivers)
+        if (kiln_driver_changed_on_disk(&driver->files, 0) ||
+            kiln_driver_changed_since(&driver->files, update->started))
             return true;
-        KILN_EACH (const struct kiln_driver_file, file, driver->files.list)
-            if (file->changed > update->started && file->changed <= now)
-                return true;
-    }
     return false;
 }
 
@@ -130,7 +126,7 @@ static void remake(struct update *update, struct machine_build *build,
     if (may_go_on(update, NULL) != KILN_OK || drivers_moved(update))
         return;
     if (*made.problem)
-        made.attempts = why ? 1 : build->attempts + 1;
+        made.attempts = (why ? 0 : build->attempts) + !store_is_nearly_full();
     *build = made;
     update->unpublished = true;
     update->result->built += !*made.problem;
@@ -147,7 +143,7 @@ static void update_build(struct update *update, const struct installed_bundle *b
     if (!build || driver->away)
         return;
     const char *why = why_build_is_stale(build, bundle, driver, &update->arena);
-    /* A failure may have been the fault of a full disk, or of a busy device. */
+    /* A failure may have been the fault of a busy device, or of too little memory. */
     if (why || update->settings->force || (*build->problem && build->attempts < MOST_ATTEMPTS))
         remake(update, build, bundle, driver, why);
     else
@@ -180,6 +176,9 @@ static kiln_status run_round(struct update *update, bool *settled, kiln_error **
     kiln_status status = may_go_on(update, error);
     if (status == KILN_OK)
         status = publish(update, error);
+    /* Files that the index no longer names are otherwise kept to the end, for their binaries. */
+    if (status == KILN_OK && !update->unpublished && store_is_nearly_full())
+        update->result->removed = store_sweep(&update->new);
     KILN_EACH (const struct installed_bundle, bundle, update->installed.bundles)
         if (status == KILN_OK)
             status = update_bundle(update, bundle, error);
@@ -187,7 +186,7 @@ static kiln_status run_round(struct update *update, bool *settled, kiln_error **
         status = publish(update, error);
     *settled = status == KILN_OK && !update->unpublished && !drivers_moved(update);
     if (*settled)
-        update->result->removed = store_sweep(&update->new);
+        update->result->removed += store_sweep(&update->new);
     return status;
 }
 

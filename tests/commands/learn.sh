@@ -130,6 +130,12 @@ test_a_miss_hits_next_time_for_that_user_alone() {
     asks 1 hit XDG_CACHE_HOME="$HOME/elsewhere"
     CACHE=$HOME/named learns 1 miss KILN_CACHE_DIR="$HOME/named"
     asks 1 hit KILN_CACHE_DIR="$HOME/named"
+    # A folder on the way may be writable by the user's own group, and by no other.
+    chmod 770 "$HOME/.cache"
+    asks 1 hit
+    chgrp 100 "$HOME/.cache"
+    asks 1 miss
+    chmod 700 "$HOME/.cache"
     chmod 777 "$CACHE"
     asks 1 miss
 }
@@ -159,6 +165,51 @@ test_the_job_has_the_programs_driver_and_notices_a_new_one() {
     asks 1 hit "${own[@]:1}"
     touch "$PREFIX/lib/libfake.so"
     equal "$(entries)" stale
+}
+
+test_a_driver_that_changes_under_the_job_teaches_nothing() {
+    private_machine
+    start
+    # The log becomes a pipe, at which the job's worker stops with the driver loaded.
+    expect 0 as_user client source=a.cl options=-DN=1 build spawn="rm $FAKE_LOG && mkfifo $FAKE_LOG"
+    until worker=$(job_ids | xargs -rn1 pgrep -x kiln-worker -s) && grep -qs libfake.so "/proc/$worker/maps"; do
+        hurry_jobs
+        sleep 0.05
+    done
+    touch "$PREFIX/lib/libfake.so"
+    exec 9<>"$FAKE_LOG"
+    await_jobs
+    [[ $(entries .note) == *'libfake.so has just been replaced' ]] || fail "it is $(entries)"
+    learns 1 miss
+    asks 1 hit
+}
+
+test_modules_are_learned_with_their_constants() {
+    private_machine
+    start
+    export FAKE_IL=1
+    cp "$ROOT/tests/fuzz/seeds/spirv/answer.spv" a.spv
+    kiln build -q a.spv --source-only -o "$BUNDLES/a.kiln"
+    kiln update -q
+    program=(client il=a.spv build run il=a.spv 'constant=3,9' build run khr il=a.spv 'constant=3,5' build run)
+    for outcomes in 'hit miss miss' 'hit hit hit'; do
+        expect 0 as_user env KILN_LOG=1 "${program[@]}"
+        equal "$(xargs <out) $(cut -d' ' -f2 err | xargs)" "7 9 5 $outcomes"
+        await_jobs
+    done
+}
+
+test_a_program_with_libkiln_is_learned_too() {
+    private_machine
+    start
+    kiln build -q "$ROOT/tests/sample" --source-only -o sample.kiln 2>/dev/null
+    expect 0 as_user ask sample.kiln sum -DN=3
+    await_jobs
+    : >"$FAKE_LOG"
+    expect 0 as_user ask sample.kiln sum -DN=3
+    equal "$(cut -d' ' -f1 out)$(cat err)" 113
+    has "$FAKE_LOG" load
+    lacks "$FAKE_LOG" build
 }
 
 test_the_program_sees_no_child_signal_or_file() {

@@ -2,6 +2,8 @@
 # The machine-wide layer, and the builds of `kiln update`. scripts/check-machine tries the packages.
 # shellcheck source=tests/machine.sh
 source "$ROOT/tests/machine.sh"
+# shellcheck source=tests/learning.sh
+source "$ROOT/tests/learning.sh"
 
 # runs NAME ANSWER OUTCOME [VARIABLE=VALUE...]: as a user with no home; OUTCOME is hit, miss or none.
 runs() {
@@ -33,8 +35,19 @@ log_steps() {
     export FAKE_LOG=/var/cache/log/steps
 }
 
+# The ids of this machine's processes whose command line matches.
+processes() {
+    pgrep --ns $$ --nslist mnt -f "$1" || true
+}
+
+# await_step STEP: of a driver that hangs there. Whatever happens, its update ends with the test.
 await_step() {
-    timeout 20 sh -c "until grep -qs '^$1' $FAKE_LOG; do sleep 0.02; done"
+    trap 'processes "^kiln update" | xargs -r kill -KILL || true' EXIT
+    until grep -qs "^$1" "$FAKE_LOG"; do
+        # shellcheck disable=SC2046 # one id a word
+        hurry $(processes '^kiln ')
+        sleep 0.02
+    done
 }
 
 test_enable_and_disable_leave_no_trace() {
@@ -75,7 +88,8 @@ test_programs_do_not_notice() {
     equal "$(cat out err)" 1
     list=/absent.so:$PREFIX/lib/libkiln-machine.so
     expect 0 env OPENCL_LAYERS="$list" KILN_LOG=1 client source=a.cl build spawn='printenv OPENCL_LAYERS'
-    equal "$(cat out) $(grep -c '^kiln: hit' err)" "$list 1"
+    # Newer loaders cut the list at its first colon themselves.
+    equal "$(cut -d: -f1 out) $(grep -c '^kiln: hit' err)" '/absent.so 1'
     runs a 1 miss KILN_DISABLE=1
     runs a 1 none KILN_MACHINE=0
 
@@ -249,6 +263,22 @@ test_one_bad_bundle_or_driver_costs_only_itself() {
     runs f 6 miss
 }
 
+test_a_bundle_counts_only_if_root_alone_decides_what_it_is() {
+    private_machine
+    install_bundle a 1
+    mkdir /var/cache/{roots,users} && chown 65534 /var/cache/users
+    mv "$BUNDLES/a.kiln" /var/cache/roots
+    ln -s ../roots/a.kiln /var/cache/users/link
+    ln -s /var/cache/users/link "$BUNDLES/b.kiln"
+    ln -s ../../../../var/cache/roots/a.kiln "$BUNDLES/a.kiln"
+    ln -s loop.kiln "$BUNDLES/loop.kiln"
+    install -m 600 /var/cache/roots/a.kiln "$BUNDLES/private.kiln"
+    updates 1 '1 built, 0 up to date, 0 removed, 3 failed'
+    has err 'not only root can write /var/cache/users'
+    has err "private.kiln: mend it with \`chmod a+r\`"
+    equal "$(states)" 'built ignored ignored ignored false'
+}
+
 test_a_damaged_or_untrusted_folder_is_a_miss_until_it_is_mended() {
     private_machine
     ready_machine
@@ -287,13 +317,33 @@ test_a_background_update_holds_no_pipe_and_stops_when_purged() {
     private_machine
     install_bundle a 1
     log_steps
-    FAKE_FAULTS=load:hang timeout 20 sh -c 'kiln update --background 5>&1 2>&1 | cat'
+    FAKE_FAULTS=load:hang sh -c 'kiln update --background 5>&1 2>&1 | cat'
     await_step load
     exec 9<"$STORE/lock"
     expect 1 flock -n 9
     rm -r "$STORE"
-    flock -w 20 9
+    flock 9
     [[ ! -e $STORE ]]
+}
+
+test_the_builders_of_a_background_update_are_idle() {
+    private_machine
+    install_bundle a 1
+    # The driver says how it is run, and so needs no processor to be left waiting.
+    cc -shared -x c - -o "$PREFIX/lib/libtell.so" <<'END'
+int system(const char *);
+__attribute__((constructor)) void tell(void) {
+    system("echo $(ps -o cls= $$) $(cut -d' ' -f2- /proc/self/autogroup) >>$FAKE_LOG");
+}
+END
+    echo "$PREFIX/lib/libtell.so" >/etc/OpenCL/vendors/fake.icd
+    log_steps
+    mkfifo -m 666 "$FAKE_LOG"
+    kiln update --background
+    equal "$(cat "$FAKE_LOG")" "IDL$([[ ! -e /proc/self/autogroup ]] || echo ' nice 19')"
+    # shellcheck disable=SC2046 # one id a word
+    hurry $(processes '^kiln ')
+    flock "$STORE/lock" true
 }
 
 test_a_full_disk_keeps_what_was_built() {
@@ -301,10 +351,16 @@ test_a_full_disk_keeps_what_was_built() {
     mkdir "$STORE" && mount -t tmpfs -o size=256k,mode=755 tmpfs "$STORE"
     ready_machine
     install_bundle b 2
-    FAKE_PAD=1000000 updates 1 '0 built, 1 up to date, 0 removed, 1 failed'
+    for _ in 1 2 3; do
+        FAKE_PAD=1000000 updates 1 '0 built, 1 up to date, 0 removed, 1 failed'
+    done
     has err 'No space left'
     runs a 1 hit
     updates 0 '1 built, 1 up to date, 0 removed, 0 failed'
+
+    # What is stale makes room for what replaces it.
+    fallocate -l 230K "$STORE/stale.kiln"
+    FAKE_VERSION=2 FAKE_PAD=20000 updates 0 '2 built, 0 up to date, 3 removed, 0 failed'
 }
 
 test_bundles_are_named_by_folders_and_lists() {

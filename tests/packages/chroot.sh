@@ -11,6 +11,8 @@ mount -t tmpfs tmpfs /dev/shm
 mkdir /srv/work && cd /srv/work || exit
 # shellcheck source=tests/harness.sh
 source "$ROOT/tests/harness.sh"
+# shellcheck source=tests/learning.sh
+source "$ROOT/tests/learning.sh"
 unset KILN_MACHINE OCL_ICD_VENDORS POCL_CACHE_DIR XDG_CACHE_HOME CUDA_CACHE_PATH TMPDIR
 export DEBIAN_FRONTEND=noninteractive
 
@@ -54,12 +56,11 @@ empty_driver_caches() {
 
 # Waits for all that goes on in the background. At idle priority, a busy machine would starve that.
 settle() {
-    local others process deadline=$((SECONDS + 600))
+    local others deadline=$((SECONDS + 600))
     while others=(/proc/[0-9]*) && ((${#others[@]} > 1)); do
         ((SECONDS < deadline)) || fail "the background work does not end: $(ps -ef)"
-        for process in "${others[@]##*/}"; do
-            ((process == 1)) || { chrt -ao -p 0 "$process" && renice 0 "$process"; } &>/dev/null || true
-        done
+        others=("${others[@]##*/}")
+        hurry "${others[@]:1}"
         sleep 0.2
     done
 }

@@ -8,13 +8,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Whoever owns a folder on the way can put another in the cache's place. */
+/* A group with its owner's number is taken to be that user's own, as a umask of 002 presumes. */
+static bool others_can_write(const struct stat *info)
+{
+    return info->st_mode & S_IWOTH || (info->st_mode & S_IWGRP && info->st_gid != info->st_uid);
+}
+
+/* Whoever can write a folder on the way can put another in the cache's place. */
 static bool is_trusted(const struct stat *info, uid_t system)
 {
-    const bool open_to_all =
-        S_ISDIR(info->st_mode) && info->st_mode & S_IWOTH && !(info->st_mode & S_ISVTX);
-    return (info->st_uid == geteuid() || info->st_uid == 0 || info->st_uid == system) &&
-           !open_to_all;
+    const bool shared =
+        S_ISDIR(info->st_mode) && others_can_write(info) && !(info->st_mode & S_ISVTX);
+    return (info->st_uid == geteuid() || info->st_uid == 0 || info->st_uid == system) && !shared;
 }
 
 /* Cuts `path` after its last part that exists. False if some part is not to be trusted. */
@@ -51,7 +56,7 @@ static bool is_private(const char *folder)
         return false;
     if (strcmp(path, folder))
         return last.st_uid == geteuid() || last.st_mode & S_ISVTX;
-    return last.st_uid == geteuid() && !(last.st_mode & S_IWOTH);
+    return last.st_uid == geteuid() && !others_can_write(&last);
 }
 
 const char *kiln_home_choose(const char *named, struct kiln_arena *arena)

@@ -1,4 +1,4 @@
-#include "compiler/learn/idle.h"
+#include "compiler/idle.h"
 
 #include "cache/file.h"
 
@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -30,6 +31,19 @@ static int set_own(const char *path, const char *value)
     return result;
 }
 
+/*
+ * With autogroups a priority counts only inside its session. The kernel takes one change of a
+ * session's own in a tenth of a second, from all users together.
+ */
+void keep_priority_in_session(void)
+{
+    char priority[16];
+    snprintf(priority, sizeof priority, "%d", getpriority(PRIO_PROCESS, 0));
+    for (int tries = GROUP_TRIES; tries && set_own("/proc/self/autogroup", priority) == EAGAIN;
+         tries--)
+        usleep(GROUP_MICROSECONDS);
+}
+
 /* What the kernel refuses is left as it is: each of the others still helps. */
 void become_idle(void)
 {
@@ -37,10 +51,5 @@ void become_idle(void)
     pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
     syscall(SYS_ioprio_set, IO_OF_PROCESS, 0, IO_IDLE);
     set_own("/proc/self/oom_score_adj", "1000");
-    /*
-     * With autogroups a priority counts only inside its session, which gets a full share. The
-     * kernel takes one such change in a tenth of a second, from all users together.
-     */
-    for (int tries = GROUP_TRIES; tries && set_own("/proc/self/autogroup", "19") == EAGAIN; tries--)
-        usleep(GROUP_MICROSECONDS);
+    keep_priority_in_session();
 }
