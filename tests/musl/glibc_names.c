@@ -2,6 +2,7 @@
  * Debian has zlib, the OpenCL loader and the others only for glibc. These are all the functions
  * that they call and musl lacks.
  */
+#undef _GNU_SOURCE /* so that glibc, which the linter reads this with, declares none of them */
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
