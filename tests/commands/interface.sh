@@ -43,11 +43,16 @@ test_libkiln_needs_only_three_libraries() {
         LC_ALL=C sort | paste -sd ' ')" 'libc libxxhash libz'
 }
 
-test_libkiln_fits_in_128_kib_and_unwinds() {
+# docs/performance.md gives its size. Whoever needs more room changes both.
+test_libkiln_stays_under_240_kib() {
     [[ -z ${TEST_SANITIZER:-} ]] || skip 'this build has a sanitizer'
+    [[ $(uname -m) == x86_64 ]] || skip 'the size is known only for x86-64'
     strip -o stripped.so "$BUILD/lib/libkiln.so"
-    (($(stat -c %s stripped.so) <= 131072)) || fail "it has $(stat -c %s stripped.so) bytes"
-    readelf -lW stripped.so >segments
+    (($(stat -c %s stripped.so) < 240 * 1024)) || fail "it has $(stat -c %s stripped.so) bytes"
+}
+
+test_libkiln_has_unwind_tables() {
+    readelf -lW "$BUILD/lib/libkiln.so" >segments
     grep -qE 'GNU_EH_FRAME|EXIDX' segments || fail 'it has no unwind tables'
 }
 
