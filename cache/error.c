@@ -54,7 +54,7 @@ const char *kiln_status_text(kiln_status status)
     case KILN_ERROR_BUILD:
         return "the source does not compile";
     case KILN_ERROR_MISS:
-        return "no usable binary, in strict mode";
+        return "no usable binary, and none may be built";
     case KILN_ERROR_OPENCL:
         return "an OpenCL call failed";
     case KILN_ERROR_FOREIGN:

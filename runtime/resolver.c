@@ -96,6 +96,13 @@ kiln_status kiln_resolver_add_listed(struct kiln_resolver *resolver, kiln_error 
     return KILN_OK;
 }
 
+static const char *what_followed(kiln_status status, uint64_t flags)
+{
+    if (status != KILN_ERROR_MISS)
+        return status == KILN_OK ? "built from source" : "and the source build failed";
+    return flags & KILN_FLAG_STRICT ? "refused in strict mode" : "and there is no source to build";
+}
+
 void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *report,
                        kiln_status status)
 {
@@ -109,9 +116,7 @@ void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *
                        report->options);
     if (report->reason)
         kiln_buffer_format(&line, "%s (%s), %s", kiln_reason_text(report->reason), report->detail,
-                           status == KILN_OK           ? "built from source"
-                           : status == KILN_ERROR_MISS ? "refused in strict mode"
-                                                       : "and the source build failed");
+                           what_followed(status, resolver->flags));
     else
         kiln_buffer_add_text(&line, report->origin == KILN_ORIGIN_CACHE ? "from the local cache"
                                                                         : "from the bundle");

@@ -112,10 +112,14 @@ test_ir_that_must_stay_is_named_and_source_text_is_refused() {
 test_a_miss_says_why_and_that_there_is_no_source() {
     stripped_sample
     all_hit a.kiln
-    expect 1 ask a.kiln sum -DN=3
+    KILN_LOG=1 expect 1 ask a.kiln sum -DN=3
     cat out err >said
     has said 'built with --no-source'
     has said unknown-variant
+    has said 'and there is no source to build'
+    lacks said strict
+    KILN_LOG=1 KILN_STRICT=1 expect 1 ask a.kiln sum -DN=3
+    has err 'refused in strict mode'
     FAKE_VERSION=2 expect 1 ask a.kiln sum -DN=1
     cat out err >said
     has said 'built with --no-source'
