@@ -1,14 +1,19 @@
 /*
  * output = a b, for each plane. `a` has `height` rows of `terms` elements, and `b` has `terms` rows
- * of `width`. The window steps by 4 in x and in y.
+ * of `width`. The window steps by STEP_X and STEP_Y, which are 4 unless they are defined.
  */
 #include "include/gemm.h"
 
-GEMM_KERNEL void gemm(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT, uint terms)
+GEMM_KERNEL void gemm(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT, uint terms)
 {
     local tiles staged;
-    sum4 sums[4];
-    multiply_block(sums, &staged, PLANE(a), 0, PLANE(b), 0, width, height, terms);
-    for (uint row = 0; row < block_rows(width, height); row++)
-        STORE4(T, moved(ITEM(output), 0, row, 0), up_to_4(0, width), CONVERT4(T, sums[row]));
+    block sums;
+    multiply_block(&sums, &staged, PLANE(a), 0, PLANE(b), 0, width, height, terms);
+#pragma unroll 1
+    for (uint i = 0; i < BLOCK_FOURS; i++) {
+        uint2 at = place_of_four(i);
+        if (at.x < width && at.y < height)
+            STORE4(T, moved(PLANE(output), at.x, at.y, 0), min(4u, width - at.x),
+                   CONVERT4(T, sums.fours[i]));
+    }
 }

@@ -3,14 +3,18 @@
 #include "include/gemm.h"
 #include "include/quantized.h"
 
-GEMM_KERNEL void gemm_quantized(TENSOR3(a), TENSOR3(b), TENSOR3(output), EXTENT, uint terms,
+GEMM_KERNEL void gemm_quantized(TYPED3(T, a), TYPED3(T, b), TYPED3(T, output), EXTENT, uint terms,
                                 QUANTIZATION(a), QUANTIZATION(b), QUANTIZATION(output))
 {
     local tiles staged;
-    sum4 sums[4];
-    multiply_block(sums, &staged, PLANE(a), a_zero, PLANE(b), b_zero, width, height, terms);
+    block sums;
+    multiply_block(&sums, &staged, PLANE(a), a_zero, PLANE(b), b_zero, width, height, terms);
     float scale = a_scale * b_scale / output_scale;
-    for (uint row = 0; row < block_rows(width, height); row++)
-        STORE4(T, moved(ITEM(output), 0, row, 0), up_to_4(0, width),
-               QUANTIZE4(T, convert_float4(sums[row]) * scale, output_zero));
+#pragma unroll 1
+    for (uint i = 0; i < BLOCK_FOURS; i++) {
+        uint2 at = place_of_four(i);
+        if (at.x < width && at.y < height)
+            STORE4(T, moved(PLANE(output), at.x, at.y, 0), min(4u, width - at.x),
+                   QUANTIZE4(T, convert_float4(sums.fours[i]) * scale, output_zero));
+    }
 }

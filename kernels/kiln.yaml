@@ -3,6 +3,8 @@
 # Shapes are arguments, so a launch here fixes only the local size that gets specialised code, and
 # the problem that `kiln bench` and `kiln tune` time.
 
+options: -cl-kernel-arg-info
+
 x-variants:
   - &half {options: -DT=half, requires: [cl_khr_fp16]}
   - &double {options: -DT=double, requires: [cl_khr_fp64]}
@@ -25,6 +27,8 @@ x-arguments:
   - &rows_extent [{uint: 512}, {uint: 64}, {uint: 1}]
   - &matrix {tensor: $T, shape: [128, 128, 1], step: [4, 4, 1]}
   - &matrix_extent [{uint: 128}, {uint: 128}, {uint: 1}, {uint: 128}]
+  - &large_matrix {tensor: $T, shape: [1024, 1024, 1], step: [$STEP_X, $STEP_Y, 1]}
+  - &large_matrix_extent [{uint: 1024}, {uint: 1024}, {uint: 1}, {uint: 1024}]
   # Eight channels of 32 x 32, under a filter of 3 x 3 with a stride and a padding of 1.
   - &maps {tensor: $T, shape: [32, 32, 8]}
   - &maps4 {tensor: $T, shape: [32, 32, 8], step: [1, 1, 4]}
@@ -244,7 +248,19 @@ programs:
     matrix:
       T: [float, int]
       TILE: [8, 16]
+    tune: # the default, larger blocks for GPUs, and wider vectors for CPUs
+      - {TILE: 16, STEP_X: 4, STEP_Y: 4, LANES: 4, TERMS: 32}
+      - {TILE: 16, STEP_X: 4, STEP_Y: 8, LANES: 4, TERMS: 16}
+      - {TILE: 16, STEP_X: 8, STEP_Y: 4, LANES: 4, TERMS: 32}
+      - {TILE: 8, STEP_X: 4, STEP_Y: 8, LANES: 4, TERMS: 32}
+      - {TILE: 8, STEP_X: 16, STEP_Y: 8, LANES: [8, 16], TERMS: 32}
     variants:
+      - options: -DT=float
+        launches:
+          - kernel: gemm
+            global: [1024 / $STEP_X, 1024 / $STEP_Y]
+            local: [$TILE, $TILE]
+            args: [*large_matrix, *large_matrix, *large_matrix, *large_matrix_extent]
       - {options: -DT=half -DTILE=16, requires: [cl_khr_fp16]}
       - {options: -DT=double -DTILE=8, requires: [cl_khr_fp64]}
     launches:

@@ -40,6 +40,16 @@ test_all_agree_from_source() {
     all_agree source
 }
 
+# The default is checked with the rest. This is the shape that is least like it.
+test_a_gemm_of_wide_vectors_agrees() {
+    mkdir library && cp -r "$ROOT"/kernels/{gemm.cl,include} library
+    echo 'programs: [{source: gemm.cl, kernels: gemm,
+        matrix: {T: float, TILE: 4, STEP_X: 16, STEP_Y: 2, LANES: 8, TERMS: 8}}]' >library/kiln.yaml
+    kiln build -q library --source-only -o wide.kiln
+    expect 0 "$CHECKER" wide.kiln Portable
+    has out '1 kernels, 0 failed'
+}
+
 # With its bitcode kept, PoCL compiles for any launch that has no specialised code, and needs `ld`.
 test_new_sizes_run_specialised_code() {
     expect 0 kiln build "$ROOT/kernels/demo.yaml" --keep-ir -o demo.kiln

@@ -2,14 +2,25 @@
 #include "tests/kernels/references.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+static long gemm_step(const struct trial *t, const char *name)
+{
+    return *macro(t, name) ? strtol(macro(t, name), NULL, 10) : 4;
+}
 
 static void check_gemm(struct trial *t)
 {
     static const long lengths[] = {1, 7, 16, 37};
     const struct type *type = macro_type(t, "T");
     bool quantized = is(t, "gemm_quantized");
-    struct xyzw size = t->size;
     long terms = lengths[t->number % KILN_COUNT(lengths)];
+    /* Aligned rows, with whole tiles of every size and then a ragged one, along all three axes. */
+    if (t->size.x == 64 && t->layout == LAYOUT_WHOLE) {
+        t->size = XYZW(140, 133, 2, 1);
+        terms = 72;
+    }
+    struct xyzw size = t->size;
     t->range = type->precision ? 1 : 5000;
     struct array *a = input(t, type, XYZW(terms, size.y, size.z, size.w), PLANES);
     struct array *b =
@@ -30,7 +41,10 @@ static void check_gemm(struct trial *t)
                    real_of(qb, *at(b, XYZW(p.x, k, p.z, p.w)));
         *at(out, p) = stored_of(qo, sum);
     }
-    run(t, size, XYZW(4, 4, 1, 1), quantized ? BYTE_SLACK : type->precision ? 64 : 0);
+    run(t, size, XYZW(gemm_step(t, "STEP_X"), gemm_step(t, "STEP_Y"), 1, 1),
+        quantized         ? BYTE_SLACK
+        : type->precision ? 64
+                          : 0);
 }
 
 /* A filter's way along one axis. */

@@ -3,6 +3,7 @@
  *
  * Checks every kernel of every variant in a bundle against its reference, on the first device whose
  * platform or device name contains DEVICE. PROGRAM picks the programs whose names contain it.
+ * Without it, candidates for tuned macros are checked only if the bundle has their binaries.
  */
 #include "cache/bundle.h"
 #include "tests/kernels/references.h"
@@ -124,6 +125,18 @@ static void check_variant(struct checker *checker, const struct kiln_variant *va
     }
 }
 
+static bool has_binary(const struct kiln_bundle *bundle, const struct kiln_variant *variant)
+{
+    struct kiln_blob target, binary;
+    for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_TARGETS); i++) {
+        must(kiln_bundle_row(&target, bundle, KILN_TARGETS, i, &error), &error);
+        if (!kiln_bundle_find(&binary, bundle, KILN_BINARIES,
+                              kiln_entry_key(variant->key, target.key), NULL))
+            return true;
+    }
+    return false;
+}
+
 static void check_bundle(struct checker *checker, const char *path, const char *programs)
 {
     struct kiln_bundle *bundle;
@@ -131,7 +144,8 @@ static void check_bundle(struct checker *checker, const char *path, const char *
     for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_VARIANTS); i++) {
         struct kiln_variant variant;
         must(kiln_bundle_variant_at(&variant, bundle, i, &checker->arena, &error), &error);
-        if (strstr(variant.program, programs))
+        if (*programs ? strstr(variant.program, programs) != NULL
+                      : !variant.candidate || has_binary(bundle, &variant))
             check_variant(checker, &variant);
     }
     kiln_bundle_close(bundle);
