@@ -23,7 +23,7 @@ END
 }
 
 tune() {
-    kiln tune lib -o t.tuning --level rapid --json -q "$@" >report 2>err
+    kiln tune lib -o t.tuning --level rapid --json -q >report 2>err
     jq -r '[.macros[] | "\(.state) \(.winner)"] | unique | join(",")' report
 }
 
