@@ -39,6 +39,7 @@ struct kiln_traits {
 
     const char *source_name; /* what its logs call the source, if they ignore #line */
     double context_seconds;  /* what a context costs, if it makes one at a time for all processes */
+    uint32_t large_grid;     /* the least global size that is large: see `watch_launches` */
     bool compiles_beside_kernels; /* clCompileProgram() takes a program that has kernels */
     bool builds_beside_kernels;   /* so does clBuildProgram() */
     bool loads_in_parallel;       /* loading binaries on several threads is safe, and faster */
@@ -56,7 +57,6 @@ struct kiln_traits {
      */
     void (*watch_launches)(const cl_icd_dispatch *cl, cl_device_id device,
                            kiln_launch_watcher *watcher);
-    uint32_t large_grid; /* the least global size that is */
 };
 
 extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];

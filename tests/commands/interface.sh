@@ -90,5 +90,5 @@ test_the_first_links_modules_and_failures_still_open_and_serve() {
     equal "$(ask "$GOLDEN/v1-forms.kiln" answer '')" '12 bundle none'
     expect 0 kiln run --strict "$GOLDEN/v1-forms.kiln" -- "$BUILD/tests/client" \
         "source=$GOLDEN/v1-forms/feature.cl" build
-    has out "build failed: -11, status -2: error:  no such feature"
+    has out "build failed: -11, status -2: error: no such feature"
 }

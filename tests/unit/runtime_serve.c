@@ -187,7 +187,7 @@ Test(runtime_serve, source_text_hits_by_content)
 
 Test(runtime_serve, what_cannot_be_keyed_is_built_each_time)
 {
-    const char *source = "#define H \"library/include/step.h\"\n#include H\n"
+    const char *source = "#include \"library/include/step.h\"\nconstant char day[] = __DATE__;\n"
                          "kernel void k(global int *out) { *out = STEP; }";
     rig_open("", 0);
     cr_assert_eq(answer_of_text(source, "-I.", "k"), 10);
