@@ -173,9 +173,8 @@ kiln_status kiln_writer_copy(struct kiln_writer *writer, enum kiln_section secti
     return status;
 }
 
-/* With a NULL key, the record goes under the key of its fields. */
 static kiln_status add_record(struct kiln_writer *writer, enum kiln_section section,
-                              const struct kiln_key *key, const struct kiln_schema *schema,
+                              struct kiln_key key, const struct kiln_schema *schema,
                               const void *record, kiln_error **error)
 {
     struct kiln_buffer fields = {0};
@@ -188,8 +187,7 @@ static kiln_status add_record(struct kiln_writer *writer, enum kiln_section sect
         status = KILN_FAIL(error, KILN_ERROR_LIMIT, "a record of %s is past the limit of %d MiB",
                            writer->path, KILN_MAX_RECORD_BYTES >> 20);
     else
-        status =
-            kiln_writer_add(writer, section, key ? *key : kiln_key_of_bytes(bytes), bytes, error);
+        status = kiln_writer_add(writer, section, key, bytes, error);
     kiln_buffer_release(&fields);
     return status;
 }
@@ -197,14 +195,17 @@ static kiln_status add_record(struct kiln_writer *writer, enum kiln_section sect
 kiln_status kiln_writer_add_target(struct kiln_writer *writer, const struct kiln_target *target,
                                    kiln_error **error)
 {
-    return add_record(writer, KILN_TARGETS, NULL, &kiln_target_schema, target, error);
+    struct kiln_key key;
+    return kiln_target_key(&key, target)
+               ? add_record(writer, KILN_TARGETS, key, &kiln_target_schema, target, error)
+               : KILN_FAIL_MEMORY(error);
 }
 
 kiln_status kiln_writer_add_kernel_name(struct kiln_writer *writer,
                                         const struct kiln_kernel_name *kernel, kiln_error **error)
 {
     const struct kiln_key key = kiln_key_of_text(kernel->name);
-    return add_record(writer, KILN_KERNELS, &key, &kiln_kernel_name_schema, kernel, error);
+    return add_record(writer, KILN_KERNELS, key, &kiln_kernel_name_schema, kernel, error);
 }
 
 kiln_status kiln_writer_add_program(struct kiln_writer *writer, const struct kiln_program *program,
@@ -212,7 +213,7 @@ kiln_status kiln_writer_add_program(struct kiln_writer *writer, const struct kil
 {
     const struct kiln_key key = kiln_key_of_text(program->name);
     const kiln_status status =
-        add_record(writer, KILN_PROGRAMS, &key, &kiln_program_schema, program, error);
+        add_record(writer, KILN_PROGRAMS, key, &kiln_program_schema, program, error);
     if (status != KILN_OK || (kiln_program_is_plain(program) && !program->candidates.count))
         return status;
     return kiln_writer_add(writer, KILN_FORMS, kiln_key_of_text(""), kiln_text_bytes(""), error);
@@ -222,7 +223,7 @@ kiln_status kiln_writer_add_variant(struct kiln_writer *writer, const struct kil
                                     kiln_error **error)
 {
     const struct kiln_key key = kiln_declared_key(variant->program, variant->key);
-    return add_record(writer, KILN_VARIANTS, &key, &kiln_variant_schema, variant, error);
+    return add_record(writer, KILN_VARIANTS, key, &kiln_variant_schema, variant, error);
 }
 
 kiln_status kiln_writer_add_tuning(struct kiln_writer *writer, const struct kiln_tuning *tuning,
@@ -231,7 +232,7 @@ kiln_status kiln_writer_add_tuning(struct kiln_writer *writer, const struct kiln
     struct kiln_key key;
     if (!kiln_tuning_key(&key, tuning))
         return KILN_FAIL_MEMORY(error);
-    return add_record(writer, KILN_TUNINGS, &key, &kiln_tuning_schema, tuning, error);
+    return add_record(writer, KILN_TUNINGS, key, &kiln_tuning_schema, tuning, error);
 }
 
 kiln_status kiln_writer_add_source(struct kiln_writer *writer, const char *text, kiln_error **error)
@@ -245,7 +246,7 @@ kiln_status kiln_writer_add_entry(struct kiln_writer *writer, const struct kiln_
                                   kiln_error **error)
 {
     const struct kiln_key key = kiln_entry_key(entry->variant, entry->target);
-    kiln_status status = add_record(writer, KILN_ENTRIES, &key, &kiln_entry_schema, entry, error);
+    kiln_status status = add_record(writer, KILN_ENTRIES, key, &kiln_entry_schema, entry, error);
     if (status == KILN_OK && binary.size)
         status = add_blob(writer, KILN_BINARIES, key, binary, spare.size > 0, error);
     if (status == KILN_OK && spare.size)

@@ -9,6 +9,7 @@
 
 static const struct command *const commands[] = {
     &command_devices, //
+    &command_targets, //
     &command_build,   //
     &command_list,    //
     &command_show,    //

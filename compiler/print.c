@@ -89,13 +89,15 @@ json_t *json_range(const struct kiln_range *range)
 json_t *json_target(const struct kiln_target *target, struct kiln_key key)
 {
     return json_pack(
-        "{so so so so so so so so so so so}", "key", json_key(key), "platform_name",
+        "{so so so so so so so so so so so so}", "key", json_key(key), "platform_name",
         json_text(target->platform_name), "platform_version", json_text(target->platform_version),
         "device_vendor", json_text(target->device_vendor), "device_name",
         json_text(target->device_name), "device_version", json_text(target->device_version),
         "driver_version", json_text(target->driver_version), "address_bits",
         json_text(target->address_bits), "c_version", json_text(target->c_version), "extensions",
-        json_text(target->extensions), "environment", json_texts(&target->environment));
+        json_text(target->extensions), "environment", json_texts(&target->environment),
+        "architecture",
+        kiln_target_is_family(target) ? json_text(target->architecture) : json_null());
 }
 
 struct short_text format_size(uint64_t bytes)

@@ -5,6 +5,7 @@
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/own_code.h"
 #include "compiler/machine/probe.h"
+#include "compiler/targets/worker.h"
 #include "compiler/tune/comparison.h"
 #include "compiler/tune/test_launch.h"
 #include "compiler/worker/check.h"
@@ -38,6 +39,14 @@ static void answer(struct reply *reply, struct session *session, const struct re
 {
     if (request->kind == REQUEST_DEVICES) {
         reply->devices = session_list_devices(arena);
+        return;
+    }
+    if (request->kind == REQUEST_TARGETS) {
+        serve_targets(reply, session, request, arena);
+        return;
+    }
+    if (*request->family) {
+        serve_family(reply, session, request, arena);
         return;
     }
     if (request->kind == REQUEST_MEASURE) {

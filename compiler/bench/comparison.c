@@ -57,6 +57,7 @@ static bool run_once(struct runner *runner, const struct side *side)
     *task =
         (struct task){.request = {.kind = REQUEST_MEASURE,
                                   .target = comparison->device->key,
+                                  .device = *comparison->device,
                                   .method = side->method,
                                   .bundle = comparison->bundle,
                                   .binaries = side->binaries ? side->binaries : comparison->bundle,

@@ -4,6 +4,7 @@
 #include "compiler/bench/guess.h"
 #include "compiler/bench/libkiln.h"
 #include "compiler/bench/statistics.h"
+#include "compiler/inspect/entry.h"
 #include "compiler/launch/data.h"
 #include "runtime/clock.h"
 
@@ -51,6 +52,14 @@ static const char *step_problem(const struct run *run, size_t i, const char *act
                              : opencl_problem(action, code, run->arena));
 }
 
+static kiln_status read_binary(struct kiln_bytes *out, struct run *run,
+                               const struct kiln_bundle *bundle, struct kiln_key variant)
+{
+    const struct kiln_key target = entry_target(bundle, variant, &run->session->device);
+    return kiln_bundle_get(out, bundle, KILN_BINARIES, kiln_entry_key(variant, target), run->arena,
+                           &run->error);
+}
+
 static const char *prepare(struct run *run)
 {
     struct kiln_bundle *binaries = NULL;
@@ -66,9 +75,7 @@ static const char *prepare(struct run *run)
         run->names[i] = (kiln_kernel_spec){
             FORMAT(run->arena, "%s:%s", step->variant->program, step->launch.kernel),
             step->variant->options};
-        const struct kiln_key key = kiln_entry_key(step->variant->key, run->session->device.key);
-        if (binaries && kiln_bundle_get(&prepared->binary, binaries, KILN_BINARIES, key, run->arena,
-                                        &run->error))
+        if (binaries && read_binary(&prepared->binary, run, binaries, step->variant->key))
             return step_problem(run, i, "reading its binary", CL_INVALID_BINARY);
         const cl_int code = step->runs ? launch_data_create(&prepared->data, run->session->context,
                                                             run->queue, step->launch.arguments)
@@ -195,7 +202,8 @@ static const char *read_workload(struct run *run)
     if (library_load(run->library, request->bundle, NULL, &run->error) != KILN_OK ||
         !run->library->bundle)
         return kiln_error_message(run->error);
-    run->steps = workload_of(run->library, request->target);
+    const struct kiln_device device = device_for_resolver(&request->device);
+    run->steps = workload_of(run->library, &device);
     /* Only now, since the workload may have come from the same file. */
     if (request->after_boot)
         disk_evict(request->binaries);

@@ -1,5 +1,6 @@
 #include "compiler/bench/workload.h"
 
+#include "compiler/inspect/entry.h"
 #include <stdlib.h>
 
 enum {
@@ -28,8 +29,9 @@ static int compare_kernels(const void *left, const void *right)
 }
 
 static void add_variant(struct workload *workload, struct library *library, struct step common,
-                        struct kiln_key target)
+                        const struct kiln_device *device)
 {
+    const struct kiln_key target = entry_target(library->bundle, common.variant->key, device);
     const struct kiln_launches *launches = &common.variant->launches;
     struct kiln_entry entry;
     if (kiln_bundle_get_entry(&entry, library->bundle, kiln_entry_key(common.variant->key, target),
@@ -47,12 +49,12 @@ static void add_variant(struct workload *workload, struct library *library, stru
     }
 }
 
-struct workload workload_of(struct library *library, struct kiln_key target)
+struct workload workload_of(struct library *library, const struct kiln_device *device)
 {
     struct workload workload = {0};
     KILN_EACH (struct program *, program, library->programs)
         KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
             add_variant(&workload, library, (struct step){.program = *program, .variant = variant},
-                        target);
+                        device);
     return workload;
 }

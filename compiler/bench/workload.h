@@ -3,6 +3,7 @@
 #define KILN_COMPILER_BENCH_WORKLOAD_H
 
 #include "compiler/library/library.h"
+#include "runtime/target.h"
 
 struct step {
     const struct program *program;
@@ -18,9 +19,9 @@ struct workload {
 };
 
 /*
- * Covers the variants that have a binary for the target in the library's bundle. A variant that
+ * Covers the variants that have a binary for the device in the library's bundle. A variant that
  * declares launches gives those kernels, and any other all its kernels.
  */
-struct workload workload_of(struct library *library, struct kiln_key target);
+struct workload workload_of(struct library *library, const struct kiln_device *device);
 
 #endif

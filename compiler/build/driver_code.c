@@ -22,7 +22,10 @@ static kiln_status make_code(const struct ledger *ledger, const struct device *d
 {
     struct task task = {.request = {.kind = REQUEST_DRIVER_CODE, .target = device->key}};
     kiln_status status = KILN_OK;
-    pool_run(pool, &task);
+    if (kiln_target_is_family(&device->target))
+        task.reply.problem = "it is known to suit only the very device, so add `--target here`";
+    else
+        pool_run(pool, &task);
     if (*task.reply.problem)
         print_warning("the driver's own code for %s is left out: %s",
                       target_label(&device->target, &task.arena), task.reply.problem);

@@ -21,7 +21,8 @@ static bool has_module(const struct kiln_program *program)
 static const char *missing_feature(const struct declarer *declarer, const struct device *device)
 {
     KILN_EACH (const char *, extension, declarer->variant->required_extensions)
-        if (!kiln_target_has_extension(&device->target, *extension))
+        if (!kiln_target_has_extension(&device->target, *extension) &&
+            !texts_contain(&device->probed_extensions, *extension))
             return *extension;
     return !device->takes_il && has_module(&declarer->program->record) ? "SPIR-V" : NULL;
 }
@@ -36,6 +37,8 @@ static struct job make_job(const struct declarers *declarers, const struct devic
         job.optional &= declarer->variant->optional;
         job.may_fail |= declarer->variant->may_fail;
     }
+    /* A failure is served only where it was seen. */
+    job.may_fail &= !kiln_target_is_family(&device->target);
     return job;
 }
 
@@ -75,6 +78,17 @@ static bool all_have_lost(const struct declarers *declarers, const struct kiln_m
         if (!variant_has_lost(declarer->variant, losers))
             return false;
     return true;
+}
+
+struct kiln_texts plan_extensions(const struct library *library, struct kiln_arena *arena)
+{
+    struct kiln_texts all = {0};
+    KILN_EACH (struct program *, program, library->programs)
+        KILN_EACH (const struct kiln_variant, variant, (*program)->variants)
+            KILN_EACH (const char *, extension, variant->required_extensions)
+                PUSH(arena, all, *extension);
+    kiln_texts_sort(&all);
+    return all;
 }
 
 struct jobs plan_jobs(const struct library *library, struct devices devices,
@@ -188,6 +202,15 @@ static struct kiln_map offsets_by_grid(struct kiln_launches launches, struct kil
     return by_grid;
 }
 
+/* A family of a driver that bakes launches has its architecture in each device's name. */
+static bool is_tuned_for(const struct kiln_tuning *tuning, const struct kiln_target *target)
+{
+    if (strcmp(tuning->platform_name, target->platform_name))
+        return false;
+    return kiln_target_is_family(target) ? strstr(tuning->device_name, target->architecture) != NULL
+                                         : !strcmp(tuning->device_name, target->device_name);
+}
+
 /* A tuned launch is a declared one with another local size, so it has that one's offset. */
 static void add_tuned(struct kiln_launches *launches, const struct tunings *tunings,
                       const struct kiln_target *target, struct kiln_arena *arena)
@@ -196,8 +219,7 @@ static void add_tuned(struct kiln_launches *launches, const struct tunings *tuni
     const struct offsets none = {&(struct kiln_range){0}, 1};
     for (size_t i = 0; i < tunings->count; i++) {
         const struct kiln_tuning *tuning = tunings->items[i];
-        if (strcmp(tuning->platform_name, target->platform_name) ||
-            strcmp(tuning->device_name, target->device_name))
+        if (!is_tuned_for(tuning, target))
             continue;
         const struct offsets *declared =
             kiln_map_get(&by_grid, grid_key(tuning->kernel, &tuning->global));

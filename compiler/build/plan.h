@@ -37,6 +37,9 @@ struct jobs {
  */
 struct declarers plan_declarers(const struct library *library, struct kiln_arena *arena);
 
+/* The extensions that any variant requires. */
+struct kiln_texts plan_extensions(const struct library *library, struct kiln_arena *arena);
+
 struct jobs plan_jobs(const struct library *library, struct devices devices,
                       const struct build_settings *settings, struct kiln_arena *arena);
 

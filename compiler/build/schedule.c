@@ -42,11 +42,14 @@ static void compile(struct schedule *schedule, struct pending_build *build,
 {
     const struct job *job = build->job;
     const struct declarer *declarer = &job->declarers->items[0];
+    const struct kiln_target *target = &job->device->target;
     struct kiln_arena *arena = &build->task.arena;
     const struct kiln_unit unit = variant_unit(declarer->program, declarer->variant, arena);
     build->task.request = (struct request){
         .kind = REQUEST_COMPILE,
         .target = job->device->key,
+        .family = kiln_target_is_family(target) ? target->device_name : NULL,
+        .extensions = declarer->variant->required_extensions,
         .options = unit.options,
         .unit = unit,
         .launches = plan_launches(job, schedule->tunings, arena),
@@ -62,6 +65,7 @@ static void check(struct schedule *schedule, struct pending_build *build)
     struct request *request = &build->task.request;
     *request = (struct request){.kind = REQUEST_CHECK,
                                 .target = request->target,
+                                .family = request->family,
                                 .options = request->options,
                                 .entry = build->compiled.entry,
                                 .binary = build->compiled.binary,

@@ -97,7 +97,8 @@ static kiln_status bench_devices(struct bench *bench, kiln_error **error)
     kiln_status status =
         devices_find(&devices, bench->pool, cli_values(cli, "device"), &cli->arena, error);
     for (size_t i = 0; status == KILN_OK && i < devices.count; i++) {
-        if (!workload_of(&bench->library, devices.items[i].key).count)
+        const struct kiln_device device = device_for_resolver(&devices.items[i]);
+        if (!workload_of(&bench->library, &device).count)
             continue;
         if (measured++ && !bench->results)
             print_line("%s", "");

@@ -3,14 +3,15 @@
 #include "cache/remembered.h"
 #include "compiler/additions.h"
 #include "compiler/build/depfile.h"
+#include "compiler/build/plan.h"
 #include "compiler/build/remembered.h"
 #include "compiler/build/summary.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
 #include "compiler/library/declaration.h"
 #include "compiler/overwrite.h"
+#include "compiler/targets/named.h"
 #include "compiler/tune/import.h"
-#include "compiler/worker/devices.h"
 #include "runtime/clock.h"
 
 #include <stdlib.h>
@@ -47,6 +48,8 @@ static struct build_settings read_settings(const struct cli *cli)
     read_shard(&settings, cli);
     if (cli_flag(cli, "source-only") && cli_flag(cli, "device"))
         cli_misuse(cli, "--source-only builds for no device, so it takes no --device");
+    if (cli_flag(cli, "source-only") && cli_flag(cli, "target"))
+        cli_misuse(cli, "--source-only builds for no target, so it takes no --target");
     if (cli_flag(cli, "depfile") && same_file(cli_value(cli, "depfile"), settings.output))
         cli_misuse(cli, "--depfile and --output name the same file");
     if (cli_flag(cli, "keep-ir") && cli_flag(cli, "no-keep-ir"))
@@ -159,6 +162,18 @@ static void warn_of_gaps(const struct library *library, bool source_only)
     }
 }
 
+/* Either option takes the place of the manifest's list. */
+static kiln_status find_targets(struct devices *out, const struct library *library, struct cli *cli,
+                                struct pool *pool, kiln_error **error)
+{
+    const bool chosen = cli_flag(cli, "target") || cli_flag(cli, "device");
+    const struct target_choice choice = {.patterns =
+                                             chosen ? cli_values(cli, "target") : library->targets,
+                                         .filters = cli_values(cli, "device"),
+                                         .extensions = plan_extensions(library, &cli->arena)};
+    return targets_find(out, pool, &choice, &cli->arena, error);
+}
+
 static kiln_status build(struct build_summary *summary, struct library *library, struct cli *cli,
                          const struct build_settings *settings, unsigned timeout,
                          kiln_error **error)
@@ -169,8 +184,7 @@ static kiln_status build(struct build_summary *summary, struct library *library,
     if (!cli_flag(cli, "source-only"))
         status = pool_create(&pool, (struct pool_settings){settings->jobs, timeout, NULL}, error);
     if (pool)
-        status =
-            devices_find(&summary->devices, pool, cli_values(cli, "device"), &cli->arena, error);
+        status = find_targets(&summary->devices, library, cli, pool, error);
     if (status == KILN_OK)
         status = build_library(summary->result, library, summary->devices, pool, settings, error);
     pool_free(pool);
@@ -221,15 +235,17 @@ const struct command command_build = {
     .usage = "INPUT -o OUT.kiln [OPTIONS]",
     .summary = "compile a kernel library into a bundle",
     .description =
-        "Compiles every variant of a library for every device here. INPUT is a folder, a\n"
-        "manifest, a source file or a bundle. Entries of an existing OUT.kiln that still\n"
-        "hold are kept, for any target. After any failure the output is left as it was.\n"
+        "Compiles every variant of a library for every device here, or for the targets\n"
+        "that --target or the manifest names. INPUT is a folder, a manifest, a source\n"
+        "file or a bundle. Entries of an existing OUT.kiln that still hold are kept, for\n"
+        "any target. After any failure the output is left as it was.\n"
         "A bundle that is the INPUT gives its tunings, --level, --keep-ir and\n"
         "--all-candidates.\n",
     .options =
         (const struct cli_option[]){
             {"output", 'o', "FILE", "the bundle to write"},
             OPTION_DEVICE,
+            {"target", 0, "NAME", "a name from `kiln targets`, a pattern, or `here`; repeatable"},
             OPTION_JOBS,
             OPTION_DEFINE,
             OPTION_INCLUDE,

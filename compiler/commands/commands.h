@@ -5,6 +5,7 @@
 #include "compiler/cli.h"
 
 extern const struct command command_devices;
+extern const struct command command_targets;
 extern const struct command command_build;
 extern const struct command command_list;
 extern const struct command command_show;

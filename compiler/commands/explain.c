@@ -1,9 +1,11 @@
 #include "cache/remembered.h"
 #include "compiler/commands/commands.h"
+#include "compiler/inspect/entry.h"
 #include "compiler/library/families.h"
 #include "compiler/print.h"
 #include "compiler/worker/devices.h"
 #include "runtime/catalog.h"
+#include "runtime/family.h"
 #include "runtime/miss.h"
 #include "runtime/resolve.h"
 
@@ -50,7 +52,7 @@ static struct kiln_verdict resolve(struct kiln_entry *entry, const struct questi
                                    const struct device *device, struct kiln_question asked,
                                    struct kiln_arena *arena)
 {
-    const struct kiln_device here = {.target = device->target, .key = device->key};
+    const struct kiln_device here = device_for_resolver(device);
     struct kiln_hit hit = {.device = &here};
     struct kiln_verdict verdict;
     asked.hits = (struct kiln_hits){&hit, 1};
@@ -74,11 +76,13 @@ static struct answer ask_variant(const struct question *question, const struct d
     struct worker_trial trial = {{try_in_worker}, question->pool, wanted->unit.options};
     const struct kiln_question asked = {wanted->key, wanted->unkeyable, wanted->program.name,
                                         .trial = &trial.base, .wanted = wanted};
-    struct kiln_entry entry;
+    struct kiln_entry entry = {0};
     const struct kiln_verdict verdict = resolve(&entry, question, device, asked, question->arena);
     if (verdict.reason)
         return (struct answer){verdict.reason, verdict.detail};
     const char *place = verdict.origin == KILN_ORIGIN_CACHE ? " in the local cache" : "";
+    if (!kiln_key_equal(entry.target, device->key))
+        place = " for its family";
     if (verdict.failure)
         return (struct answer){KILN_REASON_NONE,
                                FORMAT(question->arena, "%s fails to build, and that is stored%s",
@@ -116,9 +120,11 @@ static struct answer ask_kernel(const struct question *question, const struct de
 static bool is_skipped(const struct question *question, const struct device *device,
                        const struct kiln_variant *variant, struct kiln_arena *arena)
 {
+    const struct kiln_bundle *bundle = question->resolver.bundles[0];
+    const struct kiln_device here = device_for_resolver(device);
+    const struct kiln_key target = entry_target(bundle, variant->key, &here);
     struct kiln_entry entry;
-    return kiln_bundle_get_entry(&entry, question->resolver.bundles[0],
-                                 kiln_entry_key(variant->key, device->key), arena,
+    return kiln_bundle_get_entry(&entry, bundle, kiln_entry_key(variant->key, target), arena,
                                  NULL) == KILN_OK &&
            entry.state == KILN_ENTRY_SKIPPED;
 }
@@ -176,12 +182,12 @@ static json_t *differences_json(const struct question *question, const struct de
 {
     json_t *list = json_array();
     struct kiln_target nearest;
-    const struct kiln_device own = {.target = device->target, .key = device->key};
+    const struct kiln_device own = device_for_resolver(device);
     if (!kiln_nearest_target(&nearest, &question->resolver, &own, question->arena))
         return list;
+    const struct kiln_target view = kiln_family_view(&own, &nearest, question->arena);
     for (unsigned i = 0; i < KILN_TARGET_FIELDS; i++) {
-        const struct kiln_target_field here =
-            kiln_target_field(&device->target, i, question->arena);
+        const struct kiln_target_field here = kiln_target_field(&view, i, question->arena);
         const struct kiln_target_field bundled = kiln_target_field(&nearest, i, question->arena);
         must_succeed(here.value && bundled.value);
         if (strcmp(here.value, bundled.value))

@@ -3,6 +3,7 @@
 #include "compiler/inspect/entry.h"
 #include "compiler/library/library.h"
 #include "compiler/worker/devices.h"
+#include "runtime/family.h"
 
 #include <inttypes.h>
 
@@ -39,7 +40,7 @@ static struct check *collect(struct verifier *verifier)
 
 /* What is damaged has been reported already, and is passed over. */
 static bool start(struct verifier *verifier, struct check *check, const struct device *device,
-                  uint64_t position)
+                  struct kiln_key target, uint64_t position)
 {
     struct kiln_arena *arena = &check->task.arena;
     struct request *request = &check->task.request;
@@ -49,15 +50,16 @@ static bool start(struct verifier *verifier, struct check *check, const struct d
     const char *unkeyable = NULL;
     kiln_arena_release(arena);
     if (kiln_bundle_variant_at(&variant, verifier->bundle, position, arena, NULL) ||
-        kiln_map_get(&verifier->seen, kiln_entry_key(variant.key, device->key)) ||
+        kiln_map_get(&verifier->seen, kiln_entry_key(variant.key, target)) ||
         kiln_bundle_get_program(&program, verifier->bundle, kiln_key_of_text(variant.program),
                                 arena, NULL) ||
         kiln_unit_of_variant(&unit, &unkeyable, &program, variant.options, arena, NULL) ||
         !kiln_unit_is_executable(&unit) ||
-        entry_read(request, verifier->bundle, variant.key, device->key, arena, NULL) ||
+        entry_read(request, verifier->bundle, variant.key, target, arena, NULL) ||
         !request->binary.size)
         return false;
-    must_succeed(kiln_map_put(&verifier->seen, kiln_entry_key(variant.key, device->key), verifier));
+    must_succeed(kiln_map_put(&verifier->seen, kiln_entry_key(variant.key, target), verifier));
+    request->target = device->key;
     request->options = unit.options;
     check->label = FORMAT(arena, "%s on %s", variant_label(&variant, arena),
                           target_label(&device->target, arena));
@@ -70,10 +72,14 @@ static void load_entries(struct verifier *verifier, struct devices devices)
     const uint64_t variants = kiln_bundle_count(verifier->bundle, KILN_VARIANTS);
     unsigned used = 0;
     struct check *idle = &verifier->checks[used++];
-    KILN_EACH (const struct device, device, devices)
-        for (uint64_t at = 0; idle && at < variants; at++)
-            if (start(verifier, idle, device, at))
-                idle = used < verifier->jobs ? &verifier->checks[used++] : collect(verifier);
+    KILN_EACH (const struct device, device, devices) {
+        const struct kiln_device here = device_for_resolver(device);
+        const struct kiln_target_keys targets = kiln_target_keys_of(&here, verifier->arena);
+        for (size_t i = 0; i < targets.count; i++)
+            for (uint64_t at = 0; idle && at < variants; at++)
+                if (start(verifier, idle, device, targets.items[i], at))
+                    idle = used < verifier->jobs ? &verifier->checks[used++] : collect(verifier);
+    }
     while (collect(verifier))
         ;
 }

@@ -20,7 +20,7 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
     }
     if (executable && !entry->kernels.count) {
         entry->state = KILN_ENTRY_SKIPPED;
-        entry->note = "it has no kernel: is a -D missing?";
+        entry->note = NO_KERNEL_NOTE;
         return;
     }
     code = kiln_export_binary(&reply->binary, &kiln_loader, program, device, arena);

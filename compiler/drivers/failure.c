@@ -30,12 +30,15 @@ static bool says_any(const char *log, const char *const *phrases, size_t count)
     return false;
 }
 
+bool log_blames_input(const char *log)
+{
+    return says_any(log, diagnoses, KILN_COUNT(diagnoses)) &&
+           !says_any(log, shortages, KILN_COUNT(shortages));
+}
+
 bool failure_is_lasting(const kiln_error *error)
 {
-    const char *log = kiln_error_log(error);
-    if (kiln_error_status(error) != KILN_ERROR_BUILD)
-        return false;
-    return kiln_refuses_options(kiln_error_opencl(error)) ||
-           (says_any(log, diagnoses, KILN_COUNT(diagnoses)) &&
-            !says_any(log, shortages, KILN_COUNT(shortages)));
+    return kiln_error_status(error) == KILN_ERROR_BUILD &&
+           (kiln_refuses_options(kiln_error_opencl(error)) ||
+            log_blames_input(kiln_error_log(error)));
 }

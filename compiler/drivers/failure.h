@@ -8,4 +8,9 @@
 /* Whether the error of a build shows that the same build would fail the same way again. */
 bool failure_is_lasting(const kiln_error *error);
 
+/* The same, for a compiler that gives only its log. */
+bool log_blames_input(const char *log);
+
+#define NO_KERNEL_NOTE "it has no kernel: is a -D missing?"
+
 #endif

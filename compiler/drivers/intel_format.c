@@ -5,27 +5,17 @@
  */
 #include "compiler/drivers/elf.h"
 #include "compiler/drivers/formats.h"
+#include "compiler/drivers/intel_kernels.h"
+#include "compiler/drivers/intel_tokens.h"
 #include "compiler/library/document.h"
 
 #include <stdlib.h>
 
-#define ZEBIN_INFO ".ze_info"
-#define PATCH_TOKENS "Intel(R) OpenCL Device Binary"
 #define CPU_OBJECT ".ocl.obj"
-
-/* NULL if the map is, or lacks the key. */
-static const yaml_node_t *field(struct document *document, const yaml_node_t *map, const char *key)
-{
-    const struct nodes pairs = node_pairs(document, map, key);
-    for (size_t i = 0; i + 1 < pairs.count; i += 2)
-        if (!strcmp(node_text(document, pairs.items[i], key), key))
-            return pairs.items[i + 1];
-    return NULL;
-}
 
 static const char *text_field(struct document *document, const yaml_node_t *map, const char *key)
 {
-    const yaml_node_t *value = field(document, map, key);
+    const yaml_node_t *value = node_value(document, map, key);
     return value ? node_text(document, value, key) : "";
 }
 
@@ -41,7 +31,7 @@ static void read_memory(struct kernel_code *out, struct document *document,
     const uint64_t width = out->figures[FIGURE_SIMD_WIDTH];
     uint64_t scratch = 0, each = 0, private = 0, spills = 0, mixed = 0;
     const struct nodes buffers =
-        node_items(document, field(document, kernel, "per_thread_memory_buffers"));
+        node_items(document, node_value(document, kernel, "per_thread_memory_buffers"));
     KILN_EACH (const yaml_node_t *, buffer, buffers) {
         const uint64_t size = number_field(document, *buffer, "size");
         const char *usage = text_field(document, *buffer, "usage");
@@ -71,14 +61,14 @@ static void read_memory(struct kernel_code *out, struct document *document,
 static void read_info(struct kernel_code *out, struct kiln_bytes info, const char *name,
                       struct kiln_arena *arena)
 {
-    struct document document = {.path = ZEBIN_INFO, .arena = arena};
+    struct document document = {.path = INTEL_ZEBIN_SECTION, .arena = arena};
     struct kernel_code read = *out;
     const yaml_node_t *root = document_open(&document, info);
-    const struct nodes kernels = node_items(&document, field(&document, root, "kernels"));
+    const struct nodes kernels = node_items(&document, node_value(&document, root, "kernels"));
     KILN_EACH (const yaml_node_t *, kernel, kernels) {
         if (strcmp(text_field(&document, *kernel, "name"), name))
             continue;
-        const yaml_node_t *execution = field(&document, *kernel, "execution_env");
+        const yaml_node_t *execution = node_value(&document, *kernel, "execution_env");
         set_figure(&read, FIGURE_SIMD_WIDTH, number_field(&document, execution, "simd_size"));
         set_figure(&read, FIGURE_REGISTERS, number_field(&document, execution, "grf_count"));
         set_figure(&read, FIGURE_LOCAL_MEMORY, number_field(&document, execution, "slm_size"));
@@ -87,6 +77,29 @@ static void read_info(struct kernel_code *out, struct kiln_bytes info, const cha
     if (document.status == KILN_OK)
         *out = read;
     document_close(&document);
+}
+
+static void read_tokens(struct kernel_code *out, struct kiln_bytes tokens, const char *name,
+                        struct kiln_arena *arena)
+{
+    struct token_kernels kernels;
+    if (!intel_tokens_read(&kernels, tokens, arena))
+        return;
+    KILN_EACH (const struct token_kernel, kernel, kernels) {
+        if (strcmp(kernel->name, name))
+            continue;
+        set_figure(out, FIGURE_CODE_SIZE, kernel->code_size);
+        set_figure(out, FIGURE_SIMD_WIDTH, kernel->simd_width);
+        set_figure(out, FIGURE_REGISTERS, kernel->registers);
+        set_figure(out, FIGURE_LOCAL_MEMORY, kernel->local_memory);
+        set_figure(out, FIGURE_SCRATCH_MEMORY, kernel->scratch_memory);
+        /* Scratch memory holds both private memory and spills. */
+        if (kernel->scratch_memory || !kernel->simd_width)
+            continue;
+        set_figure(out, FIGURE_PRIVATE_MEMORY,
+                   kernel->item_memory + kernel->thread_memory / kernel->simd_width);
+        set_figure(out, FIGURE_SPILLED_BYTES, 0);
+    }
 }
 
 /* "warning: kernel K  compiled SIMD8 allocated 128 regs and spilled around N" */
@@ -133,12 +146,14 @@ static bool describe(struct kernel_code *out, const struct packed_entry *packed,
     if (object)
         return describe_cpu(out, object->contents, kernel, arena);
     read_log(out, packed->entry.log, kernel, arena);
-    if (elf_find_section(&elf, PATCH_TOKENS)) {
+    const struct elf_section *tokens = elf_find_section(&elf, INTEL_TOKENS_SECTION);
+    if (tokens) {
+        read_tokens(out, tokens->contents, kernel, arena);
         PUSH(arena, out->listings,
              gpu_listing(&elf, FORMAT(arena, "%s_KernelHeap.asm", kernel), arena));
         return true;
     }
-    const struct elf_section *info = elf_find_section(&elf, ZEBIN_INFO);
+    const struct elf_section *info = elf_find_section(&elf, INTEL_ZEBIN_SECTION);
     const struct elf_section *text = elf_find_section(&elf, FORMAT(arena, ".text.%s", kernel));
     if (!info || !text)
         return false;
@@ -162,7 +177,8 @@ static const char *strip(struct packed_entry *packed, struct kiln_arena *arena)
         return UNKNOWN_CONTENTS;
     if (elf_find_section(&elf, CPU_OBJECT))
         return "LLVM bitcode";
-    if (!elf_find_section(&elf, ZEBIN_INFO) && !elf_find_section(&elf, PATCH_TOKENS))
+    if (!elf_find_section(&elf, INTEL_ZEBIN_SECTION) &&
+        !elf_find_section(&elf, INTEL_TOKENS_SECTION))
         return UNKNOWN_CONTENTS;
     packed->binary = elf_strip(&elf, ir, arena);
     return NULL;

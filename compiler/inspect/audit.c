@@ -48,6 +48,17 @@ static bool sound_program(struct item *item)
            (kiln_bundle_remembers(item->bundle, KILN_NO_SOURCE) || has_contents(item, &program));
 }
 
+static bool sound_target(struct item *item)
+{
+    struct kiln_target target;
+    struct kiln_key key = kiln_key_of_bytes(item->bytes);
+    if (!DECODES(item, target, &target))
+        return false;
+    if (kiln_target_is_family(&target))
+        must_succeed(kiln_target_key(&key, &target));
+    return kiln_key_equal(item->row.key, key);
+}
+
 static bool sound_kernel(struct item *item)
 {
     struct kiln_kernel_name kernel;
@@ -71,14 +82,12 @@ static bool sound_driver_code(struct item *item)
 static bool sound_item(struct item *item, enum kiln_section section)
 {
     const struct kiln_key key = item->row.key;
-    struct kiln_target target;
     struct kiln_variant variant;
     struct kiln_entry entry;
     struct kiln_tuning tuning;
     switch (section) {
     case KILN_TARGETS:
-        return DECODES(item, target, &target) &&
-               kiln_key_equal(key, kiln_key_of_bytes(item->bytes));
+        return sound_target(item);
     case KILN_SOURCES:
         return kiln_key_equal(key, kiln_key_of_bytes(item->bytes));
     case KILN_OUTLINES:

@@ -1,6 +1,7 @@
 #include "compiler/inspect/entry.h"
 
 #include "cache/fail.h"
+#include "runtime/family.h"
 
 kiln_status entry_read(struct request *out, const struct kiln_bundle *bundle,
                        struct kiln_key variant, struct kiln_key target, struct kiln_arena *arena,
@@ -18,4 +19,22 @@ kiln_status entry_read(struct request *out, const struct kiln_bundle *bundle,
     if (status == KILN_OK)
         status = kiln_bundle_get(&out->spare, bundle, KILN_SPARES, key, arena, error);
     return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
+}
+
+struct kiln_key entry_target(const struct kiln_bundle *bundle, struct kiln_key variant,
+                             const struct kiln_device *device)
+{
+    static const enum kiln_section sections[] = {KILN_BINARIES, KILN_ENTRIES};
+    struct kiln_arena arena = {0};
+    const struct kiln_target_keys targets = kiln_target_keys_of(device, &arena);
+    kiln_arena_release(&arena);
+    for (size_t section = 0; section < KILN_COUNT(sections); section++) {
+        for (size_t i = 0; i < targets.count; i++) {
+            struct kiln_blob row;
+            const struct kiln_key key = kiln_entry_key(variant, targets.items[i]);
+            if (kiln_bundle_find(&row, bundle, sections[section], key, NULL) == KILN_OK)
+                return targets.items[i];
+        }
+    }
+    return device->key;
 }

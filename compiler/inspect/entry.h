@@ -13,4 +13,8 @@ kiln_status entry_read(struct request *out, const struct kiln_bundle *bundle,
                        struct kiln_key variant, struct kiln_key target, struct kiln_arena *arena,
                        kiln_error **error);
 
+/* The target of a device's entry: the first with a binary, else the first with any, or its own. */
+struct kiln_key entry_target(const struct kiln_bundle *bundle, struct kiln_key variant,
+                             const struct kiln_device *device);
+
 #endif

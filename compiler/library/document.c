@@ -269,3 +269,12 @@ void node_fields(const yaml_node_t **values, struct document *document, const ya
         }
     }
 }
+
+const yaml_node_t *node_value(struct document *document, const yaml_node_t *map, const char *key)
+{
+    const struct nodes pairs = node_pairs(document, map, key);
+    for (size_t i = 0; i + 1 < pairs.count; i += 2)
+        if (!strcmp(node_text(document, pairs.items[i], key), key))
+            return pairs.items[i + 1];
+    return NULL;
+}

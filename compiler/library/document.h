@@ -46,6 +46,9 @@ struct kiln_texts node_texts(struct document *document, const yaml_node_t *node,
 /* A map's keys and values in turn, with those of `<<` merged in. A repeated key is an error. */
 struct nodes node_pairs(struct document *document, const yaml_node_t *node, const char *what);
 
+/* The value of one key. NULL if the map is, or lacks the key. */
+const yaml_node_t *node_value(struct document *document, const yaml_node_t *map, const char *key);
+
 /* Sets `values[i]` to the value of `keys[i]`, or NULL. Other keys, but `x-*`, are errors. */
 void node_fields(const yaml_node_t **values, struct document *document, const yaml_node_t *node,
                  const char *what, const char *const *keys, size_t count);

@@ -14,8 +14,9 @@ struct library {
         struct kiln_tuning *items; /* of two for one launch, the later counts */
         size_t count;
     } tunings;
-    struct kiln_texts inputs; /* the files and folders that it was read from */
-    struct kiln_texts parts;  /* the files that continue its manifest, as that names them */
+    struct kiln_texts inputs;  /* the files and folders that it was read from */
+    struct kiln_texts parts;   /* the files that continue its manifest, as that names them */
+    struct kiln_texts targets; /* the names and patterns that its manifest builds for */
     struct kiln_texts
         tuning_files;           /* as its manifest names them; reading them is the caller's job */
     const char *base;           /* what those names start from */

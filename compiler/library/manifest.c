@@ -210,9 +210,11 @@ kiln_status manifest_read(struct library *library, const char *path, struct kiln
         PROGRAMS,
         TUNING,
         PARTS,
+        TARGETS,
         COUNT
     };
-    static const char *const keys[] = {"include", "options", "programs", "tuning", "parts"};
+    static const char *const keys[] = {"include", "options", "programs",
+                                       "tuning",  "parts",   "targets"};
     const yaml_node_t *values[COUNT] = {NULL};
     const bool in_part = library->parts.count > 0;
     const yaml_node_t *root = document_open(document, bytes);
@@ -226,6 +228,7 @@ kiln_status manifest_read(struct library *library, const char *path, struct kiln
         library->base = common.base;
         library->tuning_files = node_texts(document, values[TUNING], "a tuning file");
         library->parts = node_texts(document, values[PARTS], "a part");
+        library->targets = node_texts(document, values[TARGETS], "a target");
     }
     common.folders = read_folders(document, values[INCLUDE], common.base);
     common.options = options_read(document, values[OPTIONS]);

@@ -9,6 +9,17 @@ enum {
     MOST_BYTES = 1 << 30
 };
 
+#define T struct device
+static KILN_SCHEMA(device_schema, T, //
+                   KILN_FIELD(1, RECORD, T, target, &kiln_target_schema),
+                   KILN_FIELD(2, KEY, T, key, NULL),  //
+                   KILN_FIELD(3, U64, T, type, NULL), //
+                   KILN_FIELD(4, U32, T, compute_units, NULL),
+                   KILN_FIELD(5, BOOL, T, takes_il, NULL),     //
+                   KILN_FIELD(6, TEXT, T, architecture, NULL), //
+                   KILN_FIELD(7, TEXTS, T, probed_extensions, NULL));
+#undef T
+
 #define T struct request
 static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(1, U32, T, kind, NULL),     //
@@ -28,17 +39,11 @@ static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(15, TEXT, T, libkiln, NULL),     //
                    KILN_FIELD(16, BOOL, T, after_boot, NULL),  //
                    KILN_FIELD(30, RECORDS, T, candidates, &kiln_variant_schema),
-                   KILN_FIELD(31, TEXT, T, tolerance, NULL), //
-                   KILN_FIELD(40, BOOL, T, list_files, NULL));
-#undef T
-
-#define T struct device
-static KILN_SCHEMA(device_schema, T, //
-                   KILN_FIELD(1, RECORD, T, target, &kiln_target_schema),
-                   KILN_FIELD(2, KEY, T, key, NULL),  //
-                   KILN_FIELD(3, U64, T, type, NULL), //
-                   KILN_FIELD(4, U32, T, compute_units, NULL),
-                   KILN_FIELD(5, BOOL, T, takes_il, NULL));
+                   KILN_FIELD(31, TEXT, T, tolerance, NULL),  //
+                   KILN_FIELD(40, BOOL, T, list_files, NULL), //
+                   KILN_FIELD(50, TEXT, T, family, NULL),     //
+                   KILN_FIELD(51, TEXTS, T, extensions, NULL),
+                   KILN_FIELD(52, RECORD, T, device, &device_schema));
 #undef T
 
 #define T struct measurement

@@ -5,9 +5,11 @@
 
 #include "cache/unit.h"
 #include "runtime/driver_files.h"
+#include "runtime/target.h"
 
 enum request_kind {
     REQUEST_DEVICES = 1, /* list them */
+    REQUEST_TARGETS,     /* list the named targets that `family` stands for */
     REQUEST_COMPILE,     /* build `unit`, and finish its binary */
     REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
     REQUEST_TUNE,        /* find the best local size for the first launch of `unit` */
@@ -35,9 +37,27 @@ struct variants {
     size_t count;
 };
 
+struct device {
+    struct kiln_target target;
+    struct kiln_key key;
+    uint64_t type; /* a cl_device_type */
+    uint32_t compute_units;
+    bool takes_il;
+    const char *architecture;            /* as in struct kiln_device */
+    struct kiln_texts probed_extensions; /* of a target whose compiler gives no list */
+};
+
+/* As the resolver takes a device, in a process that has not opened it. */
+static inline struct kiln_device device_for_resolver(const struct device *device)
+{
+    return (struct kiln_device){NULL, device->target, device->key, device->architecture};
+}
+
 struct request {
     enum request_kind kind;
     struct kiln_key target;
+    const char *family; /* the name of `target`, if that is a family; "KIND:" lists all of a kind */
+    struct kiln_texts extensions; /* that variants require of a named target */
     const char *options;
 
     struct kiln_unit unit;
@@ -48,6 +68,7 @@ struct request {
     struct kiln_entry entry;
     struct kiln_bytes binary, spare;
 
+    struct device device; /* that has `target`: the workload is read before it is opened */
     enum method method;
     const char *bundle, *binaries;
     const char *libkiln; /* a shared library to use in place of this Kiln's, or "" */
@@ -57,14 +78,6 @@ struct request {
     uint32_t tuning_level; /* a second launch, if any, has a local size to check first */
     struct variants candidates;
     const char *tolerance;
-};
-
-struct device {
-    struct kiln_target target;
-    struct kiln_key key;
-    uint64_t type; /* a cl_device_type */
-    uint32_t compute_units;
-    bool takes_il;
 };
 
 struct devices {

@@ -186,7 +186,8 @@ static struct task *collect(struct pool *pool, struct worker *worker, bool timed
         task->reply.log = output;
     worker->task = NULL;
     /* Loading a bad binary can poison a driver's cache, so only a compile error is forgiven. */
-    const bool reusable = worker->kind != REQUEST_DEVICES && worker->kind != REQUEST_MEASURE &&
+    const bool reusable = worker->kind != REQUEST_DEVICES && worker->kind != REQUEST_TARGETS &&
+                          worker->kind != REQUEST_MEASURE &&
                           (!*task->reply.problem || task->reply.compile_error);
     if (!reusable ||
         (++worker->served >= RETIRING_TASKS && seconds_since(worker->born) >= RETIRING_SECONDS))

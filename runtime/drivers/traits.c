@@ -56,9 +56,10 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
     [KILN_DRIVER_AMD] =
         {
             .platform = "AMD",
-            .code_variables = LIST("AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND",
-                                   "AMD_OCL_LINK_OPTIONS", "AMD_OCL_LINK_OPTIONS_APPEND",
-                                   "GPU_ENABLE_WAVE32_MODE", "GPU_ENABLE_WGP_MODE"),
+            .code_variables = LIST("AMD_GPU_FORCE_SINGLE_FP_DENORM", "AMD_OCL_BUILD_OPTIONS",
+                                   "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_OCL_LINK_OPTIONS",
+                                   "AMD_OCL_LINK_OPTIONS_APPEND", "GPU_ENABLE_WAVE32_MODE",
+                                   "GPU_ENABLE_WGP_MODE"),
             .cache_variables = LIST("AMD_COMGR_CACHE_DIR"),
             .family = &kiln_amd_family,
         },

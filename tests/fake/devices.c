@@ -89,6 +89,7 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t room,
     static const size_t sizes[] = {FAKE_GROUP_SIZE, FAKE_GROUP_SIZE, FAKE_GROUP_SIZE};
     const struct fake_query query = {room, out, size};
     const char *text = device_text(device, name);
+    const cl_uint capability = (cl_uint)strtoul(fake_setting("FAKE_CAPABILITY", "0"), NULL, 10);
     switch (name) {
     case CL_DEVICE_PLATFORM:
         return FAKE_ANSWER(query, cl_platform_id, &the_platform);
@@ -100,6 +101,10 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t room,
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_MAX_COMPUTE_UNITS:
         return FAKE_ANSWER(query, cl_uint, 1);
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
+        return capability ? FAKE_ANSWER(query, cl_uint, capability / 10) : CL_INVALID_VALUE;
+    case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV:
+        return capability ? FAKE_ANSWER(query, cl_uint, capability % 10) : CL_INVALID_VALUE;
     case CL_DEVICE_ADDRESS_BITS:
         return FAKE_ANSWER(query, cl_uint, 64);
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS:

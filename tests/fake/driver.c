@@ -15,6 +15,7 @@
  * FAKE_PLATFORM    the platform's name
  * FAKE_VERSION     the driver's version
  * FAKE_EXTENSIONS  the devices' extensions
+ * FAKE_CAPABILITY  NVIDIA's compute capability, such as 90; with none or 0 its queries fail
  * FAKE_IL          if set, the devices take SPIR-V: see modules.c
  * FAKE_PAD         bytes added to each binary; they are distinct, and deflate to about half
  * FAKE_DELAY       microseconds that each build and each launch takes

@@ -1,0 +1,294 @@
+/*
+ * Intel's GPUs, through ocloc. A binary carries no IR, so a driver that it does not suit refuses
+ * it, and does not compile it again in silence. Its format is ocloc's default, which is also the
+ * driver's: release 22.43 can load a zebin, but crashes when asked about its arguments.
+ */
+#include "cache/output.h"
+#include "cache/source/flatten.h"
+#include "compiler/drivers/failure.h"
+#include "compiler/drivers/intel_kernels.h"
+#include "compiler/drivers/intel_ocloc.h"
+#include "compiler/drivers/target_kind.h"
+#include "runtime/drivers/families.h"
+
+#include <stdlib.h>
+
+#define INPUT "input"
+#define BINARY "binary"
+
+/* Releases, as year * 100 + week. */
+enum {
+    TELLS_STEPPINGS = 2309,  /* the driver gives ocloc's IP versions */
+    SHARES_EXTENSIONS = 2400 /* ocloc and the driver take their extensions from one list */
+};
+
+static unsigned long release_of(const char *version)
+{
+    char *week;
+    const unsigned long year = strtoul(version, &week, 10);
+    return year * 100 + (*week ? strtoul(week + 1, NULL, 10) : 0);
+}
+
+/* A device with only what the family's rule reads, and its architecture still to come. */
+static const char *ask_version(struct kiln_device *out, const char *folder,
+                               struct kiln_arena *arena)
+{
+    static const char query[] = "OCL_DRIVER_VERSION";
+    const struct ocloc_run run = ocloc_run(folder, (const char *[]){"query", query, NULL}, arena);
+    if (!run.succeeded)
+        return ocloc_problem(&run, arena);
+    const struct kiln_bytes answer = ocloc_take(folder, query, arena);
+    const char *version = must(kiln_arena_text(arena, (const char *)answer.data, answer.size));
+    *out = (struct kiln_device){.target = {.platform_name = kiln_traits[KILN_DRIVER_INTEL].platform,
+                                           .driver_version = version}};
+    return *version ? NULL : "ocloc does not tell its version";
+}
+
+/* "12.0.0" as a number. */
+static uint32_t ip_version_of(const char *text)
+{
+    uint32_t parts[3] = {0};
+    for (size_t i = 0; i < KILN_COUNT(parts) && *text; i++) {
+        char *end;
+        parts[i] = (uint32_t)strtoul(text, &end, 10);
+        text = end + (*end == '.');
+    }
+    return kiln_intel_ip_version(parts[0], parts[1], parts[2]);
+}
+
+/* False unless the name stands for one IP version, which that release's driver can recognise. */
+static bool ask_architecture(struct kiln_device *device, const char *folder, const char *name,
+                             struct kiln_arena *arena)
+{
+    const struct ocloc_run run = ocloc_run(folder, (const char *[]){"ids", name, NULL}, arena);
+    const char *id = strchrnul(run.output, '\n');
+    id += strspn(id, "\n");
+    const size_t length = strspn(id, "0123456789.");
+    if (!run.succeeded || !length || id[length + strspn(id + length, "\n")])
+        return false;
+    device->architecture = must(kiln_arena_text(arena, id, length));
+    return release_of(device->target.driver_version) >= TELLS_STEPPINGS ||
+           kiln_intel_has_device_ids(ip_version_of(device->architecture));
+}
+
+static const char *ask_help(const char *folder, struct kiln_arena *arena)
+{
+    return ocloc_run(folder, (const char *[]){"compile", "--help", NULL}, arena).output;
+}
+
+/* Only its help lists them: "<device_type> can be: bdw, skl, ..., version or ...". */
+static struct kiln_texts ask_names(const char *folder, struct kiln_arena *arena)
+{
+    static const char opening[] = "<device_type> can be:";
+    struct kiln_texts names = {0};
+    const char *at = strstr(ask_help(folder, arena), opening);
+    for (at = at ? at + strlen(opening) : ""; *(at += strspn(at, ", "));) {
+        const size_t length = strcspn(at, ", \n");
+        if (at[length] != ',')
+            break;
+        PUSH(arena, names, must(kiln_arena_text(arena, at, length)));
+        at += length;
+    }
+    return names;
+}
+
+/* On these, ocloc's default way to address buffers is not the OpenCL driver's. */
+static bool needs_bindful(const struct kiln_device *device, const char *folder,
+                          struct kiln_arena *arena)
+{
+    const uint32_t version = ip_version_of(device->architecture);
+    return version >= kiln_intel_ip_version(12, 55, 0) &&
+           version < kiln_intel_ip_version(13, 0, 0) &&
+           strstr(ask_help(folder, arena), "-stateful_address_mode");
+}
+
+/* What ocloc prints around the compiler's own words. */
+static const char *compiler_log(const char *output, struct kiln_arena *arena)
+{
+    static const char *const framing[] = {"Build succeeded", "Build failed with error code",
+                                          "Command was:", "Compilation from IR"};
+    struct kiln_buffer log = {0};
+    for (const char *end; *output; output = end) {
+        end = strchrnul(output, '\n');
+        end += *end != 0;
+        bool kept = true;
+        for (size_t i = 0; i < KILN_COUNT(framing); i++)
+            kept &= strncmp(output, framing[i], strlen(framing[i])) != 0;
+        if (kept)
+            kiln_buffer_add(&log, output, (size_t)(end - output));
+    }
+    return (const char *)keep_buffer(&log, arena).data;
+}
+
+static void build(struct reply *reply, const struct kiln_device *device, const char *folder,
+                  const char *name, const struct kiln_unit *unit, struct kiln_arena *arena)
+{
+    struct kiln_bytes input = unit->contents;
+    if (unit->form == KILN_FORM_SOURCE)
+        input = kiln_text_bytes(must((char *)kiln_source_for_driver(input, unit->options, arena)));
+    kiln_error *error = NULL;
+    if (kiln_output_save(FORMAT(arena, "%s/" INPUT, folder), input, &error) != KILN_OK) {
+        reply->problem = FORMAT(arena, "%s", kiln_error_message(error));
+        kiln_error_free(error);
+        return;
+    }
+
+    /* The driver gives the compiler this internal option, and an old ocloc does not. */
+    const char *const usual[] = {"compile",
+                                 "-file",
+                                 INPUT,
+                                 "-device",
+                                 name,
+                                 "-options",
+                                 unit->options,
+                                 "-internal_options",
+                                 "-fpreserve-vec3-type",
+                                 "-exclude_ir",
+                                 "-output",
+                                 BINARY,
+                                 "-output_no_suffix"};
+    struct kiln_texts arguments = {0};
+    for (size_t i = 0; i < KILN_COUNT(usual); i++)
+        PUSH(arena, arguments, usual[i]);
+    if (unit->form == KILN_FORM_IL)
+        PUSH(arena, arguments, "-spirv_input");
+    if (needs_bindful(device, folder, arena)) {
+        PUSH(arena, arguments, "-stateful_address_mode");
+        PUSH(arena, arguments, "bindful");
+    }
+    PUSH(arena, arguments, NULL);
+
+    const struct ocloc_run run = ocloc_run(folder, arguments.items, arena);
+    reply->log = compiler_log(run.output, arena);
+    /* Later releases add a suffix after all. */
+    reply->binary = ocloc_take(folder, BINARY, arena);
+    if (!reply->binary.size)
+        reply->binary = ocloc_take(folder, BINARY ".bin", arena);
+    if (run.spawn_error || run.signal) {
+        reply->problem = ocloc_problem(&run, arena);
+    } else if (!run.succeeded) {
+        reply->problem = "it does not compile";
+        reply->compile_error = log_blames_input(reply->log);
+    }
+}
+
+/* An old ocloc has no list to ask for, but each compiles: a kernel appears for every macro. */
+static const char *ask_extensions(struct device *target, const struct kiln_device *device,
+                                  const char *folder, const char *name, struct kiln_texts wanted,
+                                  struct kiln_arena *arena)
+{
+    struct kiln_buffer probe = {0};
+    kiln_buffer_add_text(&probe, "kernel void probe(void) {}\n");
+    for (size_t i = 0; i < wanted.count; i++)
+        if (first_word_among(wanted.items[i], (const char *[]){wanted.items[i], NULL}, NULL, arena))
+            kiln_buffer_format(&probe, "#ifdef %s\nkernel void has_%zu(void) {}\n#endif\n",
+                               wanted.items[i], i);
+    const struct kiln_unit unit = {.options = "", .contents = keep_buffer(&probe, arena)};
+    struct reply reply = {0};
+    build(&reply, device, folder, name, &unit, arena);
+    if (reply.problem)
+        return FORMAT(arena, "ocloc fails to tell its extensions: %s", reply.log);
+    struct kiln_kernels kernels;
+    const char *problem = intel_read_kernels(&kernels, reply.binary, arena);
+    for (size_t i = 0; !problem && i < wanted.count; i++)
+        KILN_EACH (const struct kiln_kernel, kernel, kernels)
+            if (!strcmp(kernel->name, FORMAT(arena, "has_%zu", i)))
+                PUSH(arena, target->probed_extensions, wanted.items[i]);
+    return problem;
+}
+
+static const char *list(struct devices *out, const struct session *session, const char *wanted,
+                        struct kiln_texts extensions, struct kiln_arena *arena)
+{
+    struct kiln_device device;
+    const char *problem = ask_version(&device, session->cache, arena);
+    if (problem)
+        return problem;
+    const struct kiln_texts names =
+        *wanted ? (struct kiln_texts){&wanted, 1} : ask_names(session->cache, arena);
+    for (size_t i = 0; !problem && i < names.count; i++) {
+        if (!ask_architecture(&device, session->cache, names.items[i], arena))
+            continue;
+        struct device target = target_of_device(&intel_targets, names.items[i], &device, arena);
+        target.type = CL_DEVICE_TYPE_GPU;
+        target.takes_il = true;
+        if (extensions.count)
+            problem =
+                ask_extensions(&target, &device, session->cache, names.items[i], extensions, arena);
+        PUSH(arena, *out, target);
+    }
+    return problem;
+}
+
+static const char *open_compiler(struct session *session, const char *name)
+{
+    const char *problem = ask_version(&session->device, session->cache, &session->arena);
+    if (!problem && !ask_architecture(&session->device, session->cache, name, &session->arena))
+        return "ocloc no longer knows the target";
+    return problem;
+}
+
+static const char *doubt(const struct session *session, const char *text, struct kiln_arena *arena)
+{
+    /* The driver acts on these itself, before it calls the compiler. */
+    static const char *const options[] = {"-cl-intel-*-GRF-per-thread", "-cl-intel-gtpin-rera",
+                                          "-cl-intel-greater-than-4GB-buffer-required",
+                                          "-cl-intel-reqd-eu-thread-count", NULL};
+    /* An old ocloc has a list of extensions of its own, which agrees with the driver's on these. */
+    static const char *const extensions[] = {"cl_khr_*", "cl_intel_*", NULL};
+    static const char *const agreed[] = {"cl_khr_fp16",
+                                         "cl_khr_fp64",
+                                         "cl_khr_*_atomics",
+                                         "cl_khr_byte_addressable_store",
+                                         "cl_khr_3d_image_writes",
+                                         "cl_khr_subgroup_ballot",
+                                         "cl_khr_subgroup_shuffle*",
+                                         "cl_khr_subgroup_non_uniform_*",
+                                         "cl_khr_subgroup_clustered_reduce",
+                                         "cl_khr_subgroup_extended_types",
+                                         "cl_intel_subgroups*",
+                                         "cl_intel_required_subgroup_size",
+                                         NULL};
+    /* ocloc takes a file with this anywhere in it for a C++ string, and compiles only the inside.
+     */
+    static const char raw_string[] = "R\"===(";
+    if (strstr(text, raw_string))
+        return raw_string;
+    const char *word = first_word_among(text, options, NULL, arena);
+    if (word || release_of(session->device.target.driver_version) >= SHARES_EXTENSIONS)
+        return word;
+    return first_word_among(text, extensions, agreed, arena);
+}
+
+static void compile(struct reply *reply, const struct session *session, const char *name,
+                    const struct kiln_unit *unit, struct kiln_arena *arena)
+{
+    struct kiln_entry *entry = &reply->entry;
+    if (unit->form == KILN_FORM_LINK || unit->object || unit->constants.count) {
+        entry->state = KILN_ENTRY_FAILED;
+        entry->note = "ocloc builds only whole programs, with no specialisation constants";
+        return;
+    }
+    build(reply, &session->device, session->cache, name, unit, arena);
+    if (!reply->problem && reply->binary.size)
+        reply->problem = intel_read_kernels(&entry->kernels, reply->binary, arena);
+    if (reply->problem || !entry->kernels.count)
+        reply->binary.size = 0;
+    if (reply->problem)
+        return;
+    entry->log = reply->log;
+    entry->state = entry->kernels.count ? KILN_ENTRY_FINISHED : KILN_ENTRY_SKIPPED;
+    entry->note = entry->kernels.count ? NULL : NO_KERNEL_NOTE;
+}
+
+const struct target_kind intel_targets = {
+    .prefix = "intel",
+    .driver = KILN_DRIVER_INTEL,
+    .needs = "ocloc",
+    .package = "intel-opencl-icd",
+    .limit = "a newer GPU needs a newer ocloc",
+    .doubt = doubt,
+    .list = list,
+    .open = open_compiler,
+    .compile = compile,
+};

@@ -1,0 +1,65 @@
+#include "compiler/drivers/target_kind.h"
+
+#include "runtime/family.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+const struct target_kind *const target_kinds[TARGET_KIND_COUNT] = {&amd_targets, &intel_targets,
+                                                                   &nvidia_targets, &pocl_targets};
+
+const struct target_kind *target_kind_of(const char *name)
+{
+    for (size_t i = 0; i < TARGET_KIND_COUNT; i++) {
+        const size_t length = strlen(target_kinds[i]->prefix);
+        if (!strncmp(name, target_kinds[i]->prefix, length) && name[length] == ':')
+            return target_kinds[i];
+    }
+    return NULL;
+}
+
+struct device target_of_device(const struct target_kind *kind, const char *name,
+                               const struct kiln_device *device, struct kiln_arena *arena)
+{
+    struct kiln_family family;
+    must_succeed(kiln_family_of(&family, device, 0, arena) == KILN_OK);
+    struct device target = device->id ? session_describe(device) : (struct device){0};
+    target.target = family.target;
+    target.target.device_name = FORMAT(arena, "%s:%s", kind->prefix, name);
+    target.key = family.key;
+    return target;
+}
+
+static bool fits_any(const char *word, const char *const *patterns)
+{
+    for (; patterns && *patterns; patterns++)
+        if (!fnmatch(*patterns, word, 0))
+            return true;
+    return false;
+}
+
+/* A word is an identifier, or with its hyphens an option that starts with "-cl-". */
+static size_t word_length(const char *text)
+{
+    const bool option = !strncmp(text, "-cl-", strlen("-cl-"));
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_' ||
+           (option && text[length] == '-'))
+        length++;
+    return length;
+}
+
+const char *first_word_among(const char *text, const char *const *patterns,
+                             const char *const *exceptions, struct kiln_arena *arena)
+{
+    while (*text) {
+        char word[128] = "";
+        const size_t length = word_length(text);
+        if (length < sizeof word)
+            memcpy(word, text, length);
+        if (*word && fits_any(word, patterns) && !fits_any(word, exceptions))
+            return FORMAT(arena, "%s", word);
+        text += length ? length : 1;
+    }
+    return NULL;
+}

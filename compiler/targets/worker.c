@@ -1,0 +1,163 @@
+#include "compiler/targets/worker.h"
+
+#include "compiler/drivers/driver.h"
+#include "compiler/drivers/target_kind.h"
+#include "compiler/worker/check.h"
+#include "runtime/drivers/families.h"
+
+static const char *short_name(const struct request *request)
+{
+    return strchr(request->family, ':') + 1;
+}
+
+static void add_offline_devices(struct found_devices *found, cl_platform_id platform,
+                                cl_context_properties offline, struct kiln_arena *arena)
+{
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)platform, offline, 1, 0};
+    cl_context context =
+        kiln_loader.clCreateContextFromType(properties, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL);
+    size_t size = 0;
+    if (!context || kiln_loader.clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, NULL, &size))
+        return;
+    const size_t count = size / sizeof(cl_device_id);
+    cl_device_id *ids = NEW(arena, cl_device_id, count);
+    const bool listed = !kiln_loader.clGetContextInfo(context, CL_CONTEXT_DEVICES, size, ids, NULL);
+    for (size_t i = 0; listed && i < count; i++) {
+        struct kiln_device device;
+        if (kiln_device_describe(&device, &kiln_loader, ids[i], arena, NULL) == KILN_OK)
+            PUSH(arena, *found, device);
+    }
+    kiln_loader.clReleaseContext(context);
+}
+
+/* Those that are here are among them. */
+static struct found_devices find_offline(const struct target_kind *kind, struct kiln_arena *arena)
+{
+    struct found_devices found = {0};
+    const struct platforms platforms = session_platforms(arena);
+    KILN_EACH (const cl_platform_id, platform, platforms) {
+        struct kiln_target target;
+        const struct kiln_subject subject = {.platform = *platform};
+        if (!kiln_info_text(&target.platform_name, &kiln_loader, subject, CL_PLATFORM_NAME,
+                            arena) &&
+            kiln_driver_of(&target) == kind->driver)
+            add_offline_devices(&found, *platform, kind->offline, arena);
+    }
+    return found;
+}
+
+/* The devices that build for a kind's targets. Call it before any other use of OpenCL. */
+static struct found_devices find_builders(const struct target_kind *kind, const char *name,
+                                          struct kiln_arena *arena)
+{
+    struct found_devices builders = {0};
+    if (kind->choose)
+        kind->choose(name);
+    if (kiln_loader_open(NULL) != KILN_OK)
+        return builders;
+    const struct found_devices all =
+        kind->offline ? find_offline(kind, arena) : session_find_devices(arena);
+    KILN_EACH (const struct kiln_device, device, all)
+        if (kiln_driver_of(&device->target) == kind->driver &&
+            kiln_architecture_is_known(device->architecture) &&
+            (!kind->offers || kind->offers(name, device->architecture)))
+            PUSH(arena, builders, *device);
+    return builders;
+}
+
+void serve_targets(struct reply *reply, const struct session *session,
+                   const struct request *request, struct kiln_arena *arena)
+{
+    const struct target_kind *kind = target_kind_of(request->family);
+    const char *name = short_name(request);
+    if (kind->list) {
+        reply->problem = kind->list(&reply->devices, session, name, request->extensions, arena);
+        return;
+    }
+    const struct found_devices builders = find_builders(kind, name, arena);
+    KILN_EACH (const struct kiln_device, device, builders)
+        PUSH(arena, reply->devices,
+             target_of_device(kind, kind->names ? name : device->architecture, device, arena));
+}
+
+static bool builds_for(const struct target_kind *kind, const struct kiln_device *device,
+                       struct kiln_key family, struct kiln_arena *arena)
+{
+    return kiln_key_equal(target_of_device(kind, "", device, arena).key, family);
+}
+
+static const char *open_family(struct session *session, const struct target_kind *kind,
+                               const struct request *request)
+{
+    static const char changed[] = "the target's compiler has gone, or has changed";
+    struct kiln_arena *arena = &session->arena;
+    if (session->device.architecture)
+        return NULL;
+    if (kind->open) {
+        const char *problem = kind->open(session, short_name(request));
+        return problem || builds_for(kind, &session->device, request->target, arena) ? problem
+                                                                                     : changed;
+    }
+    const struct found_devices builders = find_builders(kind, short_name(request), arena);
+    KILN_EACH (const struct kiln_device, device, builders)
+        if (builds_for(kind, device, request->target, arena))
+            return session_start(session, device, kind->offline);
+    return changed;
+}
+
+static const char *doubtful_word(const struct target_kind *kind, const struct session *session,
+                                 const struct kiln_unit *unit, struct kiln_arena *arena)
+{
+    const char *word = kind->doubt(session, unit->options, arena);
+    if (!word && unit->form == KILN_FORM_SOURCE)
+        word = kind->doubt(
+            session,
+            must(kiln_arena_text(arena, (const char *)unit->contents.data, unit->contents.size)),
+            arena);
+    for (size_t i = 0; !word && i < unit->inputs.count; i++)
+        word = doubtful_word(kind, session, &unit->inputs.items[i], arena);
+    return word;
+}
+
+static const char *find_doubt(const struct target_kind *kind, const struct session *session,
+                              const struct request *request, struct kiln_arena *arena)
+{
+    const char *word = doubtful_word(kind, session, &request->unit, arena);
+    for (size_t i = 0; !word && i < request->extensions.count; i++)
+        word = kind->doubt(session, request->extensions.items[i], arena);
+    return word;
+}
+
+/* A doubtful variant is compiled too: the bundle needs its kernels' names to fall back. */
+static void compile(struct reply *reply, struct session *session, const struct target_kind *kind,
+                    const struct request *request, struct kiln_arena *arena)
+{
+    if (kind->compile)
+        kind->compile(reply, session, short_name(request), &request->unit, arena);
+    else
+        serve_compile(reply, session, request, arena);
+    const char *word = kind->doubt ? find_doubt(kind, session, request, arena) : NULL;
+    if (!word)
+        return;
+    const char *note =
+        FORMAT(arena, "it uses %s, which the device's own driver may read otherwise", word);
+    *reply = (struct reply){
+        .entry = {.state = KILN_ENTRY_FAILED, .note = note, .kernels = reply->entry.kernels}};
+}
+
+void serve_family(struct reply *reply, struct session *session, const struct request *request,
+                  struct kiln_arena *arena)
+{
+    const struct target_kind *kind = target_kind_of(request->family);
+    /* A compiler that is a program has read its binary already, and has nothing to load it with. */
+    if (request->kind == REQUEST_CHECK && kind->compile)
+        return;
+    if ((reply->problem = open_family(session, kind, request)))
+        return;
+    if (request->kind == REQUEST_COMPILE)
+        compile(reply, session, kind, request, arena);
+    else if (!kind->inspect || !(reply->problem = kind->inspect(
+                                     request->binary, session->device.architecture, arena)))
+        serve_check(reply, session, request, arena);
+}

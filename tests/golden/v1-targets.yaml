@@ -1,0 +1,3 @@
+targets: [here, 'nvidia:sm_9*']
+programs:
+  - source: v1-recording/answer.cl
