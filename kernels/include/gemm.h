@@ -46,10 +46,16 @@
 typedef VEC4(WIDE(T)) sum4;
 typedef PASTE(WIDE(T), LANES) sum_vector;
 
+/* Fours in a row of a's tile. The spare one puts neighbouring rows in other banks. */
+#define A_PITCH (TERMS / 4 + 1)
+
 typedef struct {
-    sum4 a[GROUP_ROWS][TERMS / 4 + 1]; /* the spare puts neighbouring rows in other banks */
     union {
-        sum4 fours[TERMS][GROUP_COLUMNS / 4];
+        sum4 fours[GROUP_ROWS * A_PITCH];
+        sum4 rows[GROUP_ROWS][A_PITCH];
+    } a;
+    union {
+        sum4 fours[TERMS * GROUP_COLUMNS / 4];
         sum_vector vectors[TERMS][GROUP_COLUMNS / LANES];
     } b;
 } tiles;
@@ -166,7 +172,7 @@ EXPANDED void accumulate(sum_vector sums[STEP_Y][VECTORS], local const tiles *st
             uint column = x * TILE + item.x;
 #pragma unroll
             for (uint y = 0; y < STEP_Y; y++) {
-                sum4 factors = staged->a[y * TILE + item.y][k / 4];
+                sum4 factors = staged->a.rows[y * TILE + item.y][k / 4];
                 sums[y][x] += factors.s0 * staged->b.vectors[k][column];
                 sums[y][x] += factors.s1 * staged->b.vectors[k + 1][column];
                 sums[y][x] += factors.s2 * staged->b.vectors[k + 2][column];
@@ -190,8 +196,8 @@ EXPANDED void multiply_block(block *out, local tiles *staged, view a, WIDE(T) a_
     fetch(next_a, left, TERMS, GROUP_ROWS);
     fetch(next_b, right, GROUP_COLUMNS, TERMS);
     while (left.x < terms) {
-        stage(staged->a[0], TERMS / 4 + 1, next_a, left, TERMS, GROUP_ROWS);
-        stage(staged->b.fours[0], GROUP_COLUMNS / 4, next_b, right, GROUP_COLUMNS, TERMS);
+        stage(staged->a.fours, A_PITCH, next_a, left, TERMS, GROUP_ROWS);
+        stage(staged->b.fours, GROUP_COLUMNS / 4, next_b, right, GROUP_COLUMNS, TERMS);
         barrier(CLK_LOCAL_MEM_FENCE);
         left.x += TERMS;
         right.y += TERMS;
