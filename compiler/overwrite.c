@@ -4,8 +4,8 @@
 #include "cache/file.h"
 #include "cache/format.h"
 #include "compiler/folder.h"
-#include "compiler/library/declaration.h"
 #include "compiler/library/names.h"
+#include "compiler/library/places.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -9,50 +9,6 @@ enum {
     MOST_LISTED = 64 /* variants in one message */
 };
 
-/* Whether `other` surely holds under the key just what the damaged bundle did. */
-static bool holds_the_same(const struct kiln_bundle *damaged, const struct kiln_bundle *other,
-                           enum kiln_section section, struct kiln_key key)
-{
-    struct kiln_blob lost, copy;
-    return damaged->id == other->id ||
-           (kiln_bundle_find(&lost, damaged, section, key, NULL) == KILN_OK &&
-            kiln_bundle_find(&copy, other, section, key, NULL) == KILN_OK &&
-            lost.checksum == copy.checksum);
-}
-
-/*
- * Reads a record, or with no schema a blob, from the first bundle that has it sound. A blob's key
- * is that of its contents, but a record's is a name, which a later bundle may give another meaning:
- * so past damage only an equal record will do. With none, reports the first damage met; else
- * KILN_ERROR_NOT_FOUND, with no error.
- */
-static kiln_status get_first(void *out, const struct kiln_schema *schema,
-                             const struct kiln_catalog *catalog, enum kiln_section section,
-                             struct kiln_key key, kiln_error **error)
-{
-    kiln_status result = KILN_ERROR_NOT_FOUND;
-    kiln_error *first = NULL;
-    const struct kiln_bundle *damaged = NULL;
-    for (size_t i = 0; result != KILN_OK && i < catalog->resolver->bundle_count; i++) {
-        const struct kiln_bundle *bundle = catalog->resolver->bundles[i];
-        if (schema && damaged && !holds_the_same(damaged, bundle, section, key))
-            continue;
-        kiln_error **slot = damaged ? NULL : &first;
-        const kiln_status status =
-            schema ? kiln_bundle_record(out, schema, bundle, section, &key, 0, catalog->arena, slot)
-                   : kiln_bundle_get(out, bundle, section, key, catalog->arena, slot);
-        if (status == KILN_OK || !damaged)
-            result = status;
-        if (!damaged && status != KILN_ERROR_NOT_FOUND)
-            damaged = bundle;
-    }
-    if (result != KILN_OK && error)
-        *error = first;
-    else
-        kiln_error_free(first);
-    return result;
-}
-
 static kiln_status fail_with_list(kiln_error **error, kiln_status status, struct kiln_buffer *text)
 {
     status = text->failed ? KILN_FAIL_MEMORY(error)
@@ -74,8 +30,8 @@ kiln_status kiln_catalog_kernel(const char **program_name, const char **kernel_n
     if (!catalog->resolver->bundle_count)
         return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "no bundle is open");
     struct kiln_kernel_name kernel;
-    const kiln_status status = get_first(&kernel, &kiln_kernel_name_schema, catalog, KILN_KERNELS,
-                                         kiln_key_of_text(name), error);
+    const kiln_status status = kiln_catalog_first(&kernel, &kiln_kernel_name_schema, catalog,
+                                                  KILN_KERNELS, kiln_key_of_text(name), error);
     if (status == KILN_ERROR_NOT_FOUND || (status == KILN_OK && !kernel.programs.count))
         return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
                          "no kernel \"%s\" is listed in a bundle: check the name with `kiln list`, "
@@ -94,25 +50,13 @@ kiln_status kiln_catalog_kernel(const char **program_name, const char **kernel_n
     return fail_with_list(error, KILN_ERROR_AMBIGUOUS, &text);
 }
 
-kiln_status kiln_catalog_contents(struct kiln_bytes *out, const struct kiln_catalog *catalog,
-                                  struct kiln_key key, const char *name, kiln_error **error)
-{
-    const kiln_status status = get_first(out, NULL, catalog, KILN_SOURCES, key, error);
-    if (status == KILN_ERROR_NOT_FOUND && kiln_resolver_withholds(catalog->resolver, key))
-        return KILN_FAIL(error, KILN_ERROR_MISS,
-                         "the source of %s is in no bundle: it was built with --no-source", name);
-    if (status == KILN_ERROR_NOT_FOUND)
-        return KILN_FAIL(error, KILN_ERROR_FORMAT, "the bundle lacks the source of %s", name);
-    return status;
-}
-
 static kiln_status key_program(struct kiln_wanted *out, const struct kiln_catalog *catalog,
                                const char *program_name, const char *variant_options,
                                kiln_error **error)
 {
     *out = (struct kiln_wanted){.own_options = variant_options ? variant_options : ""};
-    kiln_status status = get_first(&out->program, &kiln_program_schema, catalog, KILN_PROGRAMS,
-                                   kiln_key_of_text(program_name), error);
+    kiln_status status = kiln_catalog_first(&out->program, &kiln_program_schema, catalog,
+                                            KILN_PROGRAMS, kiln_key_of_text(program_name), error);
     const bool bundled = status == KILN_OK;
     if (status == KILN_ERROR_NOT_FOUND && !catalog->kernel_path)
         return KILN_FAIL(error, status, "no program \"%s\" is in a bundle: see `kiln list`",
@@ -193,8 +137,8 @@ kiln_status kiln_catalog_variant(struct kiln_wanted *out, const struct kiln_cata
             continue;
         /* A variant that is declared without the macro is as good as any. */
         struct kiln_bytes declared;
-        if (get_first(&declared, NULL, catalog, KILN_VARIANTS,
-                      kiln_declared_key(program_name, out->key), NULL) == KILN_OK)
+        if (kiln_catalog_first(&declared, NULL, catalog, KILN_VARIANTS,
+                               kiln_declared_key(program_name, out->key), NULL) == KILN_OK)
             break;
         struct kiln_buffer text = {0};
         kiln_buffer_format(&text, "%s needs -D%s=VALUE, which \"%s\" lacks; its variants are",

@@ -2,7 +2,8 @@
 #ifndef KILN_RUNTIME_KERNEL_PATH_H
 #define KILN_RUNTIME_KERNEL_PATH_H
 
-#include "runtime/catalog.h"
+#include "runtime/bundled.h"
+#include "runtime/wanted.h"
 
 /* Lets the files under the kernel path win, in the program and in its unit. */
 kiln_status kiln_kernel_path_read(struct kiln_wanted *wanted, const struct kiln_catalog *catalog,

@@ -2,15 +2,7 @@
 #ifndef KILN_RUNTIME_TARGET_H
 #define KILN_RUNTIME_TARGET_H
 
-#include "cache/records.h"
-#include "runtime/opencl.h"
-
-struct kiln_device {
-    cl_device_id id;
-    struct kiln_target target;
-    struct kiln_key key;
-    const char *architecture; /* by its driver's rule for families; NULL or "" if that has none */
-};
+#include "runtime/device.h"
 
 kiln_status kiln_device_describe(struct kiln_device *out, const cl_icd_dispatch *cl,
                                  cl_device_id id, struct kiln_arena *arena, kiln_error **error);

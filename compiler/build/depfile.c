@@ -1,7 +1,7 @@
 #include "compiler/build/depfile.h"
 
 #include "cache/fail.h"
-#include "compiler/library/declaration.h"
+#include "compiler/library/places.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_BUILD_PLAN_H
 #define KILN_COMPILER_BUILD_PLAN_H
 
-#include "compiler/build/build.h"
+#include "compiler/build/settings.h"
 
 /* A program that declares a variant. Programs with equal sources and options share a key, and so a
  * job. */

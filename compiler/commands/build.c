@@ -8,7 +8,7 @@
 #include "compiler/build/summary.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
-#include "compiler/library/declaration.h"
+#include "compiler/library/places.h"
 #include "compiler/overwrite.h"
 #include "compiler/targets/named.h"
 #include "compiler/tune/import.h"

@@ -5,6 +5,7 @@
 #include "cache/output.h"
 #include "compiler/library/editor.h"
 #include "compiler/library/manifest.h"
+#include "compiler/library/places.h"
 
 #include <inttypes.h>
 

@@ -37,14 +37,4 @@ struct declaration {
     } variants;
 };
 
-/* Flattens the program, and adds it with its variants. */
-kiln_status library_declare(struct library *library, const struct declaration *declaration,
-                            const struct library_additions *additions, kiln_error **error);
-
-/* A path's folder part, as a `base`. */
-const char *base_of(const char *path, struct kiln_arena *arena);
-
-/* The path of a file that a manifest in `base` names. */
-const char *path_from(const char *base, const char *written, struct kiln_arena *arena);
-
 #endif

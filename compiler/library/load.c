@@ -2,8 +2,10 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/system.h"
+#include "compiler/library/declare.h"
 #include "compiler/library/manifest.h"
 #include "compiler/library/names.h"
+#include "compiler/library/places.h"
 #include "compiler/tree.h"
 
 #include <sys/stat.h>

@@ -2,11 +2,13 @@
 
 #include "cache/fail.h"
 #include "cache/limits.h"
+#include "compiler/library/declare.h"
 #include "compiler/library/families.h"
 #include "compiler/library/inputs.h"
 #include "compiler/library/launches.h"
 #include "compiler/library/matrix.h"
 #include "compiler/library/names.h"
+#include "compiler/library/places.h"
 #include "runtime/winner.h"
 
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #include "cache/remembered.h"
 #include "cache/sharing.h"
 #include "compiler/library/library.h"
-#include "compiler/tune/screen.h"
+#include "compiler/library/screen.h"
 
 struct kernel_index {
     struct kiln_arena arena;

@@ -2,9 +2,19 @@
 
 #include "cache/source/replay.h"
 #include "cache/system.h"
-#include "compiler/library/declaration.h"
 
 #include <stdlib.h>
+
+const char *base_of(const char *path, struct kiln_arena *arena)
+{
+    const char *slash = strrchr(path, '/');
+    return FORMAT(arena, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
+}
+
+const char *path_from(const char *base, const char *written, struct kiln_arena *arena)
+{
+    return FORMAT(arena, "%s%s", *written == '/' ? "" : base, written);
+}
 
 struct kiln_place place_of(const char *base, const char *written, struct kiln_arena *arena)
 {

@@ -7,6 +7,12 @@
 
 #include "compiler/library/library.h"
 
+/* A path's folder part, as a `base`. */
+const char *base_of(const char *path, struct kiln_arena *arena);
+
+/* The path of a file that a manifest in `base` names. */
+const char *path_from(const char *base, const char *written, struct kiln_arena *arena);
+
 /* The short name of a path in a manifest: tidy, and of an absolute path only the last part. */
 struct kiln_place place_of(const char *base, const char *written, struct kiln_arena *arena);
 

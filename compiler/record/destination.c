@@ -4,7 +4,7 @@
 #include "cache/file.h"
 #include "cache/output.h"
 #include "compiler/folder.h"
-#include "compiler/library/declaration.h"
+#include "compiler/library/places.h"
 #include "compiler/overwrite.h"
 #include "compiler/print.h"
 

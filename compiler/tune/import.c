@@ -1,7 +1,7 @@
 #include "compiler/tune/import.h"
 
+#include "compiler/library/screen.h"
 #include "compiler/print.h"
-#include "compiler/tune/screen.h"
 #include "runtime/tune/tuner.h"
 
 kiln_status library_import_tunings(struct library *library, const char *path, kiln_error **error)

@@ -1,7 +1,7 @@
 #include "compiler/tune/jobs.h"
 
 #include "compiler/library/families.h"
-#include "compiler/tune/screen.h"
+#include "compiler/library/screen.h"
 #include "runtime/target.h"
 #include "runtime/tune/tuner.h"
 

@@ -1,7 +1,6 @@
 #include "runtime/layer/handles.h"
 
-#include "runtime/layer/objects.h"
-
+#include <stdint.h>
 #include <stdlib.h>
 
 enum {
@@ -31,12 +30,12 @@ static struct row *row_for(struct kiln_handle_rows *rows, const void *handle)
     }
 }
 
-static void place(struct kiln_handle_rows *rows, struct kiln_object *object)
+static void place(struct kiln_handle_rows *rows, const void *handle, struct kiln_object *object)
 {
-    struct row *row = row_for(rows, object->handle);
+    struct row *row = row_for(rows, handle);
     if (!row->handle)
         rows->taken++;
-    row->handle = object->handle;
+    row->handle = handle;
     row->object = object;
 }
 
@@ -56,7 +55,7 @@ static bool make_room(struct kiln_handles *table)
     rows->count = count;
     for (size_t i = 0; i < old_count; i++)
         if (old->items[i].object)
-            place(rows, old->items[i].object);
+            place(rows, old->items[i].handle, old->items[i].object);
     table->rows = rows;
     free(old);
     return true;
@@ -67,12 +66,12 @@ struct kiln_object *kiln_handles_get(const struct kiln_handles *table, const voi
     return table->rows ? row_for(table->rows, handle)->object : NULL;
 }
 
-bool kiln_handles_put(struct kiln_handles *table, struct kiln_object *object)
+bool kiln_handles_put(struct kiln_handles *table, const void *handle, struct kiln_object *object)
 {
     const struct kiln_handle_rows *rows = table->rows;
     if ((!rows || rows->taken >= rows->count / 2) && !make_room(table))
         return false;
-    place(table->rows, object);
+    place(table->rows, handle, object);
     return true;
 }
 

@@ -18,7 +18,7 @@ struct kiln_handles {
 struct kiln_object *kiln_handles_get(const struct kiln_handles *table, const void *handle);
 
 /* Takes the place of any object with the same handle. False when memory runs out. */
-bool kiln_handles_put(struct kiln_handles *table, struct kiln_object *object);
+bool kiln_handles_put(struct kiln_handles *table, const void *handle, struct kiln_object *object);
 
 void kiln_handles_remove(struct kiln_handles *table, const void *handle);
 void kiln_handles_each(const struct kiln_handles *table, void (*visit)(struct kiln_object *object));

@@ -1,7 +1,6 @@
 #include "runtime/layer/il.h"
 
 #include "runtime/layer/devices.h"
-#include "runtime/layer/objects.h"
 
 #define CREATE_NAME "clCreateProgramWithILKHR"
 #define SET_NAME "clSetProgramSpecializationConstant"

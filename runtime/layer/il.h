@@ -2,15 +2,7 @@
 #ifndef KILN_RUNTIME_LAYER_IL_H
 #define KILN_RUNTIME_LAYER_IL_H
 
-#include "cache/unit.h"
-
-#include <CL/cl_icd.h>
-
-struct kiln_il {
-    struct kiln_arena arena;
-    struct kiln_bytes module;        /* empty if memory ran out, for it or for a constant */
-    struct kiln_constants constants; /* sorted by id */
-};
+#include "runtime/layer/objects.h"
 
 /* Gives a unit a copy of the module and its constants. Returns why it cannot be keyed, or NULL. */
 const char *kiln_il_describe(struct kiln_unit *unit, const struct kiln_il *il,

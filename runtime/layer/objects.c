@@ -118,7 +118,7 @@ static bool add(struct kiln_handles *table, struct kiln_object *object)
 {
     pthread_mutex_lock(&lock);
     struct kiln_object *stale = kiln_handles_get(table, object->handle);
-    const bool added = kiln_handles_put(table, object);
+    const bool added = kiln_handles_put(table, object->handle, object);
     if (added && object->program) {
         object->program->users++;
         object->program->kernels++;
@@ -283,7 +283,6 @@ void kiln_objects_hook(cl_icd_dispatch *hooks)
 {
     hooks->clCreateProgramWithSource = kiln_program_from_source;
     hooks->clCreateProgramWithBinary = kiln_program_from_binary;
-    kiln_il_hook(hooks);
     hooks->clRetainProgram = retain_program;
     hooks->clReleaseProgram = kiln_program_release;
     hooks->clRetainKernel = retain_kernel;

@@ -5,8 +5,8 @@
 #ifndef KILN_RUNTIME_LAYER_OBJECTS_H
 #define KILN_RUNTIME_LAYER_OBJECTS_H
 
+#include "cache/unit.h"
 #include "runtime/layer/entry.h"
-#include "runtime/layer/il.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -26,6 +26,12 @@ enum kiln_program_kind {
     KILN_FROM_BINARY,
     KILN_FROM_IL,
     KILN_FROM_LINK
+};
+
+struct kiln_il {
+    struct kiln_arena arena;
+    struct kiln_bytes module;        /* empty if memory ran out, for it or for a constant */
+    struct kiln_constants constants; /* sorted by id */
 };
 
 /* A program or a kernel. Its last three members belong to objects.c. */
@@ -70,7 +76,7 @@ cl_int CL_API_CALL kiln_kernel_release(cl_kernel handle);
 /* CL_KERNEL_FUNCTION_NAME, or NULL if it cannot be had. */
 const char *kiln_kernel_name_of(cl_kernel handle, struct kiln_arena *arena);
 
-/* Hooks the calls that create programs, and that retain and release programs and kernels. */
+/* Hooks the calls that create programs, but from IL, and that retain and release objects. */
 void kiln_objects_hook(cl_icd_dispatch *hooks);
 
 /* The hook for clCreateProgramWithBinary(), for a module that has more to do there. */

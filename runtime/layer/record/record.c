@@ -2,6 +2,7 @@
 
 #include "runtime/fork.h"
 #include "runtime/layer/distinct.h"
+#include "runtime/layer/il.h"
 
 #include <stdlib.h>
 
@@ -28,6 +29,7 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     if (!kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED}))
         return;
     kiln_objects_hook(hooks);
+    kiln_il_hook(hooks);
     kiln_record_builds(hooks);
     kiln_record_kernels(hooks);
     kiln_record_arguments(hooks);

@@ -3,6 +3,7 @@
  * program are wrapped, so that they get a served program's twin.
  */
 #include "runtime/layer/devices.h"
+#include "runtime/layer/il.h"
 #include "runtime/layer/serve/serve.h"
 
 static void *kiln_queue_function(cl_command_queue queue, const char *name)

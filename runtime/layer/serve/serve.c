@@ -1,5 +1,6 @@
 #include "runtime/layer/serve/serve.h"
 
+#include "runtime/layer/il.h"
 #include "runtime/layer/journal.h"
 #include "runtime/layer/keying.h"
 #include "runtime/store.h"
@@ -17,6 +18,7 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
 
     kiln_objects_hook(hooks);
+    kiln_il_hook(hooks);
     kiln_serve_contexts(hooks);
     kiln_calls_hook(hooks, (struct kiln_build_hooks){kiln_serve_build, kiln_serve_link});
     kiln_serve_programs(hooks);

@@ -1,4 +1,4 @@
-#include "compiler/tune/screen.h"
+#include "compiler/library/screen.h"
 
 #include "compiler/library/families.h"
 #include "compiler/print.h"

@@ -1,4 +1,4 @@
-#include "compiler/library/declaration.h"
+#include "compiler/library/declare.h"
 
 #include "cache/fail.h"
 #include "cache/file.h"
@@ -7,17 +7,6 @@
 #include "compiler/library/names.h"
 #include "compiler/library/places.h"
 #include "compiler/library/spirv.h"
-
-const char *base_of(const char *path, struct kiln_arena *arena)
-{
-    const char *slash = strrchr(path, '/');
-    return FORMAT(arena, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
-}
-
-const char *path_from(const char *base, const char *written, struct kiln_arena *arena)
-{
-    return FORMAT(arena, "%s%s", *written == '/' ? "" : base, written);
-}
 
 static kiln_status read_options(struct kiln_places *folders, struct library *library,
                                 struct program *program, const struct declaration *declaration,

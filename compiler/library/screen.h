@@ -1,6 +1,6 @@
 /* Which kernels of a library can tell their work-group, and so which stored sizes are safe. */
-#ifndef KILN_COMPILER_TUNE_SCREEN_H
-#define KILN_COMPILER_TUNE_SCREEN_H
+#ifndef KILN_COMPILER_LIBRARY_SCREEN_H
+#define KILN_COMPILER_LIBRARY_SCREEN_H
 
 #include "compiler/library/library.h"
 
