@@ -5,9 +5,9 @@
 #include "cache/limits.h"
 #include "cache/map.h"
 #include "cache/output.h"
+#include "cache/system.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 #include <zlib.h>
 
 enum {
@@ -68,7 +68,7 @@ void kiln_writer_free(struct kiln_writer *writer)
     if (!writer)
         return;
     if (writer->spool >= 0)
-        close(writer->spool);
+        kiln_system_close(writer->spool);
     kiln_map_release(&writer->by_contents);
     kiln_map_release(&writer->by_row);
     kiln_arena_release(&writer->arena);
