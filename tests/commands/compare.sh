@@ -7,13 +7,13 @@ compare() {
 
 test_every_way_agrees_on_the_fake_driver() {
     use_fake_driver
-    compare plain memory no-options queries mistakes failures lifetimes results launches
+    compare plain memory no-options arguments clones queries mistakes failures lifetimes results launches
 }
 
 # Its binaries lose the most.
 test_the_layer_and_libkiln_on_clover() {
     use_drivers mesa
-    LP_CL=1 COMPARE_WAYS="hit library" compare plain
+    LP_CL=1 COMPARE_WAYS="hit library" compare plain arguments
 }
 
 test_objects_links_and_stored_failures_on_clover() {

@@ -342,7 +342,7 @@ static void observe_lifetimes(void)
 }
 
 /* What the driver refuses of a kernel, it must learn from the binary. */
-static void observe_arguments(cl_program program, const char *name)
+static void show_settings(cl_program program, const char *name)
 {
     static const size_t sizes[] = {1, 2, 4, 8, 16};
     static const char zeros[16];
@@ -386,8 +386,22 @@ static void observe_built(const char *source, const char *options)
         return;
     show_program("as it was built", program);
     show_kernels(program);
-    observe_arguments(program, "shared");
-    observe_arguments(program, "zeta");
+    show_binaries(program);
+    clReleaseProgram(program);
+}
+
+static void observe_arguments(void)
+{
+    cl_program programs[] = {built(rich_source, "-cl-kernel-arg-info"), built(joined, "-DN=2")};
+    show_settings(programs[0], "shared");
+    show_settings(programs[1], "zeta");
+    clReleaseProgram(programs[0]);
+    clReleaseProgram(programs[1]);
+}
+
+static void observe_clones(void)
+{
+    cl_program program = built(joined, "-DN=2");
     cl_kernel kernel = clCreateKernel(program, "middle", NULL);
     cl_kernel clone = is_modern ? clCloneKernel(kernel, NULL) : NULL;
     if (clone) {
@@ -395,7 +409,6 @@ static void observe_built(const char *source, const char *options)
         clReleaseKernel(clone);
     }
     clReleaseKernel(kernel);
-    show_binaries(program);
     clReleaseProgram(program);
 }
 
@@ -554,7 +567,8 @@ static void observe_link_rebuilt(void)
 /* What a driver still shows of an earlier build after a failed one is not defined, or compared. */
 static void observe_failures(void)
 {
-    static const char *const options[] = {"-DN=2 -no-such-option", "-DN=2 -Werror", "-DN=)"};
+    /* With -DN=2, NVIDIA's cache would give the second failure to the good build below. */
+    static const char *const options[] = {"-DN=2 -no-such-option", "-DN=3 -Werror", "-DN=)"};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
         cl_program program = create();
         SHOW(clBuildProgram(program, 0, NULL, options[i], NULL, NULL));
@@ -642,6 +656,8 @@ static const struct {
     {"no-options", observe_no_options, true},
     {"images", observe_images, false},
     {"variables", observe_variables, false},
+    {"arguments", observe_arguments, false},
+    {"clones", observe_clones, false},
     {"queries", observe_queries, true},
     {"mistakes", observe_mistakes, true},
     {"failures", observe_failures, true},
