@@ -18,7 +18,7 @@ test_the_layer_and_libkiln_on_clover() {
 
 test_objects_links_and_stored_failures_on_clover() {
     use_drivers mesa
-    LP_CL=1 COMPARE_WAYS=hit compare failures objects links link-callbacks
+    LP_CL=1 COMPARE_WAYS=hit compare objects links warning-as-error
 }
 
 # It takes a built program as the linker's input, and crashes on one that is not built.

@@ -567,8 +567,7 @@ static void observe_link_rebuilt(void)
 /* What a driver still shows of an earlier build after a failed one is not defined, or compared. */
 static void observe_failures(void)
 {
-    /* With -DN=2, NVIDIA's cache would give the second failure to the good build below. */
-    static const char *const options[] = {"-DN=2 -no-such-option", "-DN=3 -Werror", "-DN=)"};
+    static const char *const options[] = {"-DN=2 -no-such-option", "-DN=)"};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
         cl_program program = create();
         SHOW(clBuildProgram(program, 0, NULL, options[i], NULL, NULL));
@@ -616,6 +615,15 @@ static void observe_results(void)
             show_answer(kernel, devices[device]);
         SHOW(clReleaseKernel(kernel));
     }
+}
+
+/* Last of all, since NVIDIA's driver keeps to -Werror in the process's later builds. */
+static void observe_warning_as_error(void)
+{
+    cl_program program = create();
+    SHOW(clBuildProgram(program, 0, NULL, "-DN=2 -Werror", NULL, NULL));
+    show_build(program, devices[0]);
+    SHOW(clReleaseProgram(program));
 }
 
 static void observe_plain(void)
@@ -671,6 +679,7 @@ static const struct {
     {"extensions", observe_extensions, true},
     {"results", observe_results, true},
     {"launches", observe_launches, false},
+    {"warning-as-error", observe_warning_as_error, true},
 };
 
 static bool is_given(char **arguments, const char *word)

@@ -12,7 +12,8 @@ struct build {
     const struct kiln_build_call *call;
     struct kiln_object *object;
     bool has_turn;
-    struct kiln_outcome *previous; /* or NULL */
+    struct kiln_outcome *previous;     /* or NULL */
+    struct kiln_outcome *with_kernels; /* `previous` or its earlier one, if its twin has any */
     struct kiln_attempt attempt;
 };
 
@@ -65,10 +66,10 @@ static void CL_CALLBACK note_notification(cl_program program, void *user_data)
  */
 static cl_int ask_to_rebuild(struct build *build)
 {
-    const struct kiln_built *built = &build->previous->built.items[0];
+    const struct kiln_built *built = &build->with_kernels->built.items[0];
     driver_notified = false;
     const cl_int code =
-        kiln_next.clBuildProgram(build->previous->twin, 0, NULL, built->options,
+        kiln_next.clBuildProgram(build->with_kernels->twin, 0, NULL, built->options,
                                  build->call->notify ? note_notification : NULL, NULL);
     return code != CL_SUCCESS && driver_notified ? notify(build, code) : code;
 }
@@ -104,6 +105,9 @@ static cl_int refuse(struct build *build, const char *why)
 /* The application's callback may ask about the program, so it comes after this. */
 static void publish(struct build *build)
 {
+    if (build->with_kernels)
+        build->attempt.next->earlier =
+            (struct kiln_outcome *)kiln_shared_hold(&build->with_kernels->shared);
     kiln_object_set_note(build->object, kiln_shared_hold(&build->attempt.next->shared));
     kiln_outcome_drop(build->previous);
     build->previous = NULL;
@@ -213,16 +217,21 @@ static cl_int build_served_link(struct build *build)
 
 static cl_int build_with_kernels(struct build *build)
 {
-    const struct kiln_outcome *previous = build->previous;
-    if (!kiln_outcome_stands_in(previous))
-        return pass_on_doubtful(build);
-    if (previous->kind == KILN_OUTCOME_REMADE)
+    struct kiln_outcome *previous = build->previous;
+    if (kiln_outcome_is(previous, KILN_OUTCOME_REMADE))
         return build_served_link(build);
-    const struct kiln_traits *traits = kiln_traits_of(&previous->built.items[0].device.target);
+    struct kiln_outcome *owner = previous && previous->earlier ? previous->earlier : previous;
+    if (kiln_outcome_is(owner, KILN_OUTCOME_SERVED))
+        build->with_kernels = owner;
+    else if (kiln_outcome_stands_in(previous))
+        owner = previous; /* an object, beside kernels that the driver built */
+    else
+        return pass_on_doubtful(build);
+    const struct kiln_traits *traits = kiln_traits_of(&owner->built.items[0].device.target);
     cl_int code = CL_INVALID_OPERATION;
     if (traits->builds_beside_kernels || (build->call->object && traits->compiles_beside_kernels))
         code = CL_SUCCESS;
-    else if (previous->kind == KILN_OUTCOME_SERVED)
+    else if (build->with_kernels)
         code = ask_to_rebuild(build);
     if (code != CL_SUCCESS)
         return code;

@@ -38,6 +38,7 @@ static void destroy(struct kiln_shared *self)
         kiln_next.clReleaseProgram(outcome->original);
     kiln_keyed_drop(outcome->keyed);
     kiln_outcome_drop(outcome->kept);
+    kiln_outcome_drop(outcome->earlier);
     kiln_arena_release(&outcome->arena);
     free(outcome);
 }

@@ -49,7 +49,9 @@ struct kiln_outcome {
         size_t count;
     } built;
     struct kiln_outcome *kept; /* when refused: what still serves other devices, or NULL */
-    struct kiln_keyed *keyed;  /* held, if a link or a twin may be made from it; or NULL */
+    /* Held, where a driver let the program be built beside the kernels of that outcome's twin. */
+    struct kiln_outcome *earlier;
+    struct kiln_keyed *keyed; /* held, if a link or a twin may be made from it; or NULL */
     /* When it stands in. The outcome has one reference to each program. */
     cl_context context;
     cl_program original;

@@ -16,12 +16,19 @@ static cl_uint program_references(cl_program program)
     return count;
 }
 
-/* The application's are on the original, and any that the driver counts for kernels on the twin. */
-static cl_int answer_references(struct kiln_query query, const struct kiln_outcome *outcome)
+/* The application's are on the original, and any that the driver counts for kernels on a twin. */
+static cl_int answer_references(struct kiln_query query, const struct kiln_outcome *last,
+                                cl_program program)
 {
-    cl_uint count = program_references(outcome->original) - 1;
-    if (outcome->twin)
-        count += program_references(outcome->twin) - 1;
+    cl_uint count = program_references(program);
+    const struct kiln_outcome *const outcomes[] = {last, last->earlier};
+    for (size_t i = 0; i < KILN_COUNT(outcomes); i++) {
+        if (!kiln_outcome_stands_in(outcomes[i]))
+            continue;
+        count--;
+        if (outcomes[i]->twin)
+            count += program_references(outcomes[i]->twin) - 1;
+    }
     return kiln_answer(query, &count, sizeof count);
 }
 
@@ -71,8 +78,6 @@ static cl_int answer_stand_in(struct kiln_query query, struct kiln_outcome *outc
         if (!outcome->linked)
             return ask_program(query, outcome->original, name);
         break;
-    case CL_PROGRAM_REFERENCE_COUNT:
-        return answer_references(query, outcome);
     case CL_PROGRAM_KERNEL_NAMES:
         if (outcome->kind == KILN_OUTCOME_SERVED)
             return answer_kernel_names(query, outcome);
@@ -97,7 +102,9 @@ static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info n
     if (name == CL_PROGRAM_REFERENCE_COUNT)
         kiln_store_withdraw(program); /* the local cache may hold one */
     cl_int code;
-    if (devices && outcome && outcome->linked)
+    if (outcome && name == CL_PROGRAM_REFERENCE_COUNT)
+        code = answer_references(query, outcome, program);
+    else if (devices && outcome && outcome->linked)
         code = answer_devices(query, outcome, program, name);
     else if (!devices && kiln_outcome_stands_in(outcome))
         code = answer_stand_in(query, outcome, name);
