@@ -78,6 +78,17 @@ test_the_commands_follow_the_winner() {
     equal "$(<err)" ''
 }
 
+test_a_named_target_gets_the_default_and_its_platforms_winners() {
+    use_fake_driver
+    tuned '{GROUP: [4, 8, 32], ERROR: 0}'
+    FAKE_FAULTS=build:fail:GROUP=32 tune # on another platform, 8 wins
+    export FAKE_PLATFORM='NVIDIA CUDA' FAKE_CAPABILITY=90 FAKE_VERSION=580.1
+    tune
+    kiln build -q lib -o a.kiln --tuning t.tuning --target nvidia:sm_90
+    equal "$(binaries a.kiln) $(served a.kiln)" '4 32 256/32 bundle'
+    equal "$(served a.kiln '-DN=100 -DGROUP=4 -DERROR=0')" '4 2048/4 bundle'
+}
+
 test_a_lone_candidate_is_built_and_a_misnamed_launch_fails() {
     use_fake_driver
     tuned '{GROUP: 8, ERROR: 0}'
