@@ -61,7 +61,9 @@ def application($name): .[] | select(.workload == "application" and .name == $na
 def applications:
     table(["program", "builds", "served", "warm", "served over warm", "cold", "all missed over cold"];
         . as $all | {ffmpeg: "FFmpeg: five OpenCL filters", opencv: "OpenCV: seven `UMat` operations",
-                     pyopencl: "PyOpenCL: five array operations", pyfai: "pyFAI: one integration"} |
+                     pyopencl: "PyOpenCL: five array operations", pyfai: "pyFAI: one integration",
+                     gpuarray: "libgpuarray: six array operations", leela: "Leela Zero: three moves",
+                     sycl: "SYCL, on Intel's CPU runtime: three kernels"} |
         to_entries[] | .value as $title | .key as $name | $all | application($name) |
         select(.served_ratio and .missed_ratio) |
         [$title, "\(.builds)", (.served_seconds, .warm_seconds | duration), (.served_ratio | times),
