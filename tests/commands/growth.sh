@@ -32,6 +32,13 @@ test_many_launches_of_one_variant_are_read() {
     equal "$(cat again/*.yaml | grep -c global:)" 60000
 }
 
+test_many_options_are_read() {
+    answer a.cl 1
+    echo "{programs: [a.cl], options: $(seq -f -DA%g 90000 -1 1 | paste -sd' ')}" >kiln.yaml
+    within 100 kiln build -q . -o a.kiln --source-only
+    equal "$(kiln list --json a.kiln | jq -r '.programs[].options' | wc -w)" 90000
+}
+
 test_a_manifest_past_the_limit_is_written_in_parts() {
     use_fake_driver
     mkdir lib
