@@ -1,24 +1,28 @@
 #include "cache/source/builtins.h"
 
-#include "cache/source/scan.h"
+#include "cache/source/words.h"
 
 #define HAS_INCLUDE "__has_include"
 
-/* NONE marks those that Kiln cannot see. */
-static const struct builtin {
-    char name[20];
-    enum kiln_positions positions;
-} all_builtins[] = {
-    {"__LINE__", KILN_POSITIONS_LINES},         {"__builtin_LINE", KILN_POSITIONS_LINES},
-    {"__FILE__", KILN_POSITIONS_FILES},         {"__FILE_NAME__", KILN_POSITIONS_FILES},
-    {"__builtin_FILE", KILN_POSITIONS_FILES},   {"__DATE__", KILN_POSITIONS_NONE},
-    {"__TIME__", KILN_POSITIONS_NONE},          {"__TIMESTAMP__", KILN_POSITIONS_NONE},
-    {HAS_INCLUDE, KILN_POSITIONS_NONE},         {HAS_INCLUDE "_next", KILN_POSITIONS_NONE},
-    {"__has_embed", KILN_POSITIONS_NONE},       {"__BASE_FILE__", KILN_POSITIONS_NONE},
-    {"__INCLUDE_LEVEL__", KILN_POSITIONS_NONE}, {"__builtin_FILE_NAME", KILN_POSITIONS_FILES},
+const struct kiln_builtin kiln_all_builtins[] = {
+    {"__LINE__", KILN_POSITIONS_LINES},
+    {"__builtin_LINE", KILN_POSITIONS_LINES},
+    {"__FILE__", KILN_POSITIONS_FILES},
+    {"__FILE_NAME__", KILN_POSITIONS_FILES},
+    {"__builtin_FILE", KILN_POSITIONS_FILES},
+    {"__DATE__", KILN_POSITIONS_NONE},
+    {"__TIME__", KILN_POSITIONS_NONE},
+    {"__TIMESTAMP__", KILN_POSITIONS_NONE},
+    {HAS_INCLUDE, KILN_POSITIONS_NONE},
+    {HAS_INCLUDE "_next", KILN_POSITIONS_NONE},
+    {"__has_embed", KILN_POSITIONS_NONE},
+    {"__BASE_FILE__", KILN_POSITIONS_NONE},
+    {"__INCLUDE_LEVEL__", KILN_POSITIONS_NONE},
+    {"__builtin_FILE_NAME", KILN_POSITIONS_FILES},
+    {"", KILN_POSITIONS_NONE},
 };
 
-static void use(struct kiln_builtins *builtins, const struct builtin *builtin)
+static void use(struct kiln_builtins *builtins, const struct kiln_builtin *builtin)
 {
     if (builtin->positions > builtins->positions)
         builtins->positions = builtin->positions;
@@ -47,8 +51,7 @@ void kiln_builtins_note(struct kiln_builtins *builtins, const char *name, size_t
         builtins->computed_pragma |= !is_harmless_pragma(rest);
     if (length < 2 || (memcmp(name, "__", 2) && memcmp(name + length - 2, "__", 2)))
         return;
-    for (const struct builtin *at = all_builtins; at < all_builtins + KILN_COUNT(all_builtins);
-         at++) {
+    for (const struct kiln_builtin *at = kiln_all_builtins; *at->name; at++) {
         const size_t whole = strlen(at->name);
         if (length == whole && !memcmp(at->name, name, length))
             use(builtins, at);
@@ -82,51 +85,4 @@ struct kiln_builtins kiln_builtins_of_text(const char *text)
     if (builtins.has_include)
         builtins.blind = HAS_INCLUDE;
     return builtins;
-}
-
-static bool has_word(const struct kiln_map *words, const char *word, size_t length)
-{
-    return kiln_map_get(words,
-                        kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)word, length}));
-}
-
-static bool can_be_pasted(const char *name, const struct kiln_map *words)
-{
-    const size_t length = strlen(name);
-    for (size_t head = 1; head < length; head++)
-        for (size_t tail = head; has_word(words, name, head) && tail < length; tail++)
-            if (has_word(words, name + tail, length - tail) &&
-                (tail == head || has_word(words, name + head, tail - head)))
-                return true;
-    return false;
-}
-
-static bool either_holds(const char *text, const char *options, const char *a, const char *b)
-{
-    return strstr(text, a) || strstr(text, b) || strstr(options, a) || strstr(options, b);
-}
-
-bool kiln_builtins_add_computed(struct kiln_builtins *builtins, const char *text,
-                                const char *options)
-{
-    const bool pastes = builtins->fragment && (either_holds(text, options, "##", "%:%:") ||
-                                               either_holds(text, options, "#?\?=", "?\?=?\?="));
-    const bool pragmas = builtins->computed_pragma;
-    if (!pastes && !(pragmas && either_holds(text, options, "once", "pop_macro")))
-        return true;
-    struct kiln_map words = {0};
-    const bool scanned = kiln_scan_words(&words, text) && kiln_scan_words(&words, options);
-    for (size_t i = 0; pastes && i < KILN_COUNT(all_builtins); i++) {
-        if (!can_be_pasted(all_builtins[i].name, &words))
-            continue;
-        if (all_builtins[i].positions == KILN_POSITIONS_LINES)
-            use(builtins, &all_builtins[i]);
-        else
-            builtins->blind = "a builtin name, such as __DATE__, that ## can put together";
-    }
-    if (pragmas && has_word(&words, "once", strlen("once")))
-        builtins->blind = "_Pragma(\"once\")";
-    builtins->hidden_directive |= pragmas && has_word(&words, "pop_macro", strlen("pop_macro"));
-    kiln_map_release(&words);
-    return scanned;
 }

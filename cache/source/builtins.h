@@ -5,6 +5,14 @@
 
 #include "cache/records.h"
 
+struct kiln_builtin {
+    char name[20];
+    enum kiln_positions positions; /* NONE marks those that Kiln cannot see */
+};
+
+/* An empty name ends it. */
+extern const struct kiln_builtin kiln_all_builtins[];
+
 struct kiln_builtins {
     enum kiln_positions positions;
     const char *blind;     /* a name, such as "__DATE__", whose value Kiln cannot know; or NULL */
@@ -22,12 +30,5 @@ void kiln_builtins_add(struct kiln_builtins *builtins, const struct kiln_builtin
 
 /* For any text, such as an option: a name counts wherever it stands, and __has_include is blind. */
 struct kiln_builtins kiln_builtins_of_text(const char *text);
-
-/*
- * Adds what macros could make of the words of a whole program and its options: a name pasted from
- * two or three of them, or the operand of a _Pragma. Returns false when memory runs out.
- */
-bool kiln_builtins_add_computed(struct kiln_builtins *builtins, const char *text,
-                                const char *options);
 
 #endif

@@ -3,6 +3,7 @@
 #include "cache/fail.h"
 #include "cache/source/choices.h"
 #include "cache/source/flattener.h"
+#include "cache/source/pasted.h"
 
 enum {
     MOST_PASSES = 8

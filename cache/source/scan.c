@@ -20,26 +20,6 @@ struct cursor {
     bool failed;
 };
 
-static inline bool is_foreign(char c)
-{
-    return (unsigned char)c >= 0x80;
-}
-
-static inline bool is_ascii_word(char c)
-{
-    return (unsigned)((c | 0x20) - 'a') < 26 || (unsigned)(c - '0') < 10 || c == '_' || c == '$';
-}
-
-static inline bool is_word(char c)
-{
-    return is_ascii_word(c) || is_foreign(c);
-}
-
-static inline bool is_space(char c)
-{
-    return c == ' ' || c == '\t' || c == '\f' || c == '\v';
-}
-
 static inline bool in_line(const struct cursor *cursor)
 {
     return cursor->c && cursor->c != '\n';
@@ -57,7 +37,7 @@ static void translate(struct cursor *cursor)
             }
         }
         const char *after = cursor->next;
-        while (cursor->c == '\\' && is_space(*after))
+        while (cursor->c == '\\' && kiln_is_space_char(*after))
             after++;
         if (cursor->c != '\\' || *after != '\n')
             return;
@@ -115,7 +95,7 @@ static void gather(struct cursor *cursor, const char *word, size_t length)
 /* Whether the directive so far is one whose text is a message, and is not split into tokens. */
 static bool opens_message(const struct cursor *cursor)
 {
-    if (!cursor->directive || cursor->words > 2 || is_foreign(cursor->c))
+    if (!cursor->directive || cursor->words > 2 || kiln_is_foreign_char(cursor->c))
         return false;
     const char *text = kiln_buffer_text(cursor->directive);
     return !strcmp(text, "warning") || !strcmp(text, "pragma mark");
@@ -130,7 +110,7 @@ static void scan_word(struct cursor *cursor)
         if (length < sizeof name)
             name[length++] = cursor->c;
         take(cursor);
-    } while (is_ascii_word(cursor->c));
+    } while (kiln_is_ascii_word_char(cursor->c));
     if (!cursor->words++)
         cursor->names_include =
             is_name(name, length, "include") || is_name(name, length, "include_next");
@@ -218,11 +198,11 @@ static void scan_token(struct cursor *cursor)
     const char c = cursor->c;
     const bool first = !line->first;
     /* Some drivers take a no-break space for white space, and would see a directive after it. */
-    if ((c == '#' || c == '%') && is_foreign(line->first) && !cursor->words)
+    if ((c == '#' || c == '%') && kiln_is_foreign_char(line->first) && !cursor->words)
         line->builtins.hidden_directive = true;
     note_token(line, c);
-    cursor->foreign |= is_foreign(c);
-    if (is_ascii_word(c)) {
+    cursor->foreign |= kiln_is_foreign_char(c);
+    if (kiln_is_ascii_word_char(c)) {
         scan_word(cursor);
     } else if (c == '<' && wants_header_name(cursor)) {
         scan_literal(cursor, '>');
@@ -244,7 +224,7 @@ static void scan_tokens(struct cursor *cursor)
     struct kiln_line *line = cursor->line;
     *line = (struct kiln_line){.start = cursor->next};
     for (advance(cursor); in_line(cursor);) {
-        if (is_space(cursor->c)) {
+        if (kiln_is_space_char(cursor->c)) {
             keep_space(cursor);
             while (*cursor->next == ' ')
                 cursor->next++;
@@ -319,7 +299,7 @@ static bool scan_plain_lines(const struct kiln_scanner *scanner, struct kiln_lin
         (struct kiln_line){.start = first, .end = last + 1, .newlines = newlines, .plain = true};
     first += strspn(first, " \t\f\v\n");
     if (first < last) {
-        while (is_space(*last) || *last == '\n')
+        while (kiln_is_space_char(*last) || *last == '\n')
             last--;
         line->first = *first;
         line->last = *last;
@@ -354,50 +334,4 @@ bool kiln_scan_words(struct kiln_map *words, const char *text)
     }
     kiln_buffer_release(&directive);
     return !failed;
-}
-
-/* ---- Directives ------------------------------------------------------------------------------*/
-
-size_t kiln_identifier_length(const char *text)
-{
-    size_t length = 0;
-    while (is_word(text[length]))
-        length++;
-    return length;
-}
-
-const char *kiln_directive_operand(const char *directive, const char *name)
-{
-    while (is_space(*directive))
-        directive++;
-    const size_t length = strlen(name);
-    if (strncmp(directive, name, length) || (length && is_word(directive[length])))
-        return NULL;
-    for (directive += length; is_space(*directive);)
-        directive++;
-    return directive;
-}
-
-const char *kiln_pragma_operand(const char *directive, const char *name)
-{
-    const char *pragma = kiln_directive_operand(directive, "pragma");
-    if (!pragma)
-        return NULL;
-    const char *rest = kiln_directive_operand(pragma, "GCC");
-    rest = rest ? rest : kiln_directive_operand(pragma, "clang");
-    return kiln_directive_operand(rest ? rest : pragma, name);
-}
-
-const char *kiln_directive_absent_macro(const char *directive)
-{
-    const char *name = kiln_directive_operand(directive, "ifndef");
-    if (name)
-        return name;
-    const char *test = kiln_directive_operand(directive, "if");
-    name = test && *test == '!' ? kiln_directive_operand(test + 1, "defined") : NULL;
-    if (!name)
-        return NULL;
-    name += strspn(name, "( \t");
-    const char *rest = name + kiln_identifier_length(name);
-    return rest[strspn(rest, ") \t")] ? NULL : name;
 }

@@ -4,6 +4,7 @@
 
 #include "cache/map.h"
 #include "cache/source/builtins.h"
+#include "cache/source/words.h"
 
 /* One logical line, or a run of lines that hold only plain tokens. */
 struct kiln_line {
@@ -41,17 +42,5 @@ bool kiln_scan_line(struct kiln_scanner *scanner, struct kiln_line *line);
  * string. Returns false when memory runs out.
  */
 bool kiln_scan_words(struct kiln_map *words, const char *text);
-
-/* The length of the identifier or number at the start of `text`. */
-size_t kiln_identifier_length(const char *text);
-
-/* If the directive is `name`, its operand with no leading space; else NULL. */
-const char *kiln_directive_operand(const char *directive, const char *name);
-
-/* The same for `#pragma name`, `#pragma GCC name` and `#pragma clang name`. */
-const char *kiln_pragma_operand(const char *directive, const char *name);
-
-/* Where X starts in `#ifndef X`, `#if !defined X` or `#if !defined(X)`; else NULL. */
-const char *kiln_directive_absent_macro(const char *directive);
 
 #endif
