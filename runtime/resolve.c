@@ -1,6 +1,7 @@
 #include "runtime/resolve.h"
 
 #include "cache/fail.h"
+#include "runtime/drivers/traits.h"
 #include "runtime/family.h"
 #include "runtime/learned.h"
 #include "runtime/machine.h"
@@ -226,6 +227,7 @@ static void explain_absence(const struct search *search)
     verdict->reason = kiln_explain_miss(&verdict->detail, search->resolver, hit->device,
                                         question->variant, question->program_name, search->arena);
     if (verdict->reason == KILN_REASON_UNKNOWN_VARIANT && question->wanted &&
+        (*question->program_name || question->wanted->unit.form == KILN_FORM_SOURCE) &&
         (question->peek || search->resolver->flags & (KILN_FLAG_LOG | KILN_FLAG_STRICT)))
         verdict->detail =
             kiln_name_nearest(verdict->detail, search->resolver, question->wanted, search->arena);
@@ -256,13 +258,23 @@ static kiln_status search_places(const struct search *search)
     return status;
 }
 
+static const char *why_unkeyable(const struct kiln_question *question)
+{
+    const char *why = question->unkeyable;
+    for (size_t i = 0; !why && question->wanted && i < question->hits.count; i++)
+        why =
+            kiln_binary_shortfall(&question->hits.items[i].device->target, &question->wanted->unit);
+    return why;
+}
+
 kiln_status kiln_resolve(struct kiln_verdict *out, const struct kiln_resolver *resolver,
                          const struct kiln_question *question, struct kiln_arena *arena)
 {
     *out = (struct kiln_verdict){.origin = KILN_ORIGIN_SOURCE};
     kiln_status status = KILN_ERROR_NOT_FOUND;
-    if (question->unkeyable)
-        set_miss(out, KILN_REASON_UNKEYABLE, question->unkeyable);
+    const char *unkeyable = why_unkeyable(question);
+    if (unkeyable)
+        set_miss(out, KILN_REASON_UNKEYABLE, unkeyable);
     else if (resolver->flags & KILN_FLAG_DISABLE)
         set_miss(out, KILN_REASON_DISABLED, "binaries are turned off");
     else

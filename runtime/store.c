@@ -245,7 +245,8 @@ static bool still_keyed(const struct kiln_wanted *wanted)
 static void store(const struct kiln_resolver *resolver, const struct kiln_miss *miss,
                   cl_program program)
 {
-    if (!resolver->local.folder || resolver->flags & KILN_FLAG_DISABLE || miss->wanted->unkeyable)
+    if (!resolver->local.folder || resolver->flags & KILN_FLAG_DISABLE || miss->wanted->unkeyable ||
+        kiln_binary_shortfall(&miss->device->target, &miss->wanted->unit))
         return;
     if (resolver->learn) {
         resolver->learn(miss);

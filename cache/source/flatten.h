@@ -8,8 +8,14 @@
 #include "cache/options.h"
 #include "cache/source/header.h"
 
-/* Part of the #error that stands for an include that is not found. */
+/* How each #error of Kiln's own ends. They are in keys, and so never change. */
 #define KILN_MISSING_INCLUDE "include file not found"
+#define KILN_UNREACHABLE "left out as unreachable, but reached"
+#define KILN_GUARD_UNDEFINED "left out as already included, but its guard is not defined"
+#define KILN_INCLUDES_ITSELF "includes itself, with no include guard"
+#define KILN_NO_FILE_NAME "its macros give no file name"
+#define KILN_WORD_IS_MACRO "a word of this name is a macro here"
+#define KILN_MACROS_DIFFER "its macros are not as the text defines them"
 
 /* One of the headers of clCompileProgram(). */
 struct kiln_embedded_header {

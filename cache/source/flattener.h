@@ -6,8 +6,6 @@
 #include "cache/source/markers.h"
 #include "cache/source/search.h"
 
-#define KILN_UNREACHABLE "left out as unreachable, but reached"
-
 /*
  * Most programs take one pass, which evaluates nothing. One that meets a line whose fate depends on
  * its macros asks for another, which does; and so does one that finds more macros to track.

@@ -94,8 +94,7 @@ static bool skip_guarded(struct kiln_flattener *flattener, const struct kiln_hea
     if (!macro || !kiln_branches_defined(&flattener->branches, macro))
         return false;
     KILN_EMIT(flattener, "#ifndef %s\n", macro);
-    kiln_walk_error(flattener, spelled,
-                    "left out as already included, but its guard is not defined");
+    kiln_walk_error(flattener, spelled, KILN_GUARD_UNDEFINED);
     kiln_marked_add_text(&flattener->marked, "#endif\n");
     flattener->relied |= !header->once;
     return true;
@@ -139,7 +138,7 @@ static kiln_status include_file(struct kiln_flattener *flattener, const struct k
     }
     if (may_open(flattener, inner.file.header))
         return kiln_walk_file(flattener, &inner);
-    kiln_walk_error(flattener, name.spelled, "includes itself, with no include guard");
+    kiln_walk_error(flattener, name.spelled, KILN_INCLUDES_ITSELF);
     return KILN_OK;
 }
 
@@ -171,12 +170,12 @@ static kiln_status include_candidate(struct kiln_flattener *flattener,
                          "an #include with a computed name that the program's macros do not give, "
                          "and " DRIVERS_WORD))
             return KILN_ERROR_NOT_FOUND;
-        kiln_walk_error(flattener, "an #include", "its macros give no file name");
+        kiln_walk_error(flattener, "an #include", KILN_NO_FILE_NAME);
         return KILN_OK;
     }
     if (*candidate->presumed) {
         KILN_EMIT(flattener, "#if %s\n", candidate->presumed);
-        kiln_walk_error(flattener, candidate->spelled, "a word of this name is a macro here");
+        kiln_walk_error(flattener, candidate->spelled, KILN_WORD_IS_MACRO);
         kiln_marked_add_text(&flattener->marked, "#endif\n");
     }
     const char *spelled = kiln_arena_format(flattener->arena, "%s", candidate->spelled);
@@ -220,7 +219,7 @@ static kiln_status include_each(struct kiln_flattener *flattener, const struct k
             return status;
     }
     kiln_marked_add_text(&flattener->marked, "#else\n");
-    kiln_walk_error(flattener, "an #include", "its macros are not as the text defines them");
+    kiln_walk_error(flattener, "an #include", KILN_MACROS_DIFFER);
     kiln_marked_add_text(&flattener->marked, "#endif\n");
     return KILN_OK;
 }

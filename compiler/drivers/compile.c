@@ -55,8 +55,7 @@ static void report_failure(struct reply *reply, const kiln_error *error, struct 
     else
         reply->problem = opencl_problem("the build", code, arena);
     reply->compile_error = failure_is_lasting(error);
-    /* A program that is not flattened might find the header. */
-    if (reply->compile_error && !strstr(reply->log, KILN_MISSING_INCLUDE))
+    if (reply->compile_error && !failure_is_of_flattening(error))
         reply->entry.failure = (uint32_t)-code;
 }
 

@@ -1,12 +1,13 @@
 #include "compiler/drivers/failure.h"
 
+#include "cache/source/flatten.h"
 #include "runtime/build.h"
 
 /* What compilers and linkers say of a fault in their input. */
 static const char *const diagnoses[] = {"error",      "cannot find symbol", "undefined",
                                         "unresolved", "unimplemented",      "multiply defined"};
 
-/* What they say when the machine failed them. */
+/* What they say when the machine failed them, or lacks a file of the driver's. */
 static const char *const shortages[] = {"no space left",
                                         "disk quota",
                                         "file too large",
@@ -20,7 +21,15 @@ static const char *const shortages[] = {"no space left",
                                         "permission denied",
                                         "temporarily unavailable",
                                         "unable to open output file",
+                                        "no such file or directory",
+                                        "' file not found",
                                         "internal compiler error"};
+
+/* What the flattener writes where it has left text out. The last stands in for a __has_include. */
+static const char *const flatteners[] = {KILN_MISSING_INCLUDE, KILN_UNREACHABLE,
+                                         KILN_GUARD_UNDEFINED, KILN_INCLUDES_ITSELF,
+                                         KILN_NO_FILE_NAME,    KILN_WORD_IS_MACRO,
+                                         KILN_MACROS_DIFFER,   "division by zero in preprocessor"};
 
 static bool says_any(const char *log, const char *const *phrases, size_t count)
 {
@@ -41,4 +50,9 @@ bool failure_is_lasting(const kiln_error *error)
     return kiln_error_status(error) == KILN_ERROR_BUILD &&
            (kiln_refuses_options(kiln_error_opencl(error)) ||
             log_blames_input(kiln_error_log(error)));
+}
+
+bool failure_is_of_flattening(const kiln_error *error)
+{
+    return says_any(kiln_error_log(error), flatteners, KILN_COUNT(flatteners));
 }

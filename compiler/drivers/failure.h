@@ -13,4 +13,7 @@ bool log_blames_input(const char *log);
 
 #define NO_KERNEL_NOTE "it has no kernel: is a -D missing?"
 
+/* Whether it met a line of Kiln's own, where the original has text that is not in the key. */
+bool failure_is_of_flattening(const kiln_error *error);
+
 #endif

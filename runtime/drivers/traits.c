@@ -51,6 +51,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
                 "NEO_OCL_InjectApiBuildOptions", "NEO_OCL_InjectInternalBuildOptions"),
             .cache_variables = LIST("NEO_CACHE_DIR", "cl_cache_dir"),
             .family = &kiln_intel_family,
+            .uniform_links_on = "Graphics",
             .dialect = {.splits_at_tabs = true},
         },
     [KILN_DRIVER_AMD] =
@@ -103,4 +104,25 @@ struct kiln_dialect kiln_dialect_of(const struct kiln_target *target)
     dialect.ignores_quoted_folders =
         strtoul(target->driver_version, NULL, 10) < traits->quoted_folders_since;
     return dialect;
+}
+
+/* A link takes them if all its objects do. A loaded binary goes by the link's own options. */
+static bool takes_non_uniform_groups(const struct kiln_unit *unit)
+{
+    KILN_EACH (const struct kiln_unit, input, unit->inputs)
+        if (!takes_non_uniform_groups(input))
+            return false;
+    return unit->form == KILN_FORM_LINK ||
+           ((strstr(unit->options, "-cl-std=CL2") || strstr(unit->options, "-cl-std=CL3")) &&
+            !strstr(unit->options, "-cl-uniform-work-group-size"));
+}
+
+const char *kiln_binary_shortfall(const struct kiln_target *target, const struct kiln_unit *unit)
+{
+    const char *word = kiln_traits_of(target)->uniform_links_on;
+    if (!word || !strstr(target->platform_name, word) || unit->form != KILN_FORM_LINK ||
+        !kiln_unit_is_executable(unit) || !takes_non_uniform_groups(unit))
+        return NULL;
+    return "this driver's binary of a link refuses non-uniform work-groups: compile with "
+           "-cl-uniform-work-group-size if there are none";
 }

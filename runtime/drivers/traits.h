@@ -3,6 +3,7 @@
 #define KILN_RUNTIME_DRIVERS_TRAITS_H
 
 #include "cache/dialect.h"
+#include "cache/unit.h"
 #include "runtime/drivers/enqueued.h"
 
 enum kiln_driver {
@@ -37,6 +38,9 @@ struct kiln_traits {
     struct kiln_dialect dialect;   /* how it reads options: see kiln_dialect_of() */
     unsigned quoted_folders_since; /* the first major version that searches -I"dir" */
 
+    /* A word in the names of those platforms where a link's binary takes only uniform groups. */
+    const char *uniform_links_on;
+
     const char *source_name; /* what its logs call the source, if they ignore #line */
     double context_seconds;  /* what a context costs, if it makes one at a time for all processes */
     uint32_t large_grid;     /* the least global size that is large: see `watch_launches` */
@@ -64,6 +68,9 @@ extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];
 enum kiln_driver kiln_driver_of(const struct kiln_target *target);
 
 struct kiln_dialect kiln_dialect_of(const struct kiln_target *target);
+
+/* Why no binary for this target can stand in for a build of the unit, or NULL. */
+const char *kiln_binary_shortfall(const struct kiln_target *target, const struct kiln_unit *unit);
 
 static inline const struct kiln_traits *kiln_traits_of(const struct kiln_target *target)
 {

@@ -96,9 +96,41 @@ test_a_failure_that_may_pass_is_never_stored() {
     served 1 0 "$CLIENT" source=a.cl build run
     printed 5
 
-    answer full.cl 1 '#error No space left on device'
-    prebuild "$CLIENT" source=full.cl build
-    served 0 1 "$CLIENT" source=full.cl build
+    local cause
+    for cause in 'No space left on device' 'libclc: No such file or directory' \
+        "'opencl-c.h' file not found"; do
+        answer short.cl 1 "#error $cause"
+        prebuild "$CLIENT" source=short.cl build
+        served 0 1 "$CLIENT" source=short.cl build
+    done
+}
+
+# Kiln takes the branch for dead, so the header is not in the key.
+test_a_failure_at_a_line_of_kilns_own_is_never_stored() {
+    answer a.cl N $'#ifdef FLT_MAX\n#import "n.h"\n#endif'
+    echo '#error not yet' >n.h
+    prebuild "$CLIENT" source=a.cl options=-I. build
+    echo '#define N 5' >n.h
+    served 0 1 "$CLIENT" source=a.cl options=-I. build run
+    printed 5
+}
+
+# Intel's GPU driver fails a launch with a remainder once such a link has been loaded as a binary.
+test_a_link_whose_binary_would_refuse_non_uniform_groups_misses() {
+    use_fake_driver
+    export FAKE_LINK=1
+    answer a.cl 5
+    local links=("$CLIENT" source=a.cl compile link drop
+        source=a.cl 'options=-cl-std=CL2.0 -cl-uniform-work-group-size' compile link drop
+        source=a.cl options=-cl-std=CL2.0 build compile link run)
+    export FAKE_PLATFORM='Intel(R) OpenCL'
+    prebuild "${links[@]}"
+    served 7 0 "${links[@]}"
+    export FAKE_PLATFORM='Intel(R) OpenCL HD Graphics'
+    prebuild "${links[@]}"
+    served 6 1 "${links[@]}"
+    printed 5
+    has err "refuses non-uniform work-groups"
 }
 
 # The driver's program would keep its kernels, where a failed build leaves none.

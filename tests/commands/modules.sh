@@ -72,3 +72,18 @@ test_a_damaged_module_and_a_wrong_constant_are_named() {
     expect 1 kiln build kiln.yaml -o a.kiln
     has err "takes 4 bytes, not 8"
 }
+
+# Drivers differ in which of the two values they take.
+# shellcheck disable=SC2054 # the commas are the client's
+test_a_constant_that_is_set_after_the_compile_reaches_the_link() {
+    use_il_driver
+    export FAKE_LINK=1
+    local compiled=("$CLIENT" il=a.spv constant=3,9 compile) late
+    late=$("${compiled[@]}" constant=3,5 link run)
+    prebuild "${compiled[@]}" link
+    served 2 0 "${compiled[@]}" link run
+    printed 9
+    served 1 1 "${compiled[@]}" constant=3,5 link run
+    printed "$late"
+    has err "a constant was set between a compile and its link"
+}

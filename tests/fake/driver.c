@@ -17,6 +17,7 @@
  * FAKE_EXTENSIONS  the devices' extensions
  * FAKE_CAPABILITY  NVIDIA's compute capability, such as 90; with none or 0 its queries fail
  * FAKE_IL          if set, the devices take SPIR-V: see modules.c
+ * FAKE_LINK        if set, programs can be compiled, and linked one at a time
  * FAKE_PAD         bytes added to each binary; they are distinct, and deflate to about half
  * FAKE_DELAY       microseconds that each build and each launch takes
  * FAKE_LAUNCHES    how many launches of a process succeed; later ones are enqueued, then fail

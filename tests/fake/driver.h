@@ -57,6 +57,7 @@ struct fake_build {
 struct _cl_program {
     struct fake_object base;
     const char *source; /* NULL for a binary */
+    bool object;        /* it was last compiled, not built */
     struct fake_devices devices;
     struct fake_build builds[FAKE_MOST_DEVICES]; /* one for each of them */
     atomic_uint pending;                         /* status queries until its build is over */

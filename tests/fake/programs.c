@@ -108,6 +108,7 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
     if (program->attached)
         return CL_INVALID_OPERATION;
     program->created = 0;
+    program->object = false;
     cl_int failure = CL_SUCCESS;
     for (cl_uint i = 0; i < (count ? count : program->devices.count); i++) {
         const cl_int code = build_one(
@@ -213,6 +214,9 @@ static cl_int build_info(cl_program program, cl_device_id device, cl_program_bui
     case CL_PROGRAM_BUILD_LOG:
         return fake_answer_text(query, build->log);
     case CL_PROGRAM_BINARY_TYPE:
+        if (program->object)
+            return FAKE_ANSWER(query, cl_program_binary_type,
+                               CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
         return FAKE_ANSWER(query, cl_program_binary_type,
                            program->source && build->status ? CL_PROGRAM_BINARY_TYPE_NONE
                                                             : CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
@@ -221,7 +225,7 @@ static cl_int build_info(cl_program program, cl_device_id device, cl_program_bui
     }
 }
 
-/* It compiles nothing, but refuses a program with kernels as a build does. */
+/* Without FAKE_LINK it compiles nothing, but refuses a program with kernels as a build does. */
 static cl_int CL_API_CALL compile_program(cl_program program, cl_uint count,
                                           const cl_device_id *devices, const char *options,
                                           cl_uint header_count, const cl_program *headers,
@@ -230,7 +234,26 @@ static cl_int CL_API_CALL compile_program(cl_program program, cl_uint count,
 {
     if (header_count && !headers)
         return CL_INVALID_VALUE;
-    return program->attached ? CL_INVALID_OPERATION : CL_COMPILER_NOT_AVAILABLE;
+    if (!getenv("FAKE_LINK"))
+        return program->attached ? CL_INVALID_OPERATION : CL_COMPILER_NOT_AVAILABLE;
+    const cl_int code = build_program(program, count, devices, options, notify, data);
+    program->object = code == CL_SUCCESS;
+    return code;
+}
+
+/* Builds the first input as it is now: so Intel's GPU driver reads a module's constants. */
+static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
+                                           const cl_device_id *devices, const char *options,
+                                           cl_uint input_count, const cl_program *inputs,
+                                           void(CL_CALLBACK *notify)(cl_program, void *),
+                                           void *data, cl_int *code)
+{
+    if (!input_count || !inputs[0]->object || !inputs[0]->source)
+        return fake_refuse(code, CL_INVALID_OPERATION);
+    cl_program program = from_source(context, 1, &inputs[0]->source, NULL, code);
+    if (build_program(program, count, devices, inputs[0]->builds[0].options, notify, data) && code)
+        *code = CL_LINK_PROGRAM_FAILURE;
+    return program;
 }
 
 void fake_install_programs(cl_icd_dispatch *table)
@@ -239,6 +262,7 @@ void fake_install_programs(cl_icd_dispatch *table)
     table->clCreateProgramWithBinary = from_binaries;
     table->clBuildProgram = build_program;
     table->clCompileProgram = compile_program;
+    table->clLinkProgram = link_program;
     table->clGetProgramInfo = program_info;
     table->clGetProgramBuildInfo = build_info;
     table->clRetainProgram = retain_program;

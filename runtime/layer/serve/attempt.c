@@ -95,10 +95,10 @@ void kiln_attempt_resolve(struct kiln_attempt *attempt, cl_context context, cl_p
     /* The options as given: the driver then checks them, and reports them, as for source. */
     struct kiln_load load = {KILN_LOAD_TRIAL, &kiln_next, context, .options = attempt->options,
                              .wanted = wanted};
-    struct kiln_question question = {
-        .variant = wanted->key, .unkeyable = wanted->unkeyable, .program_name = ""};
-    if (wanted->unit.form == KILN_FORM_SOURCE)
-        question.wanted = wanted;
+    struct kiln_question question = {.variant = wanted->key,
+                                     .unkeyable = wanted->unkeyable,
+                                     .program_name = "",
+                                     .wanted = wanted};
     if (!question.unkeyable)
         question.unkeyable = describe_devices(&question.hits, attempt);
     if (!question.unkeyable && kiln_unit_is_executable(&wanted->unit))

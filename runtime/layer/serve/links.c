@@ -57,6 +57,39 @@ static enum readiness readiness_of(const struct link *link, cl_uint index)
     return worst;
 }
 
+/* A driver may read an input's constants as late as the link, where its key has those of then. */
+static bool has_new_constants(const struct link *link, cl_uint index)
+{
+    const struct kiln_outcome *outcome = link->outcomes[index];
+    cl_program input = link->call->inputs[index];
+    struct kiln_object *object = kiln_program_find(input);
+    bool changed = false;
+    if (object && object->kind == KILN_FROM_IL) {
+        const struct kiln_build_call call = {input, .options = outcome->built.items[0].options,
+                                             .object = true};
+        pthread_mutex_lock(&object->turn);
+        changed = object->il.constants.count &&
+                  !kiln_key_holds(outcome->keyed->wanted.key, object, &call);
+        pthread_mutex_unlock(&object->turn);
+    }
+    kiln_object_drop(object);
+    return changed;
+}
+
+/* For such a driver. One that refuses them now has the ones of the compile. */
+static void copy_constants(cl_program twin, cl_program input)
+{
+    struct kiln_object *object = kiln_program_find(input);
+    if (object && kiln_next.clSetProgramSpecializationConstant) {
+        pthread_mutex_lock(&object->turn);
+        KILN_EACH (const struct kiln_constant, constant, object->il.constants)
+            kiln_next.clSetProgramSpecializationConstant(twin, constant->id, constant->value.size,
+                                                         constant->value.data);
+        pthread_mutex_unlock(&object->turn);
+    }
+    kiln_object_drop(object);
+}
+
 /* Before the application can look at its context's references, as it may in a callback. */
 static void drop_handle(struct link *link)
 {
@@ -81,6 +114,8 @@ static cl_program pass_on(struct link *link, struct kiln_outcome *note, cl_int *
         inputs[i] = kiln_outcome_program(outcome, call.inputs[i]);
         if (kiln_outcome_stands_in(outcome) && inputs[i] == call.inputs[i])
             return kiln_no_object(code, CL_OUT_OF_RESOURCES);
+        if (inputs[i] != call.inputs[i])
+            copy_constants(inputs[i], call.inputs[i]);
     }
     call.inputs = inputs;
     return kiln_pass_link(&call, note ? &note->shared : NULL, code);
@@ -127,6 +162,10 @@ static cl_program resolve(struct link *link, struct kiln_keyed_inputs inputs, cl
     struct kiln_attempt *attempt = &link->attempt;
     const struct kiln_verdict *verdict = &attempt->verdict;
     attempt->keyed = kiln_key_link(inputs, link->call->options);
+    for (cl_uint i = 0; attempt->keyed && !attempt->keyed->wanted.unkeyable && i < inputs.count;
+         i++)
+        if (has_new_constants(link, i))
+            attempt->keyed->wanted.unkeyable = "a constant was set between a compile and its link";
     attempt->options = link->call->options;
     attempt->may_replay_failure = true;
     if (!kiln_attempt_plan(attempt, NULL))
