@@ -3,6 +3,7 @@
 #define KILN_CACHE_SOURCE_FLATTENER_H
 
 #include "cache/source/branches.h"
+#include "cache/source/flat.h"
 #include "cache/source/markers.h"
 #include "cache/source/search.h"
 

@@ -1,5 +1,6 @@
 /* The last changes to a flattened text, which no key sees. Each line keeps its number. */
 #include "cache/source/choices.h"
+#include "cache/source/flatten.h"
 #include "cache/source/markers.h"
 #include "cache/source/search.h"
 #include "cache/system.h"

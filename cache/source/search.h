@@ -2,7 +2,7 @@
 #ifndef KILN_CACHE_SOURCE_SEARCH_H
 #define KILN_CACHE_SOURCE_SEARCH_H
 
-#include "cache/source/flatten.h"
+#include "cache/source/input.h"
 
 /* Set `input`, and the headers' own members; release `headers.known` and `embedded` afterwards. */
 struct kiln_search {
