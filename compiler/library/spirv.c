@@ -39,7 +39,7 @@ struct reader {
     bool swapped;
     struct kiln_map ids;
     struct kiln_bytes instruction;
-    bool for_opencl, has_memory_model, in_function;
+    bool for_opencl, has_memory_model, in_function, damaged;
     size_t awaited;
 };
 
@@ -88,6 +88,7 @@ static void read_entry_point(struct reader *reader)
 static void read_constant(struct reader *reader)
 {
     const struct id *type = id_at(reader, 0), *constant = id_at(reader, 1);
+    reader->damaged |= type->size > reader->instruction.size;
     if (constant->has_spec_id)
         PUSH(reader->arena, reader->out->constants,
              (struct kiln_constant){constant->spec_id, {NULL, type->size}});
@@ -139,9 +140,11 @@ static const char *read_instructions(struct reader *reader, struct kiln_bytes by
     for (size_t at = (size_t)HEADER_WORDS * WORD; at < bytes.size; at += reader->instruction.size) {
         const uint32_t first = word(reader, bytes, at / WORD);
         reader->instruction = (struct kiln_bytes){bytes.data + at, (size_t)(first >> 16) * WORD};
-        if (!reader->instruction.size || reader->instruction.size > bytes.size - at)
+        reader->damaged = !reader->instruction.size || reader->instruction.size > bytes.size - at;
+        if (!reader->damaged)
+            read_instruction(reader, first & 0xffff);
+        if (reader->damaged)
             return FORMAT(reader->arena, "the instruction at byte %zu is damaged or cut short", at);
-        read_instruction(reader, first & 0xffff);
     }
     if (!reader->has_memory_model || reader->in_function || reader->awaited)
         return "it is cut short";

@@ -88,6 +88,17 @@ test_a_compile_error_comes_from_the_compile_and_strict_mode_repeats_it() {
     equal "$(grep -c 'no such feature' out)" 2
 }
 
+# PoCL gives no program for a failed link, and so no log.
+test_a_failed_link_is_repeated_with_its_log() {
+    use_fake_driver
+    export FAKE_LINK=1
+    answer a.cl 5
+    local probe=("$CLIENT" source=a.cl compile link=-cl-no-signed-zeros)
+    FAKE_FAULTS=build:fail:signed-zeros prebuild "${probe[@]}"
+    expect 0 kiln run --strict app.kiln -- "${probe[@]}"
+    has out "build failed: -17, status -2: error: told to fail"
+}
+
 test_a_failure_that_may_pass_is_never_stored() {
     use_fake_driver
     answer a.cl 5
@@ -138,8 +149,9 @@ test_a_stored_failure_does_not_hide_an_earlier_build() {
     answer a.cl N
     prebuild "$CLIENT" source=a.cl 'options=-DN=)' build
     served 1 0 "$CLIENT" source=a.cl 'options=-DN=)' build
-    expect 3 kiln run app.kiln -- "$CLIENT" source=a.cl options=-DN=1 build 'options=-DN=)' build \
-        regardless run
+    expect 3 kiln run --stats app.kiln -- "$CLIENT" source=a.cl options=-DN=1 build \
+        'options=-DN=)' build regardless run
+    has err "the driver has built this program before"
     has out "clCreateKernel failed"
 }
 

@@ -62,6 +62,9 @@ test_a_damaged_module_and_a_wrong_constant_are_named() {
     head -c 150 "$MODULE" >short.spv
     expect 1 kiln build short.spv -o a.kiln
     has err "short.spv is not a SPIR-V module"
+    cp "${MODULE%/*}/wide-constant.spv" .
+    expect 1 kiln build wide-constant.spv -o a.kiln
+    has err "is damaged or cut short"
     echo 'kernel void k(void) {}' >text.spv
     expect 1 kiln build text.spv -o a.kiln
     has err "text.spv is not a SPIR-V module"

@@ -251,7 +251,9 @@ static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
     if (!input_count || !inputs[0]->object || !inputs[0]->source)
         return fake_refuse(code, CL_INVALID_OPERATION);
     cl_program program = from_source(context, 1, &inputs[0]->source, NULL, code);
-    if (build_program(program, count, devices, inputs[0]->builds[0].options, notify, data) && code)
+    options = kiln_arena_format(&program->base.arena, "%s %s", inputs[0]->builds[0].options,
+                                options ? options : "");
+    if (build_program(program, count, devices, options, notify, data) && code)
         *code = CL_LINK_PROGRAM_FAILURE;
     return program;
 }
