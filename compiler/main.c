@@ -4,8 +4,10 @@
 #include "compiler/serve.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <kiln/kiln.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const struct command *const commands[] = {
     &command_devices, //
@@ -66,8 +68,21 @@ static int run(int argc, char **argv)
     return EXIT_USAGE;
 }
 
+/*
+ * Or the next file that is opened would take a closed one's number, and get its messages. What
+ * holds the place can be neither read nor written, and is closed again in a program that the
+ * command runs.
+ */
+static void hold_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+    hold_closed_streams();
     serve_if_worker(argc, argv);
     learn_if_job(argc, argv);
     const int status = run(argc, argv);

@@ -64,7 +64,7 @@ bool store_is_gone(int lock)
 {
     struct kiln_file_info held, named;
     return !kiln_system_fstat(&held, lock) || !kiln_system_stat(&named, LOCK_PATH) ||
-           held.id.inode != named.id.inode;
+           held.id.device != named.id.device || held.id.inode != named.id.inode;
 }
 
 bool store_is_nearly_full(void)

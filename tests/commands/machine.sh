@@ -326,6 +326,18 @@ test_a_background_update_holds_no_pipe_and_stops_when_purged() {
     [[ ! -e $STORE ]]
 }
 
+test_an_update_needs_no_standard_streams() {
+    private_machine
+    install_bundle a 1
+    kiln update --background <&- >&- 2>&-
+    while ids=$(processes '^kiln ') && [[ $ids ]]; do
+        # shellcheck disable=SC2086 # one id a word
+        hurry $ids
+        sleep 0.02
+    done
+    equal "$(states)" 'built false'
+}
+
 test_the_builders_of_a_background_update_are_idle() {
     private_machine
     install_bundle a 1
