@@ -63,8 +63,12 @@ ln -s ../kiln-update.service %{buildroot}%{units}/multi-user.target.wants
 %filetriggerpostun -- %{_datadir}/kiln/bundles /etc/OpenCL/vendors
 %{_libexecdir}/kiln/start-update
 
+# If the administrator ran `kiln enable`, its files would name a library that is about to go.
 %preun
-[ "$1" != 0 ] || %{_libexecdir}/kiln/remove-builds
+if [ "$1" = 0 ]; then
+    ! grep -qs '^%{_libdir}/' /etc/OpenCL/layers/kiln.lay || %{_bindir}/kiln disable --quiet
+    %{_libexecdir}/kiln/remove-builds
+fi
 
 # An upgrade leaves the administrator's `kiln disable` alone.
 %post machine
