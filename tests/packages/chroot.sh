@@ -87,7 +87,7 @@ RECORDED=avgblur_opencl=3,sobel_opencl,unsharp_opencl
 filter() {
     as "$1" "${@:3}" ffmpeg -nostdin -v error -init_hw_device opencl=cl:0.0 -filter_hw_device cl \
         -f lavfi -i testsrc=size=320x240:rate=2:duration=1 \
-        -vf "format=yuv420p,hwupload,$2,hwdownload,format=yuv420p" -f framemd5 -
+        -vf "format=rgba,hwupload,$2,hwdownload,format=rgba" -f framemd5 -
 }
 
 # A run of the recorded filters that compiles nothing, prints nothing of Kiln's, and is right.
