@@ -22,6 +22,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/select.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -51,6 +52,19 @@ static size_t count_names(const char *path)
     for (const struct dirent *item; (item = readdir(folder));)
         count += *item->d_name != '.';
     closedir(folder);
+    return count;
+}
+
+/* Newer versions of ocl-icd leave their list of layers open. */
+static size_t count_files(void)
+{
+    static const char layers[] = "/etc/OpenCL/layers";
+    size_t count = 0;
+    for (int fd = 0; fd < FD_SETSIZE; fd++) {
+        char path[32], target[sizeof layers] = "";
+        snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+        count += readlink(path, target, sizeof target - 1) > 0 && strcmp(target, layers);
+    }
     return count;
 }
 
@@ -94,14 +108,14 @@ static void check(void)
         puts("there is a child");
     if (signalled)
         puts("there was a SIGCHLD");
-    if (count_names("/proc/self/fd") != first_files)
+    if (count_files() != first_files)
         puts("the descriptors have changed");
 }
 
 int main(int argc, char **argv)
 {
     signal(SIGCHLD, note_signal);
-    first_files = count_names("/proc/self/fd");
+    first_files = count_files();
     for (int i = 1; i < argc; i++) {
         char *value = argv[i];
         const char *name = strsep(&value, "=");

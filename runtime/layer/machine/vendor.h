@@ -1,7 +1,7 @@
 /*
- * The way into ocl-icd 2.3.0 to 2.3.3, which read no folder of layers. They load the drivers first,
- * and read OPENCL_LAYERS after. So this module is also listed as a driver, with no platform, and
- * puts itself in that variable until the loader has started it as a layer.
+ * The way into ocl-icd 2.3.0 and 2.3.1, which read no folder of layers. They load the drivers
+ * first, and read OPENCL_LAYERS after. So this module is also listed as a driver, with no platform,
+ * and puts itself in that variable until the loader has started it as a layer.
  */
 #ifndef KILN_RUNTIME_LAYER_MACHINE_VENDOR_H
 #define KILN_RUNTIME_LAYER_MACHINE_VENDOR_H
