@@ -34,14 +34,15 @@ static const char *ask_version(struct kiln_device *out, const char *folder,
                                struct kiln_arena *arena)
 {
     static const char query[] = "OCL_DRIVER_VERSION";
+    *out = (struct kiln_device){
+        .target = {.platform_name = kiln_traits[KILN_DRIVER_INTEL].platform, .driver_version = ""}};
     const struct ocloc_run run = ocloc_run(folder, (const char *[]){"query", query, NULL}, arena);
     if (!run.succeeded)
         return ocloc_problem(&run, arena);
     const struct kiln_bytes answer = ocloc_take(folder, query, arena);
-    const char *version = must(kiln_arena_text(arena, (const char *)answer.data, answer.size));
-    *out = (struct kiln_device){.target = {.platform_name = kiln_traits[KILN_DRIVER_INTEL].platform,
-                                           .driver_version = version}};
-    return *version ? NULL : "ocloc does not tell its version";
+    out->target.driver_version =
+        must(kiln_arena_text(arena, (const char *)answer.data, answer.size));
+    return *out->target.driver_version ? NULL : "ocloc does not tell its version";
 }
 
 /* "12.0.0" as a number. */
@@ -102,6 +103,20 @@ static bool needs_bindful(const struct kiln_device *device, const char *folder,
            strstr(ask_help(folder, arena), "-stateful_address_mode");
 }
 
+/*
+ * What the driver tells the compiler, and an old ocloc does not. The first steppings of tgllp, rkl
+ * and dg1 need integer division emulated, and share their IP versions with the later ones.
+ */
+static const char *internal_options(const struct kiln_device *device)
+{
+    const uint32_t version = ip_version_of(device->architecture);
+    const bool emulates_division = version == kiln_intel_ip_version(12, 0, 0) ||
+                                   version == kiln_intel_ip_version(12, 1, 0) ||
+                                   version == kiln_intel_ip_version(12, 10, 0);
+    return emulates_division ? "-fpreserve-vec3-type -cl-intel-force-emu-sp-int32divrem"
+                             : "-fpreserve-vec3-type";
+}
+
 /* What ocloc prints around the compiler's own words. */
 static const char *compiler_log(const char *output, struct kiln_arena *arena)
 {
@@ -133,7 +148,6 @@ static void build(struct reply *reply, const struct kiln_device *device, const c
         return;
     }
 
-    /* The driver gives the compiler this internal option, and an old ocloc does not. */
     const char *const usual[] = {"compile",
                                  "-file",
                                  INPUT,
@@ -142,7 +156,7 @@ static void build(struct reply *reply, const struct kiln_device *device, const c
                                  "-options",
                                  unit->options,
                                  "-internal_options",
-                                 "-fpreserve-vec3-type",
+                                 internal_options(device),
                                  "-exclude_ir",
                                  "-output",
                                  BINARY,

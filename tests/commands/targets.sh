@@ -11,9 +11,14 @@ use_fake_gpu() {
 
 need_ocloc() {
     command -v ocloc >/dev/null || skip 'ocloc is not installed'
-    export INTEL_ICD=$VENDORS/intel.icd
     [[ $(ocloc query OCL_DRIVER_VERSION && tr -d '\0' <OCL_DRIVER_VERSION) == 22.43.* ]] ||
         skip "only Intel's release 22.43 is known to run with no hardware as tests/families.sh asks"
+}
+
+need_intel_driver() {
+    need_ocloc
+    [[ -z ${TEST_SANITIZER:-} ]] || skip "Intel's driver loads its parts in a way that sanitizers refuse"
+    export INTEL_ICD=$VENDORS/intel.icd
 }
 
 target_names() {
@@ -44,7 +49,7 @@ END
 }
 
 test_an_intel_family_loads_on_its_device_ids_only() {
-    need_ocloc
+    need_intel_driver
     sample lib
     cat >>lib/kiln.yaml <<'END'
   - source: half.cl
@@ -53,7 +58,7 @@ test_an_intel_family_loads_on_its_device_ids_only() {
   - source: doubtful.cl
   - source: raw.cl
 END
-    echo '__attribute__((reqd_work_group_size(8, 2, 1))) kernel void h(global half *a, int b) {}' >lib/half.cl
+    echo '__attribute__((reqd_work_group_size(8, 2, 1))) kernel void h(global half *a, int b) { a[9 % b] = 1; }' >lib/half.cl
     printf '#ifdef cl_khr_subgroups\n#endif\nkernel void d(global int *o) {}\n' >lib/doubtful.cl
     echo '/* R"===( kernel void r(int a) {} )===" */ kernel void r(void) {}' >lib/raw.cl
     expect 0 kiln build lib -o a.kiln --target intel:tgllp
@@ -116,7 +121,7 @@ END
 }
 
 test_an_intel_family_ships_with_no_source() {
-    need_ocloc
+    need_intel_driver
     echo 'kernel void probe(global int *o) { int secret_name = 4; *o = secret_name; }' >probe.cl
     kiln build -q probe.cl -o a.kiln --target intel:tgllp --no-source --level 0
     lacks a.kiln secret_name
