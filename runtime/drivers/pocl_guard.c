@@ -19,8 +19,8 @@ struct icd_object {
 struct driver {
     const struct driver *next;
     const cl_icd_dispatch *table;
-    cl_api_clEnqueueNDRangeKernel enqueue_range;
-    cl_api_clEnqueueTask enqueue_task;
+    __typeof__(clEnqueueNDRangeKernel) *enqueue_range;
+    __typeof__(clEnqueueTask) *enqueue_task;
 };
 
 static const struct driver *_Atomic drivers;

@@ -38,7 +38,7 @@ static void *function_of_context(cl_context context, const char *name)
 static cl_program CL_API_CALL create_as_extension(cl_context context, const void *module,
                                                   size_t size, cl_int *errcode_ret)
 {
-    cl_api_clCreateProgramWithIL own;
+    __typeof__(clCreateProgramWithIL) *own;
     const void *address = function_of_context(context, CREATE_NAME);
     memcpy(&own, &address, sizeof own);
     if (!own)
@@ -98,7 +98,7 @@ static cl_int CL_API_CALL set_as_extension(cl_program program, cl_uint id, size_
     cl_context context;
     if (kiln_next.clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL))
         return CL_INVALID_PROGRAM;
-    cl_api_clSetProgramSpecializationConstant own;
+    __typeof__(clSetProgramSpecializationConstant) *own;
     const void *address = function_of_context(context, SET_NAME);
     memcpy(&own, &address, sizeof own);
     return note_constant(own ? own(program, id, size, value) : CL_INVALID_OPERATION, program,
@@ -107,8 +107,8 @@ static cl_int CL_API_CALL set_as_extension(cl_program program, cl_uint id, size_
 
 void *CL_API_CALL kiln_il_get_function(cl_platform_id platform, const char *name)
 {
-    static const cl_api_clCreateProgramWithIL creator = create_as_extension;
-    static const cl_api_clSetProgramSpecializationConstant setter = set_as_extension;
+    static __typeof__(clCreateProgramWithIL) *const creator = create_as_extension;
+    static __typeof__(clSetProgramSpecializationConstant) *const setter = set_as_extension;
     void *address = kiln_next.clGetExtensionFunctionAddressForPlatform(platform, name);
     if (address && !strcmp(name, CREATE_NAME))
         memcpy(&address, &creator, sizeof address);

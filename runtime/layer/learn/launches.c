@@ -9,8 +9,8 @@ enum {
     RECENT_BITS = 10
 };
 
-static cl_api_clCreateKernel serve_kernel;
-static cl_api_clCreateKernelsInProgram serve_kernels;
+static __typeof__(clCreateKernel) *serve_kernel;
+static __typeof__(clCreateKernelsInProgram) *serve_kernels;
 
 /*
  * Hashes of launches that have been dealt with, so that a steady one takes no lock. A new kernel
