@@ -27,12 +27,13 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections -Wl,--as-needed
 CACHE_LIBS := -lz -lxxhash
 RUNTIME_LIBS := -ldl $(CACHE_LIBS)
 COMMAND_LIBS := -lelf -lyaml -ljansson -lm $(RUNTIME_LIBS)
-# Only for examples and tests, which make OpenCL calls of their own. See runtime/loader.h.
+# Only for examples and tests, which make OpenCL calls of their own. See runtime/opencl/loader.h.
 OPENCL_LIBS := -lOpenCL
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
 CACHE_OBJECTS := $(call objects,cache/*.c cache/*/*.c)
-RUNTIME_OBJECTS := $(CACHE_OBJECTS) $(call objects,runtime/*.c runtime/drivers/*.c)
+RUNTIME_OBJECTS := $(CACHE_OBJECTS) $(call objects,runtime/*.c \
+    $(patsubst %,runtime/%/*.c,api catalog resolve opencl drivers))
 TENSOR_OBJECTS := $(call objects,runtime/tensor/*.c runtime/tune/*.c)
 COMMAND_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c runtime/layer/journal.c \
     runtime/layer/distinct.c $(addprefix runtime/layer/learn/,agenda.c home.c shapes.c))
@@ -72,7 +73,7 @@ $(BUILD)/lib/libkiln-tensor.a: $(TENSOR_OBJECTS)
 
 # It calls only libkiln's public functions, and holds a private copy of the helpers that it uses.
 $(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_OBJECTS) $(CACHE_OBJECTS) \
-    $(call objects,runtime/info.c runtime/loader*.c) $(BUILD)/lib/libkiln.so \
+    $(call objects,runtime/opencl/info.c runtime/opencl/loader*.c) $(BUILD)/lib/libkiln.so \
     runtime/tensor/libkiln-tensor.map
 	$(LINK) -shared -Wl,-soname,libkiln-tensor.so.$(ABI) -Wl,--version-script=$(filter %.map,$^) \
 	    $(filter-out %.map,$^) $(RUNTIME_LIBS) -o $@

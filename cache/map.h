@@ -2,7 +2,7 @@
 #ifndef KILN_CACHE_MAP_H
 #define KILN_CACHE_MAP_H
 
-#include "cache/key.h"
+#include "cache/unit/key.h"
 
 /* Starts zeroed. */
 struct kiln_map {

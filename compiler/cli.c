@@ -1,6 +1,6 @@
 #include "compiler/cli.h"
 
-#include "cache/writer.h"
+#include "cache/bundle/writer.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,8 +1,8 @@
 #include "compiler/overwrite.h"
 
+#include "cache/bundle/format.h"
 #include "cache/fail.h"
 #include "cache/file.h"
-#include "cache/format.h"
 #include "compiler/folder.h"
 #include "compiler/library/names.h"
 #include "compiler/library/places.h"

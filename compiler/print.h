@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_PRINT_H
 #define KILN_COMPILER_PRINT_H
 
-#include "cache/records.h"
+#include "cache/bundle/records.h"
 
 #include <jansson.h>
 

@@ -10,7 +10,7 @@
 #include "compiler/tune/test_launch.h"
 #include "compiler/worker/check.h"
 #include "compiler/worker/process.h"
-#include "runtime/driver_library.h"
+#include "runtime/opencl/driver_library.h"
 
 #include <fcntl.h>
 #include <signal.h>

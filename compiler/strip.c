@@ -1,7 +1,7 @@
 #include "compiler/strip.h"
 
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
-#include "cache/remembered.h"
 #include "cache/source/markers.h"
 #include "compiler/inspect/entry.h"
 #include "compiler/print.h"

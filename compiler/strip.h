@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_STRIP_H
 #define KILN_COMPILER_STRIP_H
 
-#include "cache/writer.h"
+#include "cache/bundle/writer.h"
 #include "compiler/drivers/formats.h"
 
 /* Starts zeroed. Warns once for each target whose binaries keep some IR. */

@@ -6,8 +6,8 @@
 #ifndef KILN_CACHE_SOURCE_BRANCHES_H
 #define KILN_CACHE_SOURCE_BRANCHES_H
 
-#include "cache/options.h"
 #include "cache/source/header.h"
+#include "cache/unit/options.h"
 
 /* Macros with this prefix are Kiln's, and no driver defines one. */
 #define KILN_OWN_MACRO "KILN_"

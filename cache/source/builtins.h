@@ -3,7 +3,7 @@
 #ifndef KILN_CACHE_SOURCE_BUILTINS_H
 #define KILN_CACHE_SOURCE_BUILTINS_H
 
-#include "cache/records.h"
+#include "cache/bundle/records.h"
 
 struct kiln_builtin {
     char name[20];

@@ -5,7 +5,7 @@
 #ifndef KILN_CACHE_SOURCE_CHOICES_H
 #define KILN_CACHE_SOURCE_CHOICES_H
 
-#include "cache/options.h"
+#include "cache/unit/options.h"
 
 /* The key of what the options say of these macros, each of which follows a space. */
 struct kiln_key kiln_choice_key(const char *choosers, const struct kiln_build_options *options);

@@ -2,7 +2,7 @@
 #ifndef KILN_CACHE_SOURCE_FLAT_H
 #define KILN_CACHE_SOURCE_FLAT_H
 
-#include "cache/records.h"
+#include "cache/bundle/records.h"
 #include "cache/source/header.h"
 
 /* How each #error of Kiln's own ends. They are in keys, and so never change. */

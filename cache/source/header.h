@@ -2,8 +2,8 @@
 #ifndef KILN_CACHE_SOURCE_HEADER_H
 #define KILN_CACHE_SOURCE_HEADER_H
 
+#include "cache/bundle/records.h"
 #include "cache/map.h"
-#include "cache/records.h"
 
 /* A file or folder. `name` is its place in the library: it holds no absolute path. */
 struct kiln_place {

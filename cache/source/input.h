@@ -2,8 +2,8 @@
 #ifndef KILN_CACHE_SOURCE_INPUT_H
 #define KILN_CACHE_SOURCE_INPUT_H
 
-#include "cache/options.h"
 #include "cache/source/header.h"
+#include "cache/unit/options.h"
 
 /* One of the headers of clCompileProgram(). */
 struct kiln_embedded_header {

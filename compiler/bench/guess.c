@@ -1,7 +1,7 @@
 #include "compiler/bench/guess.h"
 
 #include "compiler/launch/types.h"
-#include "runtime/export.h"
+#include "runtime/opencl/export.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define KILN_COMPILER_BENCH_WORKLOAD_H
 
 #include "compiler/library/library.h"
-#include "runtime/target.h"
+#include "runtime/opencl/target.h"
 
 struct step {
     const struct program *program;

@@ -1,7 +1,7 @@
 #include "compiler/build/build.h"
 
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
-#include "cache/remembered.h"
 #include "compiler/build/driver_code.h"
 #include "compiler/build/remembered.h"
 #include "compiler/build/reuse.h"

@@ -1,4 +1,4 @@
-/* Packing the code that drivers compile for their own use: see runtime/driver_code.h. */
+/* Packing the code that drivers compile for their own use: see runtime/drivers/driver_code.h. */
 #ifndef KILN_COMPILER_BUILD_DRIVER_CODE_H
 #define KILN_COMPILER_BUILD_DRIVER_CODE_H
 

@@ -1,6 +1,6 @@
 #include "compiler/build/remembered.h"
 
-#include "cache/remembered.h"
+#include "cache/bundle/remembered.h"
 
 #define KEEP_IR "keep-ir"
 

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_BUILD_REMEMBERED_H
 #define KILN_COMPILER_BUILD_REMEMBERED_H
 
-#include "cache/writer.h"
+#include "cache/bundle/writer.h"
 
 #define ALL_CANDIDATES "all-candidates"
 

@@ -1,7 +1,7 @@
 #include "compiler/build/reuse.h"
 
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
-#include "cache/remembered.h"
 #include "compiler/print.h"
 
 /* Every part is proven before any is copied, since the writer cannot take one back. */

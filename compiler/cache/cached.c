@@ -1,7 +1,7 @@
 #include "compiler/cache/cached.h"
 
-#include "cache/cached.h"
 #include "cache/fail.h"
+#include "cache/local/cached.h"
 #include "cache/system.h"
 #include "compiler/inspect/entry.h"
 #include "runtime/layer/learn/shapes.h"

@@ -1,6 +1,6 @@
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
 #include "cache/output.h"
-#include "cache/remembered.h"
 #include "compiler/additions.h"
 #include "compiler/build/depfile.h"
 #include "compiler/build/plan.h"

@@ -1,5 +1,5 @@
 /* The assembler reads the bundle itself, so no compiler has to parse its bytes. */
-#include "cache/bundle.h"
+#include "cache/bundle/bundle.h"
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/output.h"

@@ -1,13 +1,13 @@
-#include "cache/remembered.h"
+#include "cache/bundle/remembered.h"
 #include "compiler/commands/commands.h"
 #include "compiler/inspect/entry.h"
 #include "compiler/library/families.h"
 #include "compiler/print.h"
 #include "compiler/worker/devices.h"
-#include "runtime/catalog.h"
-#include "runtime/family.h"
-#include "runtime/miss.h"
-#include "runtime/resolve.h"
+#include "runtime/catalog/catalog.h"
+#include "runtime/resolve/family.h"
+#include "runtime/resolve/miss.h"
+#include "runtime/resolve/resolve.h"
 
 struct question {
     struct kiln_arena *arena;

@@ -1,13 +1,13 @@
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
 #include "cache/output.h"
-#include "cache/remembered.h"
 #include "compiler/build/remembered.h"
 #include "compiler/commands/commands.h"
 #include "compiler/folder.h"
 #include "compiler/match.h"
 #include "compiler/overwrite.h"
 #include "compiler/tune/export.h"
-#include "runtime/catalog.h"
+#include "runtime/catalog/catalog.h"
 
 #include <dirent.h>
 #include <sys/stat.h>

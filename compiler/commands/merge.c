@@ -1,8 +1,8 @@
 #include "compiler/merge/merge.h"
 
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
-#include "cache/local.h"
-#include "cache/remembered.h"
+#include "cache/local/local.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
 #include "compiler/overwrite.h"

@@ -1,7 +1,7 @@
 /* kiln status: says whether Kiln is on for the machine, and what is built or stale. */
 #include "compiler/machine/status.h"
 #include "cache/file.h"
-#include "cache/local.h"
+#include "cache/local/local.h"
 #include "compiler/commands/commands.h"
 #include "compiler/machine/enable.h"
 #include "runtime/layer/learn/home.h"

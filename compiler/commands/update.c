@@ -5,7 +5,7 @@
 #include "compiler/idle.h"
 #include "compiler/interrupt.h"
 #include "compiler/machine/store.h"
-#include "runtime/machine.h"
+#include "runtime/resolve/machine.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

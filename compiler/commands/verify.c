@@ -3,7 +3,7 @@
 #include "compiler/inspect/entry.h"
 #include "compiler/library/library.h"
 #include "compiler/worker/devices.h"
-#include "runtime/family.h"
+#include "runtime/resolve/family.h"
 
 #include <inttypes.h>
 

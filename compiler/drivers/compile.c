@@ -3,7 +3,7 @@
 #include "cache/source/flatten.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/failure.h"
-#include "runtime/export.h"
+#include "runtime/opencl/export.h"
 
 static void export_program(struct reply *reply, struct session *session, cl_program program,
                            const struct request *request, struct kiln_arena *arena)

@@ -1,7 +1,7 @@
 #include "compiler/drivers/failure.h"
 
 #include "cache/source/flatten.h"
-#include "runtime/build.h"
+#include "runtime/opencl/build.h"
 
 /* What compilers and linkers say of a fault in their input. */
 static const char *const diagnoses[] = {"error",      "cannot find symbol", "undefined",

@@ -5,7 +5,7 @@
 #ifndef KILN_COMPILER_DRIVERS_FORMATS_H
 #define KILN_COMPILER_DRIVERS_FORMATS_H
 
-#include "cache/records.h"
+#include "cache/bundle/records.h"
 #include "compiler/memory.h"
 
 /* What a kernel uses of its device. */

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_DRIVERS_INTEL_KERNELS_H
 #define KILN_COMPILER_DRIVERS_INTEL_KERNELS_H
 
-#include "cache/records.h"
+#include "cache/bundle/records.h"
 
 /* The ELF section in which a zebin describes its kernels, in YAML. */
 #define INTEL_ZEBIN_SECTION ".ze_info"

@@ -2,8 +2,8 @@
 
 #include "cache/file.h"
 #include "compiler/tree.h"
-#include "runtime/driver_code.h"
 #include "runtime/drivers/code_cache.h"
+#include "runtime/drivers/driver_code.h"
 #include "runtime/drivers/traits.h"
 
 void serve_driver_code(struct reply *reply, const struct session *session, struct kiln_arena *arena)

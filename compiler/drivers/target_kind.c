@@ -1,6 +1,6 @@
 #include "compiler/drivers/target_kind.h"
 
-#include "runtime/family.h"
+#include "runtime/resolve/family.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -1,9 +1,9 @@
 #include "compiler/inspect/audit.h"
 
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
-#include "cache/remembered.h"
 #include "compiler/memory.h"
-#include "runtime/driver_code.h"
+#include "runtime/drivers/driver_code.h"
 
 #include <inttypes.h>
 

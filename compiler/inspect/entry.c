@@ -1,7 +1,7 @@
 #include "compiler/inspect/entry.h"
 
 #include "cache/fail.h"
-#include "runtime/family.h"
+#include "runtime/resolve/family.h"
 
 kiln_status entry_read(struct request *out, const struct kiln_bundle *bundle,
                        struct kiln_key variant, struct kiln_key target, struct kiln_arena *arena,

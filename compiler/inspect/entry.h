@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_INSPECT_ENTRY_H
 #define KILN_COMPILER_INSPECT_ENTRY_H
 
-#include "cache/bundle.h"
+#include "cache/bundle/bundle.h"
 #include "compiler/worker/messages.h"
 
 /*

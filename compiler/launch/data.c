@@ -1,9 +1,9 @@
 #include "compiler/launch/data.h"
 
-#include "cache/format.h"
+#include "cache/bundle/format.h"
 #include "compiler/launch/types.h"
 #include "compiler/memory.h"
-#include "runtime/loader.h"
+#include "runtime/opencl/loader.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_LAUNCH_DATA_H
 #define KILN_COMPILER_LAUNCH_DATA_H
 
-#include "cache/records.h"
+#include "cache/bundle/records.h"
 
 #include <CL/cl.h>
 

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_LIBRARY_LAUNCHES_H
 #define KILN_COMPILER_LIBRARY_LAUNCHES_H
 
-#include "cache/options.h"
+#include "cache/unit/options.h"
 #include "compiler/library/document.h"
 
 /* Appends the launches under `node`, which may be NULL. `$NAME` stands for a -D of `options`. */

@@ -1,6 +1,6 @@
 #include "compiler/library/layout.h"
 
-#include "cache/key.h"
+#include "cache/unit/key.h"
 
 #include <yaml.h>
 

@@ -2,8 +2,8 @@
 #ifndef KILN_COMPILER_LIBRARY_LIBRARY_H
 #define KILN_COMPILER_LIBRARY_LIBRARY_H
 
+#include "cache/bundle/writer.h"
 #include "cache/source/flatten.h"
-#include "cache/writer.h"
 #include "compiler/library/program.h"
 
 /* Starts zeroed. Everything lives in `arena`. */

@@ -1,6 +1,6 @@
 /* Writing a library into a bundle. */
-#include "cache/remembered.h"
-#include "cache/sharing.h"
+#include "cache/bundle/remembered.h"
+#include "cache/bundle/sharing.h"
 #include "compiler/library/library.h"
 #include "compiler/library/screen.h"
 

@@ -1,10 +1,10 @@
 #include "compiler/library/pieces.h"
 
+#include "cache/bundle/sharing.h"
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/limits.h"
 #include "cache/output.h"
-#include "cache/sharing.h"
 #include "compiler/folder.h"
 
 /* A piece may end inside an #if, so no compiler must take the file as it stands. */

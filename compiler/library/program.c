@@ -1,7 +1,7 @@
 #include "compiler/library/program.h"
 
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
-#include "cache/remembered.h"
 
 struct program *program_new(const char *name, struct kiln_arena *arena)
 {

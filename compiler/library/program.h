@@ -2,8 +2,8 @@
 #ifndef KILN_COMPILER_LIBRARY_PROGRAM_H
 #define KILN_COMPILER_LIBRARY_PROGRAM_H
 
-#include "cache/bundle.h"
-#include "cache/unit.h"
+#include "cache/bundle/bundle.h"
+#include "cache/unit/unit.h"
 #include "compiler/memory.h"
 
 struct programs {

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_LIBRARY_SPIRV_H
 #define KILN_COMPILER_LIBRARY_SPIRV_H
 
-#include "cache/records.h"
+#include "cache/bundle/records.h"
 
 struct spirv_module {
     struct kiln_texts kernels;

@@ -1,6 +1,6 @@
 /* Reading the library that a bundle holds. */
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
-#include "cache/remembered.h"
 #include "compiler/library/library.h"
 
 #include <stdlib.h>

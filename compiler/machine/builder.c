@@ -9,7 +9,7 @@
 #include "compiler/machine/store.h"
 #include "compiler/print.h"
 #include "runtime/clock.h"
-#include "runtime/machine.h"
+#include "runtime/resolve/machine.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #ifndef KILN_COMPILER_MACHINE_BUILDER_H
 #define KILN_COMPILER_MACHINE_BUILDER_H
 
-#include "cache/fields.h"
+#include "cache/bundle/fields.h"
 
 #include <sys/types.h>
 

@@ -6,7 +6,7 @@
 #include "compiler/folder.h"
 #include "compiler/modules.h"
 #include "compiler/print.h"
-#include "runtime/loader.h"
+#include "runtime/opencl/loader.h"
 
 #include <dlfcn.h>
 #include <errno.h>

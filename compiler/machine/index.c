@@ -1,8 +1,8 @@
 #include "compiler/machine/index.h"
 
+#include "cache/bundle/writer.h"
 #include "cache/fail.h"
-#include "cache/writer.h"
-#include "runtime/machine.h"
+#include "runtime/resolve/machine.h"
 
 #define T struct machine_driver
 KILN_SCHEMA(machine_driver_schema, T,              //

@@ -4,7 +4,7 @@
 #include "cache/file.h"
 #include "compiler/folder.h"
 #include "compiler/print.h"
-#include "runtime/machine.h"
+#include "runtime/resolve/machine.h"
 
 #include <errno.h>
 #include <fcntl.h>

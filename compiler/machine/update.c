@@ -11,7 +11,7 @@
 #include "compiler/machine/store.h"
 #include "compiler/print.h"
 #include "runtime/clock.h"
-#include "runtime/machine.h"
+#include "runtime/resolve/machine.h"
 
 #include <inttypes.h>
 

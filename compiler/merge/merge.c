@@ -1,8 +1,8 @@
 /* One pass over the inputs joins their libraries and chooses among entries; a second one copies. */
 #include "compiler/merge/merge.h"
 
+#include "cache/bundle/remembered.h"
 #include "cache/fail.h"
-#include "cache/remembered.h"
 #include "compiler/cache/cached.h"
 #include "compiler/match.h"
 #include "compiler/print.h"

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_RECORD_NAMING_H
 #define KILN_COMPILER_RECORD_NAMING_H
 
-#include "cache/fields.h"
+#include "cache/bundle/fields.h"
 #include "compiler/memory.h"
 
 /* Starts zeroed, but for `folder`. Names live until it is released. */

@@ -2,8 +2,8 @@
 
 #include "compiler/library/families.h"
 #include "compiler/record/units.h"
+#include "runtime/catalog/winner.h"
 #include "runtime/layer/distinct.h"
-#include "runtime/winner.h"
 
 enum {
     LARGE_GRID = 65535 /* from here on, a driver may compile a launch apart */

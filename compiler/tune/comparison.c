@@ -2,7 +2,7 @@
 
 #include "compiler/tune/test_launch.h"
 #include "compiler/tune/testbed.h"
-#include "runtime/info.h"
+#include "runtime/opencl/info.h"
 #include "runtime/tune/timing.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "compiler/library/families.h"
 #include "compiler/library/screen.h"
-#include "runtime/target.h"
+#include "runtime/opencl/target.h"
 #include "runtime/tune/tuner.h"
 
 struct planner {

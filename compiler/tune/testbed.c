@@ -2,7 +2,7 @@
 
 #include "compiler/tune/agreement.h"
 #include "compiler/tune/test_launch.h"
-#include "runtime/loader.h"
+#include "runtime/opencl/loader.h"
 
 enum {
     MARGIN_BYTES = 4096

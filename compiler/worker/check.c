@@ -1,6 +1,6 @@
 #include "compiler/worker/check.h"
 
-#include "runtime/export.h"
+#include "runtime/opencl/export.h"
 
 #include <stdlib.h>
 

@@ -3,9 +3,9 @@
 #ifndef KILN_COMPILER_WORKER_MESSAGES_H
 #define KILN_COMPILER_WORKER_MESSAGES_H
 
-#include "cache/unit.h"
-#include "runtime/driver_files.h"
-#include "runtime/target.h"
+#include "cache/unit/unit.h"
+#include "runtime/opencl/target.h"
+#include "runtime/resolve/driver_files.h"
 
 enum request_kind {
     REQUEST_DEVICES = 1, /* list them */

@@ -2,9 +2,9 @@
 #ifndef KILN_RUNTIME_DRIVERS_CREATION_H
 #define KILN_RUNTIME_DRIVERS_CREATION_H
 
-#include "cache/bundle.h"
-#include "cache/unit.h"
-#include "runtime/loader.h"
+#include "cache/bundle/bundle.h"
+#include "cache/unit/unit.h"
+#include "runtime/opencl/loader.h"
 
 struct kiln_device_binary {
     cl_device_id device;

@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_DRIVERS_FAMILIES_H
 #define KILN_RUNTIME_DRIVERS_FAMILIES_H
 
-#include "runtime/device.h"
+#include "runtime/opencl/device.h"
 
 /* An architecture that starts so is no family's. The rest of it says why. */
 #define KILN_UNKNOWN_ARCHITECTURE "unknown"

@@ -1,6 +1,6 @@
 #include "runtime/drivers/pocl_binary.h"
 
-#include "cache/key.h"
+#include "cache/unit/key.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "runtime/drivers/pocl_export.h"
 
-#include "runtime/export.h"
+#include "runtime/opencl/export.h"
 
 #include <zlib.h>
 

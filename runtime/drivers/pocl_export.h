@@ -5,9 +5,9 @@
 #ifndef KILN_RUNTIME_DRIVERS_POCL_EXPORT_H
 #define KILN_RUNTIME_DRIVERS_POCL_EXPORT_H
 
-#include "runtime/build.h"
 #include "runtime/drivers/creation.h"
 #include "runtime/drivers/pocl_binary.h"
+#include "runtime/opencl/build.h"
 
 /* Has its own copies, since a program may outlive its bundle. At most one way to it is set. */
 struct kiln_pocl_export {

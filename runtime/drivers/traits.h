@@ -2,8 +2,8 @@
 #ifndef KILN_RUNTIME_DRIVERS_TRAITS_H
 #define KILN_RUNTIME_DRIVERS_TRAITS_H
 
-#include "cache/dialect.h"
-#include "cache/unit.h"
+#include "cache/unit/dialect.h"
+#include "cache/unit/unit.h"
 #include "runtime/drivers/enqueued.h"
 
 enum kiln_driver {

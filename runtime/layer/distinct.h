@@ -2,8 +2,8 @@
 #ifndef KILN_RUNTIME_LAYER_DISTINCT_H
 #define KILN_RUNTIME_LAYER_DISTINCT_H
 
+#include "cache/bundle/records.h"
 #include "cache/map.h"
-#include "cache/records.h"
 
 /* For one kernel of one variant. A program that walks over its data has no end of launches. */
 enum {

@@ -1,7 +1,7 @@
 #include "runtime/layer/journal.h"
 
+#include "cache/bundle/format.h"
 #include "cache/file.h"
-#include "cache/format.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

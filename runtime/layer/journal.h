@@ -6,7 +6,7 @@
 #ifndef KILN_RUNTIME_LAYER_JOURNAL_H
 #define KILN_RUNTIME_LAYER_JOURNAL_H
 
-#include "cache/records.h"
+#include "cache/bundle/records.h"
 
 /* The variables that name each module's journal. */
 #define KILN_RUN_JOURNAL "KILN_RUN_JOURNAL"

@@ -4,7 +4,7 @@
 #include "runtime/drivers/traits.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/il.h"
-#include "runtime/target.h"
+#include "runtime/opencl/target.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_LAYER_KEYING_H
 #define KILN_RUNTIME_LAYER_KEYING_H
 
-#include "runtime/catalog.h"
+#include "runtime/catalog/catalog.h"
 #include "runtime/layer/calls.h"
 
 #define KILN_OWN_BINARY "the program loaded a binary of its own"

@@ -2,8 +2,8 @@
 
 #include "cache/buffer.h"
 #include "runtime/fork.h"
-#include "runtime/info.h"
 #include "runtime/layer/handles.h"
+#include "runtime/opencl/info.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #ifndef KILN_RUNTIME_LAYER_OBJECTS_H
 #define KILN_RUNTIME_LAYER_OBJECTS_H
 
-#include "cache/unit.h"
+#include "cache/unit/unit.h"
 #include "runtime/layer/entry.h"
 
 #include <pthread.h>

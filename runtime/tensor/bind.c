@@ -1,5 +1,5 @@
 /* Binding the arguments of an op. */
-#include "runtime/loader.h"
+#include "runtime/opencl/loader.h"
 #include "runtime/tensor/op.h"
 
 #include <stdlib.h>

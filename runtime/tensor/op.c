@@ -1,7 +1,7 @@
 /* Making ops, and their settings. */
 #include "runtime/tensor/op.h"
 
-#include "runtime/loader.h"
+#include "runtime/opencl/loader.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Running an op over a window. All that can be refused is refused before the first launch. */
 #include "runtime/tensor/op.h"
 
-#include "runtime/loader.h"
+#include "runtime/opencl/loader.h"
 
 static bool has_binding(const kiln_op *op, enum kiln_binding_kind kind)
 {

@@ -1,6 +1,6 @@
 #include "runtime/tune/autotuner.h"
 
-#include "runtime/info.h"
+#include "runtime/opencl/info.h"
 #include "runtime/tune/group_use.h"
 #include "runtime/tune/tuner.h"
 

@@ -2,7 +2,7 @@
 #ifndef KILN_TUNE_DIGEST_H
 #define KILN_TUNE_DIGEST_H
 
-#include "cache/key.h"
+#include "cache/unit/key.h"
 #include "runtime/tune/check.h"
 
 struct kiln_digest {

@@ -1,6 +1,6 @@
 #include "runtime/tune/profile.h"
 
-#include "runtime/info.h"
+#include "runtime/opencl/info.h"
 
 enum {
     MAX_DEVICE_DIMENSIONS = 16

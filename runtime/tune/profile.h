@@ -2,7 +2,7 @@
 #ifndef KILN_TUNE_PROFILE_H
 #define KILN_TUNE_PROFILE_H
 
-#include "cache/fields.h"
+#include "cache/bundle/fields.h"
 #include "runtime/tune/check.h"
 
 /* A global or local size, with ones in unused dimensions. Zeros leave a local size to the driver.

@@ -1,6 +1,6 @@
 #include "runtime/tune/scratch.h"
 
-#include "runtime/loader.h"
+#include "runtime/opencl/loader.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef KILN_TUNE_TUNINGS_H
 #define KILN_TUNE_TUNINGS_H
 
+#include "cache/bundle/records.h"
 #include "cache/map.h"
-#include "cache/records.h"
 #include "runtime/tune/comments.h"
 #include "runtime/tune/levels.h"
 

@@ -10,12 +10,12 @@ includes() {
 # A module is a header with its source. tsort fails on a cycle, and names it.
 test_no_modules_include_each_other() {
     includes | sed -E 's/\.[ch]( |$)/\1/g' >pairs
-    has pairs 'runtime/slots runtime/runtime'
+    has pairs 'runtime/api/slots runtime/api/runtime'
     expect 0 tsort pairs
 }
 
 test_folders_depend_one_way() {
     includes >pairs
-    has pairs 'runtime/resolve.c cache/fail.h'
+    has pairs 'runtime/resolve/resolve.c cache/fail.h'
     expect 1 grep -E '^cache/.* (runtime|compiler)/|^runtime/.* compiler/|^runtime/tensor/.* cache/' pairs
 }

@@ -1,6 +1,6 @@
 #include "tests/fake/image.h"
 
-#include "cache/format.h"
+#include "cache/bundle/format.h"
 #include "cache/source/flatten.h"
 #include "cache/source/scan.h"
 #include "tests/support/seeded.h"

@@ -2,7 +2,7 @@
 #ifndef KILN_TESTS_FAKE_IMAGE_H
 #define KILN_TESTS_FAKE_IMAGE_H
 
-#include "cache/records.h"
+#include "cache/bundle/records.h"
 
 struct fake_image {
     const char *device;

@@ -6,7 +6,7 @@
 #include "tests/fake/driver.h"
 
 #include "cache/file.h"
-#include "cache/key.h"
+#include "cache/unit/key.h"
 
 #include <fcntl.h>
 #include <limits.h>

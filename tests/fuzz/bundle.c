@@ -1,6 +1,6 @@
 /* Any bytes as a bundle, with its checksums repaired: read whole, asked, and extracted. */
-#include "runtime/catalog.h"
-#include "runtime/miss.h"
+#include "runtime/catalog/catalog.h"
+#include "runtime/resolve/miss.h"
 #include "tests/fuzz/disk.h"
 #include "tests/fuzz/fuzz.h"
 

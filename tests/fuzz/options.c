@@ -1,5 +1,5 @@
 /* Any text as build options: the normal form is stable, and keeps what each macro ends up as. */
-#include "cache/dialect.h"
+#include "cache/unit/dialect.h"
 #include "compiler/memory.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -5,7 +5,7 @@
  * platform or device name contains DEVICE. PROGRAM picks the programs whose names contain it.
  * Without it, candidates for tuned macros are checked only if the bundle has their binaries.
  */
-#include "cache/bundle.h"
+#include "cache/bundle/bundle.h"
 #include "tests/kernels/references.h"
 
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #ifndef KILN_TESTS_KERNELS_TRIAL_H
 #define KILN_TESTS_KERNELS_TRIAL_H
 
-#include "cache/options.h"
+#include "cache/unit/options.h"
 #include "tests/kernels/types.h"
 
 /* A shape or a place. w is a batch, which the tensor library runs slice by slice. */

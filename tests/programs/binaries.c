@@ -5,7 +5,7 @@
  */
 #undef NDEBUG
 
-#include "cache/bundle.h"
+#include "cache/bundle/bundle.h"
 #include "cache/output.h"
 
 #include <assert.h>

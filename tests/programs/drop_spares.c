@@ -1,7 +1,7 @@
 /* drop_spares IN OUT: copies a bundle without its spares, as Kiln 0.1 built them for PoCL. */
 #undef NDEBUG
 
-#include "cache/writer.h"
+#include "cache/bundle/writer.h"
 
 #include <assert.h>
 

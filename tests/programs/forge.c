@@ -6,10 +6,10 @@
  */
 #undef NDEBUG
 
+#include "cache/bundle/writer.h"
 #include "cache/file.h"
-#include "cache/options.h"
 #include "cache/output.h"
-#include "cache/writer.h"
+#include "cache/unit/options.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -9,8 +9,8 @@
 
 #include "tests/support/inject.h"
 
+#include "cache/bundle/writer.h"
 #include "cache/file.h"
-#include "cache/writer.h"
 #include "tests/support/probe.h"
 
 #include <assert.h>

@@ -8,8 +8,8 @@
 #include "cache/source/flatten.h"
 #include "compiler/memory.h"
 #include "runtime/drivers/traits.h"
-#include "runtime/loader.h"
-#include "runtime/target.h"
+#include "runtime/opencl/loader.h"
+#include "runtime/opencl/target.h"
 #include "tests/support/seeded.h"
 
 #include <assert.h>

@@ -18,7 +18,7 @@
  *   daemon                     the parent exits, and a forked child goes on when it has
  */
 #include "cache/file.h"
-#include "runtime/export.h"
+#include "runtime/opencl/export.h"
 #include "tests/support/probe.h"
 
 #include <kiln/kiln.h>

@@ -1,6 +1,6 @@
 /* Writing bundles and reading them back, whole and damaged. */
+#include "cache/bundle/writer.h"
 #include "cache/limits.h"
-#include "cache/writer.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/seeded.h"
 

@@ -1,5 +1,5 @@
 /* Which of a program's own option strings may be keyed by their normal form. */
-#include "cache/dialect.h"
+#include "cache/unit/dialect.h"
 
 #include "tests/support/sandbox.h"
 

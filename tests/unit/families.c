@@ -1,5 +1,5 @@
 /* The vendors' rules, on devices that no machine for tests has. */
-#include "runtime/family.h"
+#include "runtime/resolve/family.h"
 
 #include "runtime/drivers/families.h"
 

@@ -1,5 +1,5 @@
 /* Records as tagged fields, and the keys made of them. */
-#include "cache/bundle.h"
+#include "cache/bundle/bundle.h"
 #include "tests/support/sandbox.h"
 
 #include <criterion/criterion.h>

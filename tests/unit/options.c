@@ -1,5 +1,5 @@
 /* The normal form of build options. */
-#include "cache/options.h"
+#include "cache/unit/options.h"
 
 #include "cache/limits.h"
 #include "tests/support/sandbox.h"

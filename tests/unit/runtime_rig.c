@@ -1,11 +1,11 @@
 #include "tests/unit/runtime_rig.h"
 
+#include "cache/bundle/writer.h"
 #include "cache/output.h"
 #include "cache/source/flatten.h"
-#include "cache/writer.h"
-#include "runtime/build.h"
-#include "runtime/export.h"
-#include "runtime/target.h"
+#include "runtime/opencl/build.h"
+#include "runtime/opencl/export.h"
+#include "runtime/opencl/target.h"
 
 #include <ftw.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Sources that are stored as outlines of shared pieces. */
-#include "cache/sharing.h"
+#include "cache/bundle/sharing.h"
 
 #include "compiler/memory.h"
 #include "tests/support/sandbox.h"

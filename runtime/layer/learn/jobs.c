@@ -1,10 +1,10 @@
 #include "runtime/layer/learn/jobs.h"
 
 #include "cache/system.h"
-#include "runtime/driver_library.h"
 #include "runtime/layer/learn/agenda.h"
 #include "runtime/layer/learn/sandbox.h"
 #include "runtime/layer/learn/spawn.h"
+#include "runtime/opencl/driver_library.h"
 
 #include <dlfcn.h>
 #include <limits.h>

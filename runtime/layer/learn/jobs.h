@@ -2,8 +2,8 @@
 #ifndef KILN_RUNTIME_LAYER_LEARN_JOBS_H
 #define KILN_RUNTIME_LAYER_LEARN_JOBS_H
 
-#include "cache/local.h"
-#include "runtime/target.h"
+#include "cache/local/local.h"
+#include "runtime/opencl/target.h"
 
 /* What starts one target's job. It lasts as long as the process. */
 struct kiln_job;

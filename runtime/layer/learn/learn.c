@@ -5,9 +5,9 @@
 #include "runtime/layer/learn/jobs.h"
 #include "runtime/layer/learn/sandbox.h"
 #include "runtime/layer/learn/shapes.h"
-#include "runtime/learned.h"
+#include "runtime/resolve/learned.h"
+#include "runtime/resolve/store.h"
 #include "runtime/settings.h"
-#include "runtime/store.h"
 
 #include <stdio.h>
 #include <stdlib.h>

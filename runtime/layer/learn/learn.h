@@ -5,7 +5,7 @@
 #ifndef KILN_RUNTIME_LAYER_LEARN_LEARN_H
 #define KILN_RUNTIME_LAYER_LEARN_LEARN_H
 
-#include "runtime/resolver.h"
+#include "runtime/resolve/resolver.h"
 
 /* Turns the resolver's local cache on, and its learning, if this process may learn. */
 void kiln_learn_start(struct kiln_resolver *resolver);

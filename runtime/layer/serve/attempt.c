@@ -1,11 +1,11 @@
 #include "runtime/layer/serve/attempt.h"
 
-#include "cache/remembered.h"
-#include "runtime/build.h"
+#include "cache/bundle/remembered.h"
 #include "runtime/clock.h"
 #include "runtime/layer/serve/serve.h"
-#include "runtime/load.h"
-#include "runtime/store.h"
+#include "runtime/opencl/build.h"
+#include "runtime/resolve/load.h"
+#include "runtime/resolve/store.h"
 
 static bool add_built(struct kiln_outcome *outcome, cl_device_id device, const char *options,
                       struct kiln_key variant)

@@ -3,7 +3,7 @@
 #define KILN_RUNTIME_LAYER_SERVE_ATTEMPT_H
 
 #include "runtime/layer/serve/outcome.h"
-#include "runtime/resolve.h"
+#include "runtime/resolve/resolve.h"
 
 /* The caller sets the first five. */
 struct kiln_attempt {

@@ -4,10 +4,10 @@
  */
 #include "runtime/drivers/creation.h"
 #include "runtime/drivers/traits.h"
-#include "runtime/export.h"
 #include "runtime/fork.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/serve/serve.h"
+#include "runtime/opencl/export.h"
 
 static pthread_mutex_t choice_lock = PTHREAD_MUTEX_INITIALIZER;
 

@@ -1,12 +1,12 @@
 /* clBuildProgram() and clCompileProgram(). */
-#include "runtime/build.h"
 #include "runtime/clock.h"
 #include "runtime/drivers/traits.h"
 #include "runtime/layer/serve/attempt.h"
 #include "runtime/layer/serve/catch_up.h"
 #include "runtime/layer/serve/serve.h"
 #include "runtime/layer/serve/splice.h"
-#include "runtime/store.h"
+#include "runtime/opencl/build.h"
+#include "runtime/resolve/store.h"
 
 struct build {
     const struct kiln_build_call *call;

@@ -1,8 +1,8 @@
 /* clLinkProgram(). */
-#include "runtime/build.h"
 #include "runtime/clock.h"
 #include "runtime/layer/serve/attempt.h"
 #include "runtime/layer/serve/serve.h"
+#include "runtime/opencl/build.h"
 
 struct link {
     const struct kiln_link_call *call;

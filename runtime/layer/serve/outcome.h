@@ -15,7 +15,7 @@
 
 #include "runtime/layer/devices.h"
 #include "runtime/layer/keying.h"
-#include "runtime/resolver.h"
+#include "runtime/resolve/resolver.h"
 
 enum kiln_outcome_kind {
     KILN_OUTCOME_NATIVE,   /* the driver built it */

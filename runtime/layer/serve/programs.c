@@ -2,7 +2,7 @@
 #include "runtime/layer/devices.h"
 #include "runtime/layer/serve/likeness.h"
 #include "runtime/layer/serve/serve.h"
-#include "runtime/store.h"
+#include "runtime/resolve/store.h"
 
 static cl_int ask_program(struct kiln_query query, cl_program program, cl_program_info name)
 {

@@ -3,7 +3,7 @@
 #include "runtime/layer/il.h"
 #include "runtime/layer/journal.h"
 #include "runtime/layer/keying.h"
-#include "runtime/store.h"
+#include "runtime/resolve/store.h"
 
 #include <stdio.h>
 #include <stdlib.h>

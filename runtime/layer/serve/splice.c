@@ -1,8 +1,8 @@
 #include "runtime/layer/serve/splice.h"
 
-#include "runtime/export.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/serve/serve.h"
+#include "runtime/opencl/export.h"
 
 static bool take_fresh(struct kiln_built *built, cl_program original, struct kiln_arena *arena)
 {

@@ -1,0 +1,158 @@
+#include "cache/bundle/records.h"
+
+_Static_assert(sizeof(enum kiln_entry_state) == sizeof(uint32_t), "enums are stored as U32 fields");
+
+#define T struct kiln_target
+KILN_SCHEMA(kiln_target_schema, T, //
+            KILN_FIELD(1, TEXT, T, platform_name, NULL),
+            KILN_FIELD(2, TEXT, T, platform_version, NULL),
+            KILN_FIELD(3, TEXT, T, device_vendor, NULL), //
+            KILN_FIELD(4, TEXT, T, device_name, NULL),   //
+            KILN_FIELD(5, TEXT, T, device_version, NULL),
+            KILN_FIELD(6, TEXT, T, driver_version, NULL),
+            KILN_FIELD(7, TEXT, T, address_bits, NULL), //
+            KILN_FIELD(8, TEXT, T, c_version, NULL),    //
+            KILN_FIELD(9, TEXT, T, extensions, NULL),   //
+            KILN_FIELD(10, TEXTS, T, environment, NULL),
+            KILN_FIELD(11, TEXT, T, architecture, NULL));
+#undef T
+
+bool kiln_target_key(struct kiln_key *out, const struct kiln_target *target)
+{
+    struct kiln_target keyed = *target;
+    if (kiln_target_is_family(target))
+        keyed.device_name = NULL;
+    return kiln_fields_key(out, &kiln_target_schema, &keyed);
+}
+
+#define T struct kiln_source_file
+static KILN_SCHEMA(source_file_schema, T,              //
+                   KILN_FIELD(1, TEXT, T, name, NULL), //
+                   KILN_FIELD(2, KEY, T, contents, NULL));
+#undef T
+
+#define T struct kiln_constant
+KILN_SCHEMA(kiln_constant_schema, T,         //
+            KILN_FIELD(1, U32, T, id, NULL), //
+            KILN_FIELD(2, BYTES, T, value, NULL));
+#undef T
+
+#define T struct kiln_text_choice
+static KILN_SCHEMA(choice_schema, T, //
+                   KILN_FIELD(1, KEY, T, key, NULL),
+                   KILN_FIELD(2, KEY, T, source.at[KILN_POSITIONS_NONE], NULL),
+                   KILN_FIELD(3, KEY, T, source.at[KILN_POSITIONS_LINES], NULL));
+#undef T
+
+#define T struct kiln_program
+KILN_SCHEMA(kiln_program_schema, T,             //
+            KILN_FIELD(1, TEXT, T, name, NULL), //
+            KILN_FIELD(2, TEXT, T, options, NULL),
+            KILN_FIELD(3, KEY, T, source.at[KILN_POSITIONS_NONE], NULL),
+            KILN_FIELD(4, KEY, T, source.at[KILN_POSITIONS_LINES], NULL),
+            KILN_FIELD(5, KEY, T, source.at[KILN_POSITIONS_FILES], NULL),
+            KILN_FIELD(6, TEXTS, T, matrix, NULL),  //
+            KILN_FIELD(7, TEXTS, T, kernels, NULL), //
+            KILN_FIELD(8, TEXTS, T, folders, NULL),
+            KILN_FIELD(9, RECORDS, T, files, &source_file_schema),
+            KILN_FIELD(10, U32, T, form, NULL), //
+            KILN_FIELD(11, BOOL, T, object, NULL),
+            KILN_FIELD(12, RECORDS, T, constants, &kiln_constant_schema),
+            KILN_FIELD(13, TEXT, T, link_options, NULL),
+            KILN_FIELD(14, RECORDS, T, inputs, &kiln_program_schema),
+            KILN_FIELD(15, TEXT, T, file, NULL),                                              //
+            KILN_FIELD(16, TEXTS, T, provides, NULL),                                         //
+            KILN_FIELD(17, TEXTS, T, candidates, NULL),                                       //
+            KILN_FIELD(18, TEXT, T, tolerance, NULL), KILN_FIELD(19, TEXTS, T, forced, NULL), //
+            KILN_FIELD(20, TEXT, T, choosers, NULL),
+            KILN_FIELD(21, RECORDS, T, choices, &choice_schema));
+#undef T
+
+#define T struct kiln_kernel_name
+KILN_SCHEMA(kiln_kernel_name_schema, T,         //
+            KILN_FIELD(1, TEXT, T, name, NULL), //
+            KILN_FIELD(2, TEXTS, T, programs, NULL));
+#undef T
+
+#define T struct kiln_argument
+static KILN_SCHEMA(argument_schema, T,                 //
+                   KILN_FIELD(1, U32, T, kind, NULL),  //
+                   KILN_FIELD(2, TEXT, T, type, NULL), //
+                   KILN_FIELD(3, U64, T, size, NULL),  //
+                   KILN_FIELD(4, BYTES, T, value, NULL));
+#undef T
+
+#define T struct kiln_launch
+KILN_SCHEMA(kiln_launch_schema, T,                 //
+            KILN_FIELD(1, TEXT, T, kernel, NULL),  //
+            KILN_FIELD(2, RANGE, T, global, NULL), //
+            KILN_FIELD(3, RANGE, T, local, NULL),  //
+            KILN_FIELD(4, RANGE, T, offset, NULL),
+            KILN_FIELD(5, RECORDS, T, arguments, &argument_schema));
+#undef T
+
+#define T struct kiln_variant
+KILN_SCHEMA(kiln_variant_schema, T,                //
+            KILN_FIELD(1, TEXT, T, program, NULL), //
+            KILN_FIELD(2, KEY, T, key, NULL),      //
+            KILN_FIELD(3, TEXT, T, options, NULL),
+            KILN_FIELD(4, TEXTS, T, required_extensions, NULL),
+            KILN_FIELD(5, BOOL, T, optional, NULL),
+            KILN_FIELD(6, RECORDS, T, launches, &kiln_launch_schema),
+            KILN_FIELD(7, BOOL, T, may_fail, NULL), //
+            KILN_FIELD(8, BOOL, T, candidate, NULL));
+#undef T
+
+#define T struct kiln_parameter
+static KILN_SCHEMA(parameter_schema, T,                //
+                   KILN_FIELD(1, TEXT, T, name, NULL), //
+                   KILN_FIELD(2, TEXT, T, type_name, NULL),
+                   KILN_FIELD(3, U32, T, address_qualifier, NULL),
+                   KILN_FIELD(4, U32, T, access_qualifier, NULL),
+                   KILN_FIELD(5, U64, T, type_qualifier, NULL));
+#undef T
+
+#define T struct kiln_kernel
+KILN_SCHEMA(kiln_kernel_schema, T,              //
+            KILN_FIELD(1, TEXT, T, name, NULL), //
+            KILN_FIELD(2, U32, T, argument_count, NULL),
+            KILN_FIELD(3, TEXT, T, attributes, NULL), //
+            KILN_FIELD(4, RANGE, T, required_size, NULL),
+            KILN_FIELD(5, RECORDS, T, parameters, &parameter_schema),
+            KILN_FIELD(6, U32, T, bad_index_error, NULL));
+#undef T
+
+#define T struct kiln_entry
+KILN_SCHEMA(kiln_entry_schema, T,                 //
+            KILN_FIELD(1, KEY, T, variant, NULL), //
+            KILN_FIELD(2, KEY, T, target, NULL),  //
+            KILN_FIELD(3, U32, T, state, NULL),   //
+            KILN_FIELD(4, TEXT, T, note, NULL),   //
+            KILN_FIELD(5, TEXT, T, log, NULL),
+            KILN_FIELD(6, RECORDS, T, kernels, &kiln_kernel_schema),
+            KILN_FIELD(7, RECORDS, T, baked, &kiln_launch_schema),
+            KILN_FIELD(8, KEY, T, recipe, NULL), //
+            KILN_FIELD(9, U32, T, failure, NULL));
+#undef T
+
+#define T struct kiln_tuning
+KILN_SCHEMA(kiln_tuning_schema, T, //
+            KILN_FIELD(1, TEXT, T, platform_name, NULL),
+            KILN_FIELD(2, TEXT, T, device_name, NULL), //
+            KILN_FIELD(3, KEY, T, variant, NULL),      //
+            KILN_FIELD(4, TEXT, T, kernel, NULL),      //
+            KILN_FIELD(5, RANGE, T, global, NULL),     //
+            KILN_FIELD(6, RANGE, T, local, NULL),      //
+            KILN_FIELD(7, U32, T, proof, NULL),        //
+            KILN_FIELD(8, TEXT, T, macros, NULL));
+#undef T
+
+bool kiln_tuning_key(struct kiln_key *out, const struct kiln_tuning *tuning)
+{
+    struct kiln_tuning question = {tuning->platform_name, tuning->device_name, tuning->variant,
+                                   tuning->kernel, .global = tuning->global};
+    struct kiln_range *global = &question.global;
+    while (global->dimensions > 1 && global->values[global->dimensions - 1] == 1)
+        global->values[--global->dimensions] = 0;
+    return kiln_fields_key(out, &kiln_tuning_schema, &question);
+}

@@ -1,0 +1,187 @@
+/* Handing out kernels and programs. */
+#include "cache/fail.h"
+#include "runtime/api/recorder.h"
+#include "runtime/api/slots.h"
+#include "runtime/drivers/traits.h"
+
+/* The short cut for a request that has been answered before: no file is read, nothing parsed. */
+static cl_kernel create_again(kiln_runtime *runtime, struct kiln_key request, const char *name)
+{
+    pthread_mutex_lock(&runtime->lock);
+    const struct kiln_slot *slot =
+        runtime->kernel_path ? NULL : kiln_map_get(&runtime->by_request, request);
+    cl_program program = slot && slot->state == KILN_SLOT_READY ? slot->program : NULL;
+    pthread_mutex_unlock(&runtime->lock);
+    const char *colon = strrchr(name, ':');
+    return program ? kiln_loader.clCreateKernel(program, colon ? colon + 1 : name, NULL) : NULL;
+}
+
+static kiln_status fail_without_kernel(const struct kiln_acquisition *request, kiln_error **error)
+{
+    const struct kiln_program *program = &request->wanted->program;
+    const char *options = request->slot->report.options, *names;
+    bool provided = false;
+    KILN_EACH (const char *, name, program->provides)
+        provided |= !strcmp(*name, request->kernel_name);
+    if (!provided)
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s [%s] has no kernel \"%s\"", program->name,
+                         options, request->kernel_name);
+    kiln_info_text(&names, &kiln_loader, (struct kiln_subject){.program = request->slot->program},
+                   CL_PROGRAM_KERNEL_NAMES, request->catalog->arena);
+    return KILN_FAIL(
+        error, KILN_ERROR_VARIANT,
+        "%s provides \"%s\" only under some options, and [%s] gives %s: is a -D missing?",
+        program->name, request->kernel_name, options, names && *names ? names : "no kernel");
+}
+
+static kiln_status acquire_kernel(struct kiln_acquisition *request, kiln_runtime *runtime,
+                                  kiln_error **error)
+{
+    for (;;) {
+        const kiln_status status = kiln_slots_acquire(request, runtime, error);
+        if (status != KILN_OK || request->kernel)
+            return status;
+        struct kiln_slot *slot = request->slot;
+        cl_int code = CL_INVALID_KERNEL;
+        if ((request->kernel =
+                 kiln_loader.clCreateKernel(slot->program, request->kernel_name, &code)))
+            return KILN_OK;
+        const bool from_source = slot->report.origin == KILN_ORIGIN_SOURCE;
+        if (from_source ? code == CL_INVALID_KERNEL_NAME
+                        : kiln_hit_lacks_kernel(&slot->hit, request->kernel_name, code))
+            return fail_without_kernel(request, error);
+        if (from_source)
+            return KILN_FAIL_OPENCL(error, code, "clCreateKernel");
+        kiln_slots_reject(runtime, slot, code);
+    }
+}
+
+/* A recorder follows only the kernels that are made after it has been told of their program. */
+static cl_kernel show_recorder(const struct kiln_acquisition *request, const char *options)
+{
+    cl_program program = request->slot->program;
+    cl_kernel followed = kiln_tell_recorder(program, request->wanted, options)
+                             ? kiln_loader.clCreateKernel(program, request->kernel_name, NULL)
+                             : NULL;
+    if (!followed)
+        return request->kernel;
+    kiln_loader.clReleaseKernel(request->kernel);
+    return followed;
+}
+
+/* A winner outlives the driver that it was found on. If the next cannot build it, try the default.
+ */
+static bool falls_back(kiln_status status, struct kiln_catalog *catalog,
+                       const struct kiln_wanted *wanted, kiln_error **error)
+{
+    if (status != KILN_ERROR_BUILD || !wanted->tuned)
+        return false;
+    catalog->target = NULL;
+    if (error)
+        kiln_error_free(*error);
+    kiln_accept_call(error);
+    return true;
+}
+
+kiln_status kiln_create_kernel(cl_kernel *out, kiln_runtime *runtime, const char *kernel_name,
+                               const char *variant_options, kiln_error **error)
+{
+    if (out)
+        *out = NULL;
+    if (!KILN_BEGIN_CALL(out && runtime && kernel_name, error))
+        return KILN_ERROR_ARGUMENT;
+    const struct kiln_key key =
+        kiln_key_of_pair(KILN_KEY_LOCAL, kiln_key_of_text(kernel_name),
+                         kiln_key_of_text(variant_options ? variant_options : ""));
+    if ((*out = create_again(runtime, key, kernel_name)))
+        return KILN_OK;
+
+    struct kiln_arena arena = {0};
+    struct kiln_catalog catalog;
+    struct kiln_wanted wanted;
+    struct kiln_acquisition request = {.catalog = &catalog, .wanted = &wanted};
+    const char *program_name = NULL;
+    kiln_status status = kiln_runtime_catalog(&catalog, runtime, &arena, error);
+    if (status == KILN_OK)
+        status =
+            kiln_catalog_kernel(&program_name, &request.kernel_name, &catalog, kernel_name, error);
+    for (bool again = status == KILN_OK; again;
+         again = falls_back(status, &catalog, &wanted, error)) {
+        status = kiln_catalog_variant(&wanted, &catalog, program_name, variant_options, error);
+        if (status == KILN_OK)
+            status = acquire_kernel(&request, runtime, error);
+    }
+    if (status == KILN_OK)
+        *out = show_recorder(&request, variant_options);
+    if (status == KILN_OK && !catalog.kernel_path && !wanted.unkeyable) {
+        /* If this runs out of memory, the next request just takes the long way. */
+        pthread_mutex_lock(&runtime->lock);
+        kiln_map_put(&runtime->by_request, key, request.slot);
+        pthread_mutex_unlock(&runtime->lock);
+    }
+    kiln_arena_release(&arena);
+    return status;
+}
+
+/* The caller will create the kernels, so a binary must be proven on all of them first. */
+static kiln_status acquire_program(cl_program *out, kiln_runtime *runtime,
+                                   const struct kiln_catalog *catalog, struct kiln_wanted *wanted,
+                                   kiln_error **error)
+{
+    struct kiln_acquisition request = {.catalog = catalog, .wanted = wanted};
+    for (;;) {
+        const kiln_status status = kiln_slots_acquire(&request, runtime, error);
+        if (status != KILN_OK)
+            return status;
+        struct kiln_slot *slot = request.slot;
+        const cl_int code =
+            slot->proven ? CL_SUCCESS : kiln_try_kernels(&kiln_loader, slot->program);
+        if (code == CL_SUCCESS) {
+            slot->proven = true;
+            kiln_loader.clRetainProgram(*out = slot->program);
+            return KILN_OK;
+        }
+        kiln_slots_reject(runtime, slot, code);
+    }
+}
+
+kiln_status kiln_get_program(cl_program *out, kiln_runtime *runtime, const char *program_name,
+                             const char *variant_options, kiln_error **error)
+{
+    if (out)
+        *out = NULL;
+    if (!KILN_BEGIN_CALL(out && runtime && program_name, error))
+        return KILN_ERROR_ARGUMENT;
+    struct kiln_arena arena = {0};
+    struct kiln_catalog catalog;
+    struct kiln_wanted wanted;
+    kiln_status status = kiln_runtime_catalog(&catalog, runtime, &arena, error);
+    for (bool again = status == KILN_OK; again;
+         again = falls_back(status, &catalog, &wanted, error)) {
+        status = kiln_catalog_variant(&wanted, &catalog, program_name, variant_options, error);
+        if (status == KILN_OK)
+            status = acquire_program(out, runtime, &catalog, &wanted, error);
+    }
+    if (status == KILN_OK)
+        kiln_tell_recorder(*out, &wanted, variant_options);
+    kiln_arena_release(&arena);
+    return status;
+}
+
+kiln_status kiln_build_program(cl_program *out, kiln_runtime *runtime, const char *source,
+                               const char *options, kiln_error **error)
+{
+    if (out)
+        *out = NULL;
+    if (!KILN_BEGIN_CALL(out && runtime && source, error))
+        return KILN_ERROR_ARGUMENT;
+    struct kiln_arena arena = {0};
+    const struct kiln_catalog catalog = {&runtime->resolver, .arena = &arena};
+    struct kiln_wanted wanted;
+    kiln_status status = kiln_catalog_text(&wanted, source, options,
+                                           kiln_dialect_of(&runtime->device.target), &arena, error);
+    if (status == KILN_OK)
+        status = acquire_program(out, runtime, &catalog, &wanted, error);
+    kiln_arena_release(&arena);
+    return status;
+}

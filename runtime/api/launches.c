@@ -1,0 +1,73 @@
+/* What a kernel was built with, and how its library launches it: for programs with tuned macros. */
+#include "cache/fail.h"
+#include "runtime/api/slots.h"
+
+kiln_status kiln_get_macro(char **out, kiln_runtime *runtime, cl_kernel kernel, const char *name,
+                           kiln_error **error)
+{
+    if (out)
+        *out = NULL;
+    if (!KILN_BEGIN_CALL(out && runtime && kernel && name, error))
+        return KILN_ERROR_ARGUMENT;
+    struct kiln_arena arena = {0};
+    const struct kiln_slot *slot;
+    const char *kernel_name;
+    struct kiln_build_options options;
+    kiln_status status = kiln_slots_of_kernel(&slot, &kernel_name, runtime, kernel, &arena, error);
+    if (status == KILN_OK)
+        status = kiln_options_parse(&options, slot->report.options, &arena, error);
+    const char *value = status == KILN_OK ? kiln_options_macro(&options, name) : NULL;
+    if (status == KILN_OK && !value)
+        status =
+            KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s was built with no -D%s", kernel_name, name);
+    if (value && !(*out = strdup(value)))
+        status = KILN_FAIL_MEMORY(error);
+    kiln_arena_release(&arena);
+    return status;
+}
+
+static void copy_range(size_t out[3], const struct kiln_range *range)
+{
+    for (size_t i = 0; i < 3; i++)
+        out[i] = (size_t)range->values[i];
+}
+
+static kiln_status find_launch(kiln_launch_sizes *out, const kiln_runtime *runtime,
+                               const struct kiln_slot *slot, const char *kernel, size_t index,
+                               struct kiln_arena *arena, kiln_error **error)
+{
+    const struct kiln_key key = kiln_declared_key(slot->report.program, slot->key);
+    struct kiln_variant variant;
+    kiln_status status = KILN_ERROR_NOT_FOUND;
+    for (size_t i = 0; status == KILN_ERROR_NOT_FOUND && i < runtime->resolver.bundle_count; i++)
+        status = kiln_bundle_get_variant(&variant, runtime->resolver.bundles[i], key, arena, error);
+    if (status != KILN_OK && status != KILN_ERROR_NOT_FOUND)
+        return status;
+    for (size_t i = 0, seen = 0; status == KILN_OK && i < variant.launches.count; i++) {
+        const struct kiln_launch *launch = &variant.launches.items[i];
+        if (strcmp(launch->kernel, kernel) || seen++ < index)
+            continue;
+        out->dimensions = launch->global.dimensions;
+        copy_range(out->offset, &launch->offset);
+        copy_range(out->global, &launch->global);
+        copy_range(out->local, &launch->local);
+        return KILN_OK;
+    }
+    return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "no bundle declares a launch %zu of %s [%s]",
+                     index, kernel, slot->report.options);
+}
+
+kiln_status kiln_get_launch(kiln_launch_sizes *sizes, kiln_runtime *runtime, cl_kernel kernel,
+                            size_t index, kiln_error **error)
+{
+    if (!KILN_BEGIN_CALL(sizes && runtime && kernel, error))
+        return KILN_ERROR_ARGUMENT;
+    struct kiln_arena arena = {0};
+    const struct kiln_slot *slot;
+    const char *name;
+    kiln_status status = kiln_slots_of_kernel(&slot, &name, runtime, kernel, &arena, error);
+    if (status == KILN_OK)
+        status = find_launch(sizes, runtime, slot, name, index, &arena, error);
+    kiln_arena_release(&arena);
+    return status;
+}

@@ -1,0 +1,11 @@
+/* Follows the open runtimes, so that each works in the child of a fork() at any moment. */
+#ifndef KILN_RUNTIME_API_OPEN_RUNTIMES_H
+#define KILN_RUNTIME_API_OPEN_RUNTIMES_H
+
+#include <kiln/kiln.h>
+
+/* Both without the runtime's lock. */
+void kiln_open_runtimes_add(kiln_runtime *runtime);
+void kiln_open_runtimes_remove(kiln_runtime *runtime);
+
+#endif

@@ -1,0 +1,272 @@
+#include "runtime/api/slots.h"
+
+#include "cache/fail.h"
+#include "runtime/clock.h"
+#include "runtime/opencl/build.h"
+#include "runtime/resolve/store.h"
+
+#include <stdlib.h>
+
+struct kiln_key kiln_slots_program_key(cl_program program)
+{
+    return kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)&program, sizeof program});
+}
+
+/* With the lock held. A variant that cannot be keyed gets a new slot each time. */
+static struct kiln_slot *find_slot(kiln_runtime *runtime, const struct kiln_wanted *wanted)
+{
+    struct kiln_slot *old =
+        wanted->unkeyable ? NULL : kiln_map_get(&runtime->by_variant, wanted->key);
+    if (old && old->state != KILN_SLOT_REJECTED)
+        return old;
+    struct kiln_slot *slot = calloc(1, sizeof *slot);
+    if (!slot || (!wanted->unkeyable && !kiln_map_put(&runtime->by_variant, wanted->key, slot))) {
+        free(slot);
+        return NULL;
+    }
+    slot->key = wanted->key;
+    slot->hit = old ? old->hit : (struct kiln_hit){.device = &runtime->device};
+    slot->refusal = old ? old->refusal : CL_SUCCESS;
+    slot->next = runtime->slots;
+    runtime->slots = slot;
+    return slot;
+}
+
+static kiln_status resolve(struct kiln_verdict *verdict, struct kiln_acquisition *request,
+                           const kiln_runtime *runtime, struct kiln_hit *hit)
+{
+    const struct kiln_wanted *wanted = request->wanted;
+    struct kiln_slot *slot = request->slot;
+    struct kiln_arena *arena = request->catalog->arena;
+    struct kiln_load load = {KILN_LOAD_TRIAL,
+                             &kiln_loader,
+                             runtime->context,
+                             wanted->unit.options,
+                             .kernel_name = request->kernel_name,
+                             .wanted = request->wanted,
+                             .catalog = request->catalog};
+    struct kiln_question question = {.variant = wanted->key,
+                                     .unkeyable = wanted->unkeyable,
+                                     .program_name = wanted->program.name,
+                                     .hits = {hit, 1},
+                                     .trial = &load.trial,
+                                     .wanted = wanted,
+                                     .keep = &slot->arena};
+    if (slot->refusal &&
+        !(question.refusal = kiln_arena_format(
+              arena, "the driver refused a kernel with OpenCL error %d", slot->refusal)))
+        return KILN_ERROR_MEMORY;
+    const kiln_status status = kiln_resolve(verdict, &runtime->resolver, &question, arena);
+    slot->program = load.program;
+    request->kernel = load.kernel;
+    return status;
+}
+
+static bool make_report(struct kiln_slot *slot, const struct kiln_wanted *wanted,
+                        const struct kiln_verdict *verdict)
+{
+    const struct kiln_key_text key = kiln_key_to_text(wanted->key);
+    const char *texts[] = {verdict->detail, wanted->program.name, wanted->options.normal,
+                           wanted->unkeyable ? "" : key.text};
+    for (size_t i = 0; i < KILN_COUNT(texts); i++)
+        if (!(texts[i] = kiln_arena_text(&slot->arena, texts[i], strlen(texts[i]))))
+            return false;
+    slot->report = (kiln_report){.origin = verdict->origin,
+                                 .reason = verdict->reason,
+                                 .detail = texts[0],
+                                 .program = texts[1],
+                                 .options = texts[2],
+                                 .key = texts[3]};
+    return true;
+}
+
+/* Fails as the build is known to. */
+static kiln_status repeat_failure(struct kiln_slot *slot, const struct kiln_hit *hit, cl_int code,
+                                  const char *subject, struct kiln_arena *arena)
+{
+    struct kiln_entry entry;
+    if (kiln_hit_entry(&entry, hit, arena) != KILN_OK)
+        return KILN_ERROR_MEMORY;
+    return kiln_build_fail(&slot->failure, code, "the build", entry.log, subject);
+}
+
+static kiln_status refuse_miss(struct kiln_slot *slot, const char *subject, const char *why)
+{
+    kiln_error_free(slot->failure);
+    return KILN_FAIL(&slot->failure, KILN_ERROR_MISS, "%s has no usable binary, and %s: %s (%s)",
+                     subject, why, kiln_reason_text(slot->report.reason), slot->report.detail);
+}
+
+/* For a variant that no binary serves. */
+static kiln_status build(struct kiln_acquisition *request, const kiln_runtime *runtime,
+                         const struct kiln_verdict *verdict, const struct kiln_hit *hit)
+{
+    struct kiln_slot *slot = request->slot;
+    struct kiln_wanted *wanted = request->wanted;
+    struct kiln_arena *arena = request->catalog->arena;
+    const kiln_report *report = &slot->report;
+    const char *subject = kiln_arena_format(
+        arena, "%s [%s]", *report->program ? report->program : "the source", report->options);
+    if (!subject)
+        return KILN_ERROR_MEMORY;
+    if (verdict->failure)
+        return repeat_failure(slot, hit, verdict->failure, subject, arena);
+    if (verdict->forbidden)
+        return refuse_miss(slot, subject, "strict mode forbids building it");
+    const kiln_status status =
+        wanted->original ? KILN_OK : kiln_catalog_source(wanted, request->catalog, &slot->failure);
+    if (status == KILN_ERROR_MISS)
+        return refuse_miss(slot, subject, "its bundle was built with --no-source");
+    if (status != KILN_OK)
+        return status;
+    const struct kiln_builder builder = {&kiln_loader, runtime->context, &runtime->device.id, 1};
+    const struct kiln_unit unit =
+        wanted->original ? kiln_unit_of_text(wanted->original, wanted->original_options)
+                         : wanted->unit;
+    return kiln_build_unit(&slot->program, &builder, &unit, subject, &slot->failure);
+}
+
+/* Without the lock. On failure, `slot->failure` says why, unless it is lack of memory. */
+static kiln_status fill(struct kiln_acquisition *request, const kiln_runtime *runtime)
+{
+    struct kiln_slot *slot = request->slot;
+    const uint64_t start = kiln_nanoseconds();
+    struct kiln_hit hit = slot->hit;
+    struct kiln_verdict verdict;
+    kiln_status status = resolve(&verdict, request, runtime, &hit);
+    const bool loaded = slot->program != NULL;
+    if (status == KILN_OK && !loaded && request->binary_only)
+        return KILN_ERROR_MISS;
+    if (status != KILN_OK || !make_report(slot, request->wanted, &verdict))
+        return KILN_ERROR_MEMORY;
+
+    if (loaded)
+        slot->hit = hit;
+    else
+        status = build(request, runtime, &verdict, &hit);
+    slot->proven = !loaded || !request->kernel_name;
+    slot->report.nanoseconds = kiln_nanoseconds() - start;
+    kiln_resolver_log(&runtime->resolver, &slot->report, status);
+    if (status == KILN_OK && !loaded)
+        kiln_store_program(&runtime->resolver, &runtime->device, request->wanted, slot->program,
+                           verdict.reason);
+    return status;
+}
+
+static uint64_t *counter_of(kiln_stats *stats, const struct kiln_slot *slot)
+{
+    if (!slot->program)
+        return &stats->failed;
+    return slot->report.origin == KILN_ORIGIN_BUNDLE  ? &stats->from_bundle
+           : slot->report.origin == KILN_ORIGIN_CACHE ? &stats->from_cache
+                                                      : &stats->from_source;
+}
+
+static void copy_failure(kiln_error **error, kiln_status status, const kiln_error *failure)
+{
+    kiln_error_set(error, status, kiln_error_opencl(failure), kiln_error_log(failure), "%s",
+                   kiln_error_message(failure));
+}
+
+/* With the lock held: publishes what fill() did. Returns a program that could not be kept. */
+static cl_program settle(kiln_runtime *runtime, struct kiln_slot *slot, kiln_status *status,
+                         kiln_error **error)
+{
+    if (*status == KILN_OK &&
+        !kiln_map_put(&runtime->by_program, kiln_slots_program_key(slot->program), slot))
+        *status = KILN_ERROR_MEMORY;
+    if (*status != KILN_OK)
+        copy_failure(error, *status, slot->failure);
+    pthread_cond_broadcast(&runtime->settled);
+
+    if (*status == KILN_OK ||
+        (slot->failure && (*status == KILN_ERROR_BUILD || *status == KILN_ERROR_MISS))) {
+        slot->state = *status == KILN_OK ? KILN_SLOT_READY : KILN_SLOT_FAILED;
+        ++*counter_of(&runtime->stats, slot);
+        if (slot->report.reason || !slot->program)
+            runtime->stats.source_nanoseconds += slot->report.nanoseconds;
+        else
+            runtime->stats.load_nanoseconds += slot->report.nanoseconds;
+        return NULL;
+    }
+    cl_program unkept = slot->program;
+    kiln_error_free(slot->failure);
+    kiln_arena_release(&slot->arena);
+    slot->failure = NULL;
+    slot->program = NULL;
+    slot->hit = (struct kiln_hit){.device = &runtime->device}; /* it may point into the arena */
+    slot->state = KILN_SLOT_EMPTY;
+    return unkept;
+}
+
+kiln_status kiln_slots_acquire(struct kiln_acquisition *request, kiln_runtime *runtime,
+                               kiln_error **error)
+{
+    request->kernel = NULL;
+    pthread_mutex_lock(&runtime->lock);
+    struct kiln_slot *slot;
+    while ((slot = find_slot(runtime, request->wanted)) && slot->state == KILN_SLOT_BUSY &&
+           !request->binary_only)
+        pthread_cond_wait(&runtime->settled, &runtime->lock);
+    request->slot = slot;
+
+    kiln_status status = KILN_OK;
+    cl_program unkept = NULL;
+    if (!slot) {
+        status = KILN_FAIL_MEMORY(error);
+    } else if (slot->state == KILN_SLOT_BUSY) {
+        status = KILN_ERROR_MISS;
+    } else if (slot->state == KILN_SLOT_FAILED) {
+        status = kiln_error_status(slot->failure);
+        copy_failure(error, status, slot->failure);
+    } else if (slot->state == KILN_SLOT_EMPTY) {
+        slot->state = KILN_SLOT_BUSY;
+        pthread_mutex_unlock(&runtime->lock);
+        status = fill(request, runtime);
+        pthread_mutex_lock(&runtime->lock);
+        unkept = settle(runtime, slot, &status, error);
+    }
+    pthread_mutex_unlock(&runtime->lock);
+
+    if (unkept && request->kernel)
+        kiln_loader.clReleaseKernel(request->kernel);
+    if (unkept)
+        kiln_loader.clReleaseProgram(unkept);
+    return status;
+}
+
+void kiln_slots_reject(kiln_runtime *runtime, struct kiln_slot *slot, cl_int code)
+{
+    pthread_mutex_lock(&runtime->lock);
+    if (slot->state == KILN_SLOT_READY) {
+        slot->state = KILN_SLOT_REJECTED;
+        slot->refusal = code;
+        --*counter_of(&runtime->stats, slot);
+    }
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+/* What such a slot held may be half made, and so is not freed. */
+void kiln_slots_abandon_busy(kiln_runtime *runtime)
+{
+    for (struct kiln_slot *slot = runtime->slots; slot; slot = slot->next)
+        if (slot->state == KILN_SLOT_BUSY)
+            *slot = (struct kiln_slot){
+                .next = slot->next, .key = slot->key, .hit.device = &runtime->device};
+}
+
+void kiln_slots_release(kiln_runtime *runtime)
+{
+    while (runtime->slots) {
+        struct kiln_slot *slot = runtime->slots;
+        runtime->slots = slot->next;
+        if (slot->program)
+            kiln_loader.clReleaseProgram(slot->program);
+        kiln_error_free(slot->failure);
+        kiln_arena_release(&slot->arena);
+        free(slot);
+    }
+    kiln_map_release(&runtime->by_variant);
+    kiln_map_release(&runtime->by_request);
+    kiln_map_release(&runtime->by_program);
+}

@@ -1,0 +1,62 @@
+/* A runtime's programs: each variant is loaded or built once, by the first thread that asks. */
+#ifndef KILN_RUNTIME_API_SLOTS_H
+#define KILN_RUNTIME_API_SLOTS_H
+
+#include "runtime/api/runtime.h"
+#include "runtime/resolve/load.h"
+
+#include <stdatomic.h>
+
+enum kiln_slot_state {
+    KILN_SLOT_EMPTY,
+    KILN_SLOT_BUSY,
+    KILN_SLOT_READY,   /* `program` and `report` are set, for good */
+    KILN_SLOT_FAILED,  /* in a way that would happen again: `failure` says how */
+    KILN_SLOT_REJECTED /* was READY, until the driver refused one of its kernels */
+};
+
+/* Lives until the runtime closes. The lock guards `state`; a BUSY slot is its builder's alone. */
+struct kiln_slot {
+    struct kiln_slot *next;
+    struct kiln_arena arena;
+    enum kiln_slot_state state;
+    struct kiln_key key;
+    cl_program program;
+    kiln_report report;
+    struct kiln_hit hit;
+    cl_int refusal;     /* the OpenCL error for which its forerunner was rejected, or 0 */
+    atomic_bool proven; /* every kernel is known to be creatable */
+    kiln_error *failure;
+};
+
+struct kiln_acquisition {
+    const struct kiln_catalog *catalog;
+    struct kiln_wanted *wanted;
+    const char *kernel_name; /* the kernel that the caller is after, or NULL */
+    bool binary_only;        /* on a miss, leave no trace and return KILN_ERROR_MISS */
+
+    struct kiln_slot *slot;
+    cl_kernel kernel; /* that kernel, if loading made it anyway; the caller's to release */
+};
+
+/* Gets the wanted variant's slot, which was READY, waiting for another thread's work if need be. */
+kiln_status kiln_slots_acquire(struct kiln_acquisition *request, kiln_runtime *runtime,
+                               kiln_error **error);
+
+/* Gives up on a binary, so that the next request tries the next one, or the source. */
+void kiln_slots_reject(kiln_runtime *runtime, struct kiln_slot *slot, cl_int code);
+
+/* In the child of a fork(), with the lock held: what other threads were filling is empty again. */
+void kiln_slots_abandon_busy(kiln_runtime *runtime);
+
+void kiln_slots_release(kiln_runtime *runtime);
+
+/* Finds a kernel's name, and its slot: KILN_ERROR_NOT_FOUND if it is not of this runtime. */
+kiln_status kiln_slots_of_kernel(const struct kiln_slot **out, const char **name,
+                                 kiln_runtime *runtime, cl_kernel kernel, struct kiln_arena *arena,
+                                 kiln_error **error);
+
+/* The key of a program in `by_program`. */
+struct kiln_key kiln_slots_program_key(cl_program program);
+
+#endif

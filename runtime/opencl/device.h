@@ -1,0 +1,15 @@
+/* A device at hand, and the target that it is. */
+#ifndef KILN_RUNTIME_OPENCL_DEVICE_H
+#define KILN_RUNTIME_OPENCL_DEVICE_H
+
+#include "cache/bundle/records.h"
+#include "runtime/opencl/opencl.h"
+
+struct kiln_device {
+    cl_device_id id;
+    struct kiln_target target;
+    struct kiln_key key;
+    const char *architecture; /* by its driver's rule for families; NULL or "" if that has none */
+};
+
+#endif

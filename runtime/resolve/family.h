@@ -1,0 +1,37 @@
+/*
+ * A family is a target that many devices share: all that are known to run its code as it is. A
+ * device works out the keys of its families by itself, so finding one costs no search.
+ */
+#ifndef KILN_RUNTIME_RESOLVE_FAMILY_H
+#define KILN_RUNTIME_RESOLVE_FAMILY_H
+
+#include "runtime/opencl/target.h"
+
+/* A device has at most this many families, the narrowest at rank 0. */
+enum {
+    KILN_FAMILY_RANKS = 4
+};
+
+struct kiln_family {
+    struct kiln_target target; /* with no name */
+    struct kiln_key key;
+};
+
+/* KILN_ERROR_NOT_FOUND if the device has none at that rank; or KILN_ERROR_MEMORY. Sets no error. */
+kiln_status kiln_family_of(struct kiln_family *out, const struct kiln_device *device, unsigned rank,
+                           struct kiln_arena *arena);
+
+/* The targets that a device runs: its own, then its families. Fewer when memory runs out. */
+struct kiln_target_keys {
+    struct kiln_key items[1 + KILN_FAMILY_RANKS];
+    size_t count;
+};
+
+struct kiln_target_keys kiln_target_keys_of(const struct kiln_device *device,
+                                            struct kiln_arena *arena);
+
+/* The device in the terms of a bundled target, so that the two can be compared field by field. */
+struct kiln_target kiln_family_view(const struct kiln_device *device,
+                                    const struct kiln_target *bundled, struct kiln_arena *arena);
+
+#endif

@@ -1,0 +1,51 @@
+/*
+ * The machine's builds, which `kiln update` makes of the installed bundles. An index leads from an
+ * entry's key to the one file that has it, so a lookup costs the same however many there are.
+ */
+#ifndef KILN_RUNTIME_RESOLVE_MACHINE_H
+#define KILN_RUNTIME_RESOLVE_MACHINE_H
+
+#include "cache/bundle/bundle.h"
+#include "cache/system.h"
+
+#define KILN_MACHINE_FOLDER "/var/cache/kiln"
+#define KILN_MACHINE_INDEX KILN_MACHINE_FOLDER "/index"
+
+/* The index has a bundle's layout, with these sections. The comments give the key, then the blob.
+ */
+#define KILN_MACHINE_PLACES KILN_TAG('M', 'E', 'N', 'T')  /* entry key: kiln_machine_place */
+#define KILN_MACHINE_DRIVERS KILN_TAG('M', 'D', 'R', 'V') /* `driver`: kiln_driver_files */
+#define KILN_MACHINE_STATE KILN_TAG('M', 'S', 'T', 'A')   /* zero: what only the command reads */
+
+struct kiln_machine_place {
+    const char *file; /* a bundle in the folder */
+    struct kiln_key driver;
+};
+
+extern const struct kiln_schema kiln_machine_place_schema;
+
+/* Whether root alone can have written it. What the machine holds runs in every user's programs. */
+static inline bool kiln_machine_trusts(const struct kiln_file_info *info)
+{
+    return info->owner == 0 && !(info->permissions & 022);
+}
+
+/* Opens a file of the folder, if both are trusted. KILN_ERROR_NOT_FOUND sets no error. */
+kiln_status kiln_machine_open(struct kiln_bundle **out, const char *path, kiln_error **error);
+
+/* The `stored` time of the index's records of drivers. */
+uint64_t kiln_machine_stored(const struct kiln_bundle *index);
+
+/*
+ * Reads an entry with its binaries, into a bundle that lives in `keep` and is not to be closed.
+ * A target's key in place of an entry's gives the driver's own code for that target.
+ * `in_process` says that this process has loaded the driver. KILN_ERROR_NOT_FOUND sets no error; if
+ * that is because the driver has changed, `*changed` is the file that differs, in `keep`.
+ *
+ * No file stays open, since the program may close what it did not open, and an update may come.
+ */
+kiln_status kiln_machine_read(const struct kiln_bundle **out, const char **changed,
+                              struct kiln_key entry, bool in_process, struct kiln_arena *keep,
+                              kiln_error **error);
+
+#endif

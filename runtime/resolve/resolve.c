@@ -1,0 +1,298 @@
+#include "runtime/resolve/resolve.h"
+
+#include "cache/fail.h"
+#include "runtime/drivers/traits.h"
+#include "runtime/resolve/family.h"
+#include "runtime/resolve/learned.h"
+#include "runtime/resolve/machine.h"
+#include "runtime/resolve/miss.h"
+#include "runtime/resolve/nearest.h"
+
+/* Each bundle has two places for a binary. */
+static const enum kiln_section sections[] = {KILN_BINARIES, KILN_SPARES};
+
+struct search {
+    struct kiln_verdict *verdict;
+    const struct kiln_resolver *resolver;
+    const struct kiln_question *question;
+    struct kiln_arena *arena;
+};
+
+/* The places that follow the named bundles. */
+enum {
+    PLACE_MACHINE,
+    PLACE_LOCAL,
+    LATER_PLACES
+};
+
+static size_t bundle_count(const struct kiln_resolver *resolver)
+{
+    return resolver->bundle_count + LATER_PLACES;
+}
+
+/* The bundles in the order of search. NULL if there is none at this position, or not yet. */
+static const struct kiln_bundle *bundle_at(const struct kiln_resolver *resolver,
+                                           const struct kiln_hit *hit, size_t position)
+{
+    if (position < resolver->bundle_count)
+        return resolver->bundles[position];
+    return position == resolver->bundle_count + PLACE_MACHINE ? hit->machine : hit->cached;
+}
+
+/* The later places have a small bundle for each entry, which is read when its turn comes. */
+static kiln_status fetch_place(const struct search *search, struct kiln_hit *hit, size_t position,
+                               kiln_error **error)
+{
+    const struct kiln_resolver *resolver = search->resolver;
+    const struct kiln_question *question = search->question;
+    struct kiln_arena *keep = question->keep ? question->keep : search->arena;
+    if (position == resolver->bundle_count + PLACE_MACHINE && resolver->machine)
+        return kiln_machine_read(&hit->machine, &hit->changed, hit->entry_key,
+                                 hit->device->id != NULL, keep, error);
+    if (position != resolver->bundle_count + PLACE_LOCAL || !resolver->local.folder)
+        return KILN_OK;
+    const kiln_status status = kiln_local_read(&hit->cached, &resolver->local, hit->entry_key,
+                                               !question->peek, keep, error);
+    if (hit->cached && kiln_learned_is_stale(hit->cached, hit->device->id != NULL, search->arena))
+        hit->cached = NULL;
+    return status;
+}
+
+/* A binary is no use without its entry, which has what the binary lost. */
+static kiln_status check_entry(const struct search *search, const struct kiln_bundle *bundle,
+                               struct kiln_key key, kiln_error **error)
+{
+    struct kiln_blob row;
+    struct kiln_bytes stored;
+    const kiln_status status = kiln_bundle_find(&row, bundle, KILN_ENTRIES, key, error);
+    if (status == KILN_ERROR_NOT_FOUND)
+        return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: a binary lacks its entry",
+                         bundle->path);
+    return status == KILN_OK ? kiln_bundle_read_stored(&stored, bundle, &row, search->arena, error)
+                             : status;
+}
+
+/* One bundle, and the entry to look for in it. */
+struct place {
+    const struct kiln_bundle *bundle; /* NULL if there is nothing to look in */
+    struct kiln_key key;
+};
+
+static size_t place_count(const struct kiln_resolver *resolver)
+{
+    return bundle_count(resolver) + KILN_FAMILY_RANKS * resolver->bundle_count;
+}
+
+/* Families come after every place that may have a build for the very device. */
+static kiln_status family_place(struct place *out, const struct search *search,
+                                const struct kiln_hit *hit, size_t position)
+{
+    const size_t named = search->resolver->bundle_count;
+    struct kiln_family family;
+    const kiln_status status =
+        kiln_family_of(&family, hit->device, (unsigned)(position / named), search->arena);
+    if (status == KILN_OK)
+        *out = (struct place){search->resolver->bundles[position % named],
+                              kiln_entry_key(search->question->variant, family.key)};
+    return status;
+}
+
+/* Changes the hit's binary only if the next place has a sound one. */
+static kiln_status read_next_place(const struct search *search, struct kiln_hit *hit,
+                                   kiln_error **error)
+{
+    const size_t position = hit->tried / KILN_COUNT(sections);
+    const size_t exact_places = bundle_count(search->resolver);
+    const enum kiln_section section = sections[hit->tried++ % KILN_COUNT(sections)];
+    struct place place = {NULL, hit->entry_key};
+    kiln_status status = KILN_OK;
+    if (position >= exact_places) {
+        status = family_place(&place, search, hit, position - exact_places);
+    } else {
+        if (section == sections[0])
+            status = fetch_place(search, hit, position, error);
+        place.bundle = bundle_at(search->resolver, hit, position);
+    }
+    if (status != KILN_OK || !place.bundle)
+        return status == KILN_OK ? KILN_ERROR_NOT_FOUND : status;
+
+    struct kiln_bytes binary;
+    status = kiln_bundle_get(&binary, place.bundle, section, place.key, search->arena, error);
+    if (status == KILN_OK)
+        status = binary.size ? check_entry(search, place.bundle, place.key, error)
+                             : KILN_ERROR_NOT_FOUND;
+    if (status == KILN_OK) {
+        hit->bundle = place.bundle;
+        hit->entry_key = place.key;
+        hit->binary = binary;
+    }
+    return status;
+}
+
+static void set_miss(struct kiln_verdict *verdict, kiln_reason reason, const char *detail)
+{
+    verdict->reason = reason;
+    verdict->detail = detail;
+}
+
+/* Moves one device on to its next sound binary. KILN_ERROR_NOT_FOUND when there are no more. */
+static kiln_status next_binary(const struct search *search, struct kiln_hit *hit)
+{
+    while (hit->tried < KILN_COUNT(sections) * place_count(search->resolver)) {
+        kiln_error *error = NULL;
+        const kiln_status status = read_next_place(search, hit, &error);
+        if (status != KILN_OK && status != KILN_ERROR_NOT_FOUND && !search->verdict->reason)
+            set_miss(search->verdict, KILN_REASON_DAMAGED,
+                     kiln_arena_format(search->arena, "%s", kiln_error_message(error)));
+        kiln_error_free(error);
+        if (status == KILN_OK || status == KILN_ERROR_MEMORY)
+            return status;
+    }
+    return KILN_ERROR_NOT_FOUND;
+}
+
+/* Tries binaries until the driver takes a set. KILN_ERROR_NOT_FOUND if it takes none. */
+static kiln_status find_binaries(const struct search *search)
+{
+    const struct kiln_question *question = search->question;
+    for (;;) {
+        bool moved = false, complete = true;
+        KILN_EACH (struct kiln_hit, hit, question->hits) {
+            const kiln_status status = next_binary(search, hit);
+            if (status == KILN_ERROR_MEMORY)
+                return status;
+            moved |= status == KILN_OK;
+            complete &= hit->binary.size != 0;
+        }
+        if (!moved || !complete)
+            return KILN_ERROR_NOT_FOUND;
+        const char *refusal = NULL;
+        if (question->trial &&
+            !question->trial->run(&refusal, question->trial, question->hits, search->arena))
+            return KILN_ERROR_MEMORY;
+        if (!refusal)
+            return KILN_OK;
+        set_miss(search->verdict, KILN_REASON_REJECTED, refusal);
+    }
+}
+
+/* The code that the build is known to fail with on one device, or CL_SUCCESS. */
+static cl_int stored_failure(const struct search *search, struct kiln_hit *hit)
+{
+    for (size_t i = 0; !hit->binary.size && i < bundle_count(search->resolver); i++) {
+        struct kiln_entry entry;
+        hit->bundle = bundle_at(search->resolver, hit, i);
+        if (hit->bundle && kiln_hit_entry(&entry, hit, search->arena) == KILN_OK && entry.failure)
+            return -(cl_int)(entry.failure & INT32_MAX);
+    }
+    return CL_SUCCESS;
+}
+
+/* What a driver does when only some devices fail is its own affair. */
+static cl_int common_failure(const struct search *search)
+{
+    const struct kiln_hits hits = search->question->hits;
+    const cl_int code = stored_failure(search, &hits.items[0]);
+    for (size_t i = 1; code && i < hits.count; i++)
+        if (stored_failure(search, &hits.items[i]) != code)
+            return CL_SUCCESS;
+    return code;
+}
+
+/* Changes the reason only where the machine's builds have a better one. */
+static void blame_machine(const struct search *search, const struct kiln_hit *hit)
+{
+    struct kiln_verdict *verdict = search->verdict;
+    struct kiln_entry entry;
+    struct kiln_file_info index;
+    if (hit->changed)
+        set_miss(verdict, KILN_REASON_OTHER_TARGET,
+                 kiln_arena_format(search->arena, "%s is not as `kiln update` last saw it",
+                                   hit->changed));
+    else if (hit->machine && kiln_bundle_get_entry(&entry, hit->machine, hit->entry_key,
+                                                   search->arena, NULL) == KILN_OK)
+        set_miss(verdict, KILN_REASON_NOT_BUILT, entry.note);
+    else if (verdict->reason == KILN_REASON_NO_BUNDLE && !search->resolver->skipped &&
+             kiln_system_stat(&index, KILN_MACHINE_INDEX))
+        verdict->detail = "none of the machine's builds has it: see `kiln status`";
+}
+
+static void explain_absence(const struct search *search)
+{
+    const struct kiln_question *question = search->question;
+    struct kiln_verdict *verdict = search->verdict;
+    const struct kiln_hit *hit = question->hits.items;
+    while (hit->binary.size)
+        hit++;
+    verdict->reason = kiln_explain_miss(&verdict->detail, search->resolver, hit->device,
+                                        question->variant, question->program_name, search->arena);
+    if (verdict->reason == KILN_REASON_UNKNOWN_VARIANT && question->wanted &&
+        (*question->program_name || question->wanted->unit.form == KILN_FORM_SOURCE) &&
+        (question->peek || search->resolver->flags & (KILN_FLAG_LOG | KILN_FLAG_STRICT)))
+        verdict->detail =
+            kiln_name_nearest(verdict->detail, search->resolver, question->wanted, search->arena);
+    if (search->resolver->machine)
+        blame_machine(search, hit);
+    if (hit->cached && verdict->detail)
+        verdict->detail = kiln_arena_format(
+            search->arena, "%s; the local cache has its source only: run `kiln cache finish`",
+            verdict->detail);
+}
+
+static kiln_status search_places(const struct search *search)
+{
+    const struct kiln_question *question = search->question;
+    struct kiln_verdict *verdict = search->verdict;
+    KILN_EACH (struct kiln_hit, hit, question->hits) {
+        hit->entry_key = kiln_entry_key(question->variant, hit->device->key);
+        hit->binary = (struct kiln_bytes){0};
+    }
+    if (question->refusal)
+        set_miss(verdict, KILN_REASON_REJECTED, question->refusal);
+    const kiln_status status = find_binaries(search);
+    if (status != KILN_ERROR_NOT_FOUND || verdict->reason)
+        return status;
+    if ((verdict->failure = common_failure(search)))
+        return KILN_OK;
+    explain_absence(search);
+    return status;
+}
+
+static const char *why_unkeyable(const struct kiln_question *question)
+{
+    const char *why = question->unkeyable;
+    for (size_t i = 0; !why && question->wanted && i < question->hits.count; i++)
+        why =
+            kiln_binary_shortfall(&question->hits.items[i].device->target, &question->wanted->unit);
+    return why;
+}
+
+kiln_status kiln_resolve(struct kiln_verdict *out, const struct kiln_resolver *resolver,
+                         const struct kiln_question *question, struct kiln_arena *arena)
+{
+    *out = (struct kiln_verdict){.origin = KILN_ORIGIN_SOURCE};
+    kiln_status status = KILN_ERROR_NOT_FOUND;
+    const char *unkeyable = why_unkeyable(question);
+    if (unkeyable)
+        set_miss(out, KILN_REASON_UNKEYABLE, unkeyable);
+    else if (resolver->flags & KILN_FLAG_DISABLE)
+        set_miss(out, KILN_REASON_DISABLED, "binaries are turned off");
+    else
+        status = search_places(&(struct search){out, resolver, question, arena});
+
+    if (status != KILN_OK) {
+        out->forbidden = resolver->flags & KILN_FLAG_STRICT;
+        return status == KILN_ERROR_MEMORY || !out->detail ? KILN_ERROR_MEMORY : KILN_OK;
+    }
+    *out = (struct kiln_verdict){KILN_ORIGIN_BUNDLE, .detail = "", .failure = out->failure};
+    KILN_EACH (const struct kiln_hit, hit, question->hits)
+        if (hit->bundle == hit->cached)
+            out->origin = KILN_ORIGIN_CACHE;
+    return KILN_OK;
+}
+
+kiln_status kiln_hit_entry(struct kiln_entry *out, const struct kiln_hit *hit,
+                           struct kiln_arena *arena)
+{
+    return kiln_bundle_get_entry(out, hit->bundle, hit->entry_key, arena, NULL);
+}
