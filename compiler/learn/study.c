@@ -94,8 +94,8 @@ static void start_driver(struct study *study)
 static bool same_files(const struct kiln_driver_files *a, const struct kiln_driver_files *b)
 {
     struct kiln_key first, second;
-    must_succeed(kiln_fields_key(&first, &kiln_driver_files_schema, a) &&
-                 kiln_fields_key(&second, &kiln_driver_files_schema, b));
+    must_succeed(kiln_fields_key(&first, &kiln_driver_files_schema, a));
+    must_succeed(kiln_fields_key(&second, &kiln_driver_files_schema, b));
     return kiln_key_equal(first, second);
 }
 

@@ -144,8 +144,8 @@ kiln_status index_write(const struct machine_index *index, kiln_error **error)
 bool index_equal(const struct machine_index *a, const struct machine_index *b)
 {
     struct kiln_key first, second;
-    must_succeed(kiln_fields_key(&first, &state_schema, a) &&
-                 kiln_fields_key(&second, &state_schema, b));
+    must_succeed(kiln_fields_key(&first, &state_schema, a));
+    must_succeed(kiln_fields_key(&second, &state_schema, b));
     return kiln_key_equal(first, second);
 }
 

@@ -9,7 +9,7 @@
 struct step {
     cl_program program;
     cl_int code;
-    const char *call;
+    const char *call; /* NULL if it was Kiln that ran out of memory */
 };
 
 bool kiln_device_takes_il(const cl_icd_dispatch *cl, cl_device_id device)
@@ -63,7 +63,7 @@ static struct step create_source(const struct kiln_builder *builder, const struc
 {
     struct kiln_arena arena = {0};
     const char *text = kiln_source_for_driver(unit->contents, unit->options, &arena);
-    struct step step = {NULL, CL_OUT_OF_HOST_MEMORY, "clCreateProgramWithSource"};
+    struct step step = {NULL, CL_OUT_OF_HOST_MEMORY, text ? "clCreateProgramWithSource" : NULL};
     if (text)
         step.program =
             builder->cl->clCreateProgramWithSource(builder->context, 1, &text, NULL, &step.code);
@@ -77,7 +77,7 @@ static struct step link_inputs(const struct kiln_builder *builder, const struct 
 {
     cl_program *inputs = calloc(unit->inputs.count + 1, sizeof *inputs);
     if (!inputs)
-        return (struct step){NULL, CL_OUT_OF_HOST_MEMORY, "clLinkProgram"};
+        return (struct step){NULL, CL_OUT_OF_HOST_MEMORY, NULL};
     struct step step = {0};
     cl_uint count = 0;
     while (count < unit->inputs.count &&
@@ -157,6 +157,8 @@ kiln_status kiln_build_unit(cl_program *out, const struct kiln_builder *builder,
     *out = step.code == CL_SUCCESS ? step.program : NULL;
     if (*out)
         return KILN_OK;
+    if (!step.call)
+        return KILN_FAIL_MEMORY(error);
 
     struct kiln_arena arena = {0};
     const char *log =
