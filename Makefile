@@ -164,12 +164,13 @@ check: check-programs ## run the tests; SUITES="build runtime" picks some
 
 # Each sanitizer has a build of its own, in a folder under $(BUILD).
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
-ASAN_SUITES ?= $(filter-out kernels,$(basename $(notdir $(wildcard tests/commands/*.sh))))
+SLOW_SUITES := amend bench build compare docs growth includes install kernels
+ASAN_SUITES ?= $(filter-out $(SLOW_SUITES),$(basename $(notdir $(wildcard tests/commands/*.sh))))
 TSAN_SUITES ?= threads
 FUZZERS ?= bundle formats groups includes journal manifest options pocl spirv tuning
 FUZZ_SECONDS ?= 0
 
-check-asan: ## test under AddressSanitizer and UBSan; ASAN_SUITES= adds the slow kernels suite
+check-asan: ## test under AddressSanitizer and UBSan; ASAN_SUITES= adds the slow suites
 	$(MAKE) BUILD=$(BUILD)/asan CFLAGS="$(SANITIZE)address,undefined" check-programs
 	tests/sanitized $(BUILD)/asan $(ASAN_SUITES)
 
