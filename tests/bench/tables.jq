@@ -91,7 +91,7 @@ def summary:
         "\(over($side; "kiln"; $span) | times) \($side)";
     def share($side; $other): select(.results[$side] and .results[$other]) |
         "\($side) takes \(over($side; $other; "process_seconds") | times) \($other)";
-    ((of("kernels"), of("gemm"), of("clblast")) | "\(driver), \(.workload), Kiln starts faster by: \(
+    ((of("kernels"), of("gemm"), of("clblast"), of("released")) | "\(driver), \(.workload), Kiln starts faster by: \(
         [against("source", "warm", "plain-warm", "floor", "earlier"; "startup_seconds")] | join(", "))"),
     (of("process") | "\(driver), CLBlast, whole process: \(
         [share("kiln", "kiln-read-only", "earlier"; "warm")] | join(", "))");
