@@ -208,6 +208,8 @@ C_FILES = $(shell find cache compiler runtime tests -name '*.[ch]' -not -path 't
 SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci scripts tests)
 TYPED := $(patsubst %.c,$(BUILD)/lint/%.typed,$(filter-out tests/%,$(filter %.c,$(C_FILES))))
 TIDIED := $(patsubst %.c,$(BUILD)/lint/%.tidied,$(filter %.c,$(C_FILES)))
+# How far the analyser follows one function. Its own default, 225000, takes ten times as long.
+TIDY_NODES ?= 15000
 
 lint: $(TYPED) $(TIDIED) ## run clang-format, clang-tidy, shellcheck and the type check
 	clang-format --dry-run --Werror $(C_FILES) $(shell find kernels -name '*.cl' -o -name '*.h')
@@ -218,7 +220,8 @@ $(BUILD)/lint/%.typed: %.c $(BUILD)/obj/%.o
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/lint/%.tidied: %.c $(BUILD)/obj/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(KILN_CPPFLAGS) -std=c11 -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(KILN_CPPFLAGS) -std=c11 -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 	@mkdir -p $(@D) && touch $@
 
 # ---- Installing ----------------------------------------------------------------------------------

@@ -36,11 +36,16 @@ char *kiln_arena_text(struct kiln_arena *arena, const char *text, size_t length)
 
 char *kiln_arena_format(struct kiln_arena *arena, const char *format, ...)
 {
+    char start[256]; /* most texts fit, and are then formatted only once */
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
+    const int length = vsnprintf(start, sizeof start, format, arguments);
     va_end(arguments);
-    char *text = length < 0 ? NULL : kiln_arena_array(arena, (size_t)length + 1, 1);
+    if (length < 0)
+        return NULL;
+    if ((size_t)length < sizeof start)
+        return kiln_arena_text(arena, start, (size_t)length);
+    char *text = kiln_arena_array(arena, (size_t)length + 1, 1);
     if (text) {
         va_start(arguments, format);
         vsnprintf(text, (size_t)length + 1, format, arguments);

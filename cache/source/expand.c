@@ -183,10 +183,11 @@ static void read_definition(struct call *call, struct kiln_expander *expander,
     call->body = split(expander, text);
     call->takes_arguments = *text == '(';
     for (bool named = false; call->takes_arguments && !expander->result;) {
-        if (--call->body.count == 0 || call->count == MOST_PARAMETERS) {
+        if (call->body.count <= 1 || call->count == MOST_PARAMETERS) {
             fail(expander, KILN_UNPROVEN);
             return;
         }
+        call->body.count--;
         const struct kiln_pp_token *token = ++call->body.items;
         if (kiln_pp_token_is(token, ")")) {
             call->body.items++;

@@ -54,6 +54,21 @@ bool kiln_unit_is_executable(const struct kiln_unit *unit)
            !(unit->form == KILN_FORM_LINK && strstr(unit->options, KILN_CREATE_LIBRARY));
 }
 
+struct kiln_unit kiln_unit_of_options(const char **unkeyable, const struct kiln_program *program,
+                                      const struct kiln_build_options *options)
+{
+    if (!*unkeyable)
+        *unkeyable = options->unkeyable;
+    struct kiln_unit unit = {.form = program->form,
+                             .object = program->object,
+                             .options = options->normal,
+                             .positions = options->positions,
+                             .source = program->source,
+                             .constants = program->constants};
+    kiln_choices_apply(&unit.source, program, options);
+    return unit;
+}
+
 kiln_status kiln_unit_of_variant(struct kiln_unit *out, const char **unkeyable,
                                  const struct kiln_program *program, const char *own_options,
                                  struct kiln_arena *arena, kiln_error **error)
@@ -65,15 +80,7 @@ kiln_status kiln_unit_of_variant(struct kiln_unit *out, const char **unkeyable,
              : kiln_options_join(&options, program->options, own_options, arena, error);
     if (status != KILN_OK)
         return status;
-    if (!*unkeyable)
-        *unkeyable = options.unkeyable;
-    *out = (struct kiln_unit){.form = program->form,
-                              .object = program->object,
-                              .options = options.normal,
-                              .positions = options.positions,
-                              .source = program->source,
-                              .constants = program->constants};
-    kiln_choices_apply(&out->source, program, &options);
+    *out = kiln_unit_of_options(unkeyable, program, &options);
     if (!link)
         return KILN_OK;
     out->inputs.items = kiln_arena_array(arena, program->inputs.count, sizeof *out);

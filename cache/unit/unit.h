@@ -54,6 +54,10 @@ kiln_status kiln_unit_of_variant(struct kiln_unit *out, const char **unkeyable,
                                  const struct kiln_program *program, const char *own_options,
                                  struct kiln_arena *arena, kiln_error **error);
 
+/* The same, from its complete options, for a program that is not a link. */
+struct kiln_unit kiln_unit_of_options(const char **unkeyable, const struct kiln_program *program,
+                                      const struct kiln_build_options *options);
+
 /*
  * The reverse: a program, and the options of a variant that gives this unit. Each part is named
  * after the key of its contents. Returns false when memory runs out.

@@ -188,6 +188,7 @@ static kiln_status make_set(struct gathering *gathering, const struct job *job)
 static kiln_status keep(struct gathering *gathering, const struct job *job)
 {
     struct kiln_arena *arena = &job->library->arena;
+    const struct outcome *first = gathering->outcomes.items[0];
     size_t size = 0;
     KILN_EACH (struct outcome *, outcome, gathering->outcomes)
         size += strlen((*outcome)->text);
@@ -195,8 +196,8 @@ static kiln_status keep(struct gathering *gathering, const struct job *job)
         return KILN_FAIL(job->error, KILN_ERROR_LIMIT,
                          "%s: with the includes of all its variants it is past the limit of %d MiB",
                          job->program->record.name, KILN_MAX_FLATTENED_BYTES >> 20);
-    gathering->all.text = gathering->outcomes.items[0]->text;
-    gathering->all.keys = gathering->outcomes.items[0]->keys;
+    gathering->all.text = first->text;
+    gathering->all.keys = first->keys;
     if (gathering->choosers.count || gathering->outcomes.count > 1) {
         const kiln_status status = make_set(gathering, job);
         if (status != KILN_OK)

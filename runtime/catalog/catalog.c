@@ -68,7 +68,9 @@ static kiln_status key_program(struct kiln_wanted *out, const struct kiln_catalo
 
     status = kiln_options_join(&out->options, out->program.options, variant_options, catalog->arena,
                                error);
-    if (status == KILN_OK)
+    if (status == KILN_OK && out->program.form != KILN_FORM_LINK)
+        out->unit = kiln_unit_of_options(&out->unkeyable, &out->program, &out->options);
+    else if (status == KILN_OK)
         status = kiln_unit_of_variant(&out->unit, &out->unkeyable, &out->program, variant_options,
                                       catalog->arena, error);
     if (status == KILN_OK && catalog->kernel_path)

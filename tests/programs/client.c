@@ -143,7 +143,8 @@ static void use_extension(void)
     check(!create_module, "finding clCreateProgramWithILKHR");
     void *own =
         clGetExtensionFunctionAddressForPlatform(platform, "clSetProgramSpecializationConstant");
-    set_constant = own ? own : set_constant;
+    if (own)
+        set_constant = own;
 }
 
 static void specialise(const char *numbers)

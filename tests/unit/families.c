@@ -18,7 +18,9 @@ TestSuite(families, .fini = release);
 static cl_int answer(cl_device_id device, cl_device_info query, size_t size, void *out,
                      size_t *needed)
 {
-    (void)device, (void)needed;
+    (void)device;
+    if (needed)
+        *needed = size;
     memcpy(out, query == 0x4250 ? &ip_version : &device_id, size);
     return CL_SUCCESS;
 }

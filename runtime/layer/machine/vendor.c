@@ -40,7 +40,7 @@ static void append_variable(char *assignment, size_t count)
     char **grown = kiln_arena_array(&kept, count + 2, sizeof *grown);
     if (!grown)
         return;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; environ && i < count; i++)
         grown[i] = environ[i];
     grown[count] = assignment;
     __atomic_store_n(&environ, grown, __ATOMIC_RELEASE);

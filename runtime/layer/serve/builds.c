@@ -218,10 +218,12 @@ static cl_int build_served_link(struct build *build)
 static cl_int build_with_kernels(struct build *build)
 {
     struct kiln_outcome *previous = build->previous;
-    if (kiln_outcome_is(previous, KILN_OUTCOME_REMADE))
+    if (!previous)
+        return pass_on_doubtful(build);
+    if (previous->kind == KILN_OUTCOME_REMADE)
         return build_served_link(build);
-    struct kiln_outcome *owner = previous && previous->earlier ? previous->earlier : previous;
-    if (kiln_outcome_is(owner, KILN_OUTCOME_SERVED))
+    struct kiln_outcome *owner = previous->earlier ? previous->earlier : previous;
+    if (owner->kind == KILN_OUTCOME_SERVED)
         build->with_kernels = owner;
     else if (kiln_outcome_stands_in(previous))
         owner = previous; /* an object, beside kernels that the driver built */

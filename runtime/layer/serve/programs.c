@@ -101,10 +101,12 @@ static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info n
     const bool devices = name == CL_PROGRAM_NUM_DEVICES || name == CL_PROGRAM_DEVICES;
     if (name == CL_PROGRAM_REFERENCE_COUNT)
         kiln_store_withdraw(program); /* the local cache may hold one */
+    if (!outcome)
+        return ask_program(query, program, name);
     cl_int code;
-    if (outcome && name == CL_PROGRAM_REFERENCE_COUNT)
+    if (name == CL_PROGRAM_REFERENCE_COUNT)
         code = answer_references(query, outcome, program);
-    else if (devices && outcome && outcome->linked)
+    else if (devices && outcome->linked)
         code = answer_devices(query, outcome, program, name);
     else if (!devices && kiln_outcome_stands_in(outcome))
         code = answer_stand_in(query, outcome, name);
@@ -223,7 +225,7 @@ static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device
     else if (outcome && outcome->kind == KILN_OUTCOME_SERVED)
         code =
             answer_served_build(query, outcome, built_for(outcome, program, device), device, name);
-    else if (kiln_outcome_is(outcome, KILN_OUTCOME_DEFERRED))
+    else if (outcome && outcome->kind == KILN_OUTCOME_DEFERRED)
         code = answer_deferred_build(query, outcome, built_for(outcome, program, device), device,
                                      name);
     else
