@@ -250,7 +250,7 @@ kiln_status program_flatten(struct library *library, struct program *program,
         use_literal_names(&job.input, library, declaration->base);
         status = flatten_variants(&gathering, &job);
     }
-    if (status == KILN_OK)
+    if (status == KILN_OK && gathering.outcomes.items)
         status = keep(&gathering, &job);
     gathering_release(&gathering);
     kiln_arena_release(&arena);
