@@ -13,7 +13,7 @@
  * Caveats
  * - A bundle is executable code. Trust it as you would a shared library: its checksums catch
  *   damage, not forgery.
- * - Programs are shared between callers. Do not build them again.
+ * - Programs are shared between callers. Do not build or compile them again.
  * - Programs and kernels are the driver's own, so on a hit they answer as a binary does. Depending
  *   on the driver, CL_PROGRAM_SOURCE, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG and
  *   CL_KERNEL_ATTRIBUTES are then empty, clGetKernelArgInfo() gives
