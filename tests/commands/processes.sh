@@ -16,6 +16,7 @@ two_loaders() {
 }
 
 test_a_loader_that_was_only_probed_goes_and_starts_afresh() {
+    ASAN_OPTIONS+=:detect_leaks=0 # ocl-icd frees nothing when it is unloaded
     two_loaders
     mkdir none
     local steps=(open=./one.so probe close loaded
@@ -65,6 +66,8 @@ test_builds_while_the_process_ends() {
 
 # forked MODE FORKS [VARIABLE=VALUE]...: TEST_FORKS asks for a longer run.
 forked() {
+    # What the parent's other threads held is lost to a child, which is no leak.
+    ASAN_OPTIONS+=:detect_leaks=0
     prebuilt_client
     expect 0 env KILN_BUNDLE=app.kiln "${@:3}" "$FORKS" "$1" "${TEST_FORKS:-$2}"
 }
