@@ -66,8 +66,7 @@ test_builds_while_the_process_ends() {
 
 # forked MODE FORKS [VARIABLE=VALUE]...: TEST_FORKS asks for a longer run.
 forked() {
-    # What the parent's other threads held is lost to a child, which is no leak.
-    ASAN_OPTIONS+=:detect_leaks=0
+    [[ -z ${TEST_SANITIZER:-} ]] || skip "a child may hang on the lock of the sanitizer's allocator"
     prebuilt_client
     expect 0 env KILN_BUNDLE=app.kiln "${@:3}" "$FORKS" "$1" "${TEST_FORKS:-$2}"
 }
