@@ -209,6 +209,18 @@ struct kiln_bytes kiln_pocl_binary_write(const struct kiln_pocl_binary *binary,
     return (struct kiln_bytes){bytes, size};
 }
 
+bool kiln_pocl_is_torn(struct kiln_bytes bytes)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_pocl_binary binary;
+    bool torn = false;
+    if (kiln_pocl_binary_read(&binary, bytes, &arena) == KILN_OK)
+        KILN_EACH (const struct kiln_pocl_files, root, binary.roots)
+            torn |= !root->count;
+    kiln_arena_release(&arena);
+    return torn;
+}
+
 struct kiln_pocl_file *kiln_pocl_root_file(const struct kiln_pocl_binary *binary, const char *name)
 {
     KILN_EACH (const struct kiln_pocl_files, root, binary->roots)

@@ -68,6 +68,12 @@ kiln_status kiln_pocl_binary_read(struct kiln_pocl_binary *out, struct kiln_byte
 struct kiln_bytes kiln_pocl_binary_write(const struct kiln_pocl_binary *binary,
                                          struct kiln_arena *arena);
 
+/*
+ * Its `is_torn` trait: whether a root entry is empty. PoCL exports what its cache has just then,
+ * and a process that builds the same source deletes the bitcode before it writes its own.
+ */
+bool kiln_pocl_is_torn(struct kiln_bytes bytes);
+
 /* The file of that name among the root entries, or NULL. */
 struct kiln_pocl_file *kiln_pocl_root_file(const struct kiln_pocl_binary *binary, const char *name);
 

@@ -2,6 +2,7 @@
 #include "runtime/drivers/families.h"
 
 #include "runtime/drivers/pocl.h"
+#include "runtime/drivers/pocl_binary.h"
 #include "runtime/drivers/pocl_guard.h"
 
 #include <stdlib.h>
@@ -25,6 +26,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .quoted_folders_since = 4,
             .loads_in_parallel = true,
             .exports_only_alone = true, /* it compiles every kernel to export */
+            .is_torn = kiln_pocl_is_torn,
             .create_program = kiln_pocl_create_program,
             .watch_launches = kiln_pocl_guard_watch,
             .large_grid = 65535,

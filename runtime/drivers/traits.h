@@ -49,6 +49,9 @@ struct kiln_traits {
     bool loads_in_parallel;       /* loading binaries on several threads is safe, and faster */
     bool exports_only_alone; /* reading a binary back is costly, or unsafe, beside other work */
 
+    /* Whether a binary read back from its shared cache lacks what it aborts without. */
+    bool (*is_torn)(struct kiln_bytes binary);
+
     /*
      * Makes a program from binaries, in the stead of clCreateProgramWithBinary(), and sees to it
      * that the program can be asked for its binaries. Returns false to leave them to that call.

@@ -19,3 +19,15 @@ Test(pocl_binary, only_known_versions_are_read)
         cr_assert_eq(kiln_pocl_is_finished(bytes), known, "version %d", version);
     }
 }
+
+Test(pocl_binary, an_empty_root_entry_is_torn)
+{
+    const uint8_t header[77] = {'p', 'o', 'c', 'l', 'b', 'i', 'n', [16] = 9};
+    struct kiln_pocl_file bitcode = {KILN_POCL_BITCODE, kiln_text_bytes("BC")};
+    struct kiln_pocl_files root = {&bitcode, 1};
+    const struct kiln_pocl_binary binary = {.header = {header, sizeof header}, .roots = {&root, 1}};
+    cr_assert(!kiln_pocl_is_torn(kiln_pocl_binary_write(&binary, &sandbox_arena)));
+    root.count = 0;
+    cr_assert(kiln_pocl_is_torn(kiln_pocl_binary_write(&binary, &sandbox_arena)));
+    cr_assert(!kiln_pocl_is_torn(kiln_text_bytes("another format")));
+}
