@@ -20,6 +20,9 @@ void sandbox_enter(void)
     const char *base = getenv("TMPDIR");
     folder = kiln_arena_format(&sandbox_arena, "%s/kiln-unit.XXXXXX", base ? base : "/tmp");
     cr_assert(folder && mkdtemp(folder) && !chdir(folder));
+    /* PoCL deletes a file before it rewrites it, so tests that build one source cannot share it. */
+    const char *cache = kiln_arena_format(&sandbox_arena, "%s/.driver", folder);
+    cr_assert(cache && !setenv("POCL_CACHE_DIR", cache, 1));
 }
 
 static int remove_one(const char *path, const struct stat *info, int type, struct FTW *walk)

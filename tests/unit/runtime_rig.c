@@ -6,16 +6,13 @@
 #include "runtime/opencl/build.h"
 #include "runtime/opencl/export.h"
 #include "runtime/opencl/target.h"
+#include "tests/support/sandbox.h"
 
-#include <ftw.h>
-#include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 struct probe_device rig_device;
 kiln_runtime *rig_runtime;
 kiln_error *rig_error;
-static char *scratch;
 
 void rig_write(const char *path, const char *text)
 {
@@ -24,8 +21,7 @@ void rig_write(const char *path, const char *text)
 
 void rig_start(void)
 {
-    cr_assert_gt(asprintf(&scratch, "%s/runtime.XXXXXX", getenv("TMPDIR") ?: "/tmp"), 0);
-    cr_assert(mkdtemp(scratch) && !chdir(scratch));
+    sandbox_enter();
     cr_assert(!mkdir("library", 0777) && !mkdir("library/include", 0777));
     rig_write("library/include/step.h", "#define STEP 10\n");
     rig_write("library/sum.cl", "#include <step.h>\n"
@@ -37,18 +33,11 @@ void rig_start(void)
         cr_skip_test("there is no OpenCL device");
 }
 
-static int remove_one(const char *path, const struct stat *info, int kind, struct FTW *place)
-{
-    (void)info, (void)kind, (void)place;
-    return remove(path);
-}
-
 void rig_stop(void)
 {
     kiln_close(rig_runtime);
     probe_close(&rig_device);
-    nftw(scratch, remove_one, 8, FTW_DEPTH | FTW_PHYS);
-    free(scratch);
+    sandbox_leave();
 }
 
 struct packer {
