@@ -72,7 +72,7 @@ void kiln_builtins_add(struct kiln_builtins *builtins, const struct kiln_builtin
 
 struct kiln_builtins kiln_builtins_of_text(const char *text)
 {
-    struct kiln_builtins builtins = {KILN_POSITIONS_NONE};
+    struct kiln_builtins builtins = {.positions = KILN_POSITIONS_NONE};
     builtins.computed_pragma = strstr(text, "_Pragma") != NULL;
     while ((text = strstr(text, "__"))) {
         size_t length = kiln_identifier_length(text);

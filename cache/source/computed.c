@@ -184,7 +184,7 @@ static struct kiln_candidate try_choice(struct kiln_candidates *candidates, stru
 struct kiln_candidates kiln_computed_names(struct kiln_branches *branches, const char *operand)
 {
     struct kiln_arena tokens = {0};
-    struct chooser chooser = {.base = {branches, &tokens, choose}};
+    struct chooser chooser = {.base = {.branches = branches, .arena = &tokens, .choose = choose}};
     struct kiln_candidates out = {0};
     for (bool more = true; more && !branches->failed;) {
         struct kiln_candidate candidate = try_choice(&out, &chooser, operand);

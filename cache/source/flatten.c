@@ -89,7 +89,9 @@ static kiln_status run_pass(struct kiln_flat_source *out, struct job *job, bool 
         .tracked = &job->tracked,
         .arena = job->arena,
         .scratch = &scratch,
-        .branches = {&scratch, input->options ? input->options : "", job->evaluating},
+        .branches = {.arena = &scratch,
+                     .options = input->options ? input->options : "",
+                     .evaluating = job->evaluating},
         .marked = {.arena = &scratch},
     };
     *out = (struct kiln_flat_source){0};

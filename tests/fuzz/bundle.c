@@ -86,7 +86,7 @@ static void fill_outlines(const struct kiln_bundle *bundle, struct kiln_arena *a
 static void ask(const struct kiln_resolver *resolver, const char *options, struct kiln_arena *arena)
 {
     static const struct kiln_device device = {
-        .target = {"Fake", "", "", "", "", "", "", "", "cl_a cl_b", {0}}};
+        .target = {"Fake", "", "", "", "", "", "", "", "cl_a cl_b", {0}, NULL}};
     const struct kiln_catalog catalog = {resolver, .arena = arena};
     const char *program, *kernel, *detail;
     struct kiln_wanted wanted;
