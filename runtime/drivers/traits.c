@@ -1,6 +1,7 @@
 #include "runtime/drivers/traits.h"
 #include "runtime/drivers/families.h"
 
+#include "cache/unit/features.h"
 #include "runtime/drivers/pocl.h"
 #include "runtime/drivers/pocl_binary.h"
 #include "runtime/drivers/pocl_guard.h"
@@ -71,6 +72,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .platform = "rusticl",
             .cache_variables = LIST("MESA_SHADER_CACHE_DIR"),
             .dialect = {.takes_forced_includes = true},
+            .keeps_constants_since = "26.2",
         },
     [KILN_DRIVER_CLOVER] =
         {
@@ -119,8 +121,23 @@ static bool takes_non_uniform_groups(const struct kiln_unit *unit)
             !strstr(unit->options, "-cl-uniform-work-group-size"));
 }
 
+/* Whether one MAJOR.MINOR comes before another. What is not a version comes before all. */
+static bool is_before(const char *version, const char *other)
+{
+    char *rest, *other_rest;
+    const unsigned long major = strtoul(version, &rest, 10);
+    const unsigned long other_major = strtoul(other, &other_rest, 10);
+    if (major != other_major)
+        return major < other_major;
+    return *rest != '.' || strtoul(rest + 1, NULL, 10) < strtoul(other_rest + 1, NULL, 10);
+}
+
 const char *kiln_binary_shortfall(const struct kiln_target *target, const struct kiln_unit *unit)
 {
+    const char *since = kiln_traits_of(target)->keeps_constants_since;
+    if (since && is_before(target->driver_version, since) &&
+        kiln_unit_features(unit) & KILN_FEATURE_CONSTANTS)
+        return "this driver's binary of a module may lack its specialisation constants";
     const char *word = kiln_traits_of(target)->uniform_links_on;
     if (!word || !strstr(target->platform_name, word) || unit->form != KILN_FORM_LINK ||
         !kiln_unit_is_executable(unit) || !takes_non_uniform_groups(unit))

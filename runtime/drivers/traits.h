@@ -41,6 +41,9 @@ struct kiln_traits {
     /* A word in the names of those platforms where a link's binary takes only uniform groups. */
     const char *uniform_links_on;
 
+    /* If earlier versions drop a module's constants: not every stored binary has had a probe. */
+    const char *keeps_constants_since;
+
     const char *source_name; /* what its logs call the source, if they ignore #line */
     double context_seconds;  /* what a context costs, if it makes one at a time for all processes */
     uint32_t large_grid;     /* the least global size that is large: see `watch_launches` */

@@ -1,5 +1,6 @@
 #include "runtime/resolve/store.h"
 
+#include "cache/unit/features.h"
 #include "runtime/clock.h"
 #include "runtime/drivers/traits.h"
 #include "runtime/fork.h"
@@ -261,7 +262,7 @@ static void store(const struct kiln_resolver *resolver, const struct kiln_miss *
     job->replace = miss->refused;
     job->log = resolver->flags & KILN_FLAG_LOG;
     kiln_store_describe(&job->cached, miss);
-    if (program && !miss->wanted->unverified &&
+    if (program && !miss->wanted->unverified && kiln_unit_needs_no_probe(&miss->wanted->unit) &&
         !kiln_traits_of(&miss->device->target)->exports_only_alone &&
         !resolver->cl->clRetainProgram(program))
         job->chore.program = program;
