@@ -78,12 +78,36 @@ ssize_t kiln_system_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset
     return count;
 }
 
+/* A file that passes RLIMIT_FSIZE raises SIGXFSZ in this thread, which would end the program. */
+struct size_signal {
+    sigset_t only, before;
+};
+
+static void block_size_signal(struct size_signal *signal)
+{
+    sigemptyset(&signal->only);
+    sigaddset(&signal->only, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signal->only, &signal->before);
+}
+
+static void drop_size_signal(const struct size_signal *signal, bool failed)
+{
+    const int cause = errno;
+    if (failed && cause == EFBIG)
+        sigtimedwait(&signal->only, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &signal->before, NULL);
+    errno = cause;
+}
+
 ssize_t kiln_system_write(int fd, const uint8_t *bytes, size_t size)
 {
+    struct size_signal signal;
+    block_size_signal(&signal);
     ssize_t count;
     do
         count = write(fd, bytes, size);
     while (count < 0 && errno == EINTR);
+    drop_size_signal(&signal, count < 0);
     return count;
 }
 
@@ -99,7 +123,11 @@ bool kiln_system_close(int fd)
 
 bool kiln_system_resize(int fd, uint64_t size)
 {
-    return !ftruncate(fd, (off_t)size);
+    struct size_signal signal;
+    block_size_signal(&signal);
+    const bool resized = !ftruncate(fd, (off_t)size);
+    drop_size_signal(&signal, !resized);
+    return resized;
 }
 
 bool kiln_system_flush(int fd)

@@ -1,6 +1,7 @@
 /*
  * Every system call that cache/ makes. The other files hold the policy; this one holds none.
  * A call that fails returns false, NULL or -1, with errno set. Descriptors close on exec.
+ * A file that would pass the limit on its size gives EFBIG, and no signal.
  */
 #ifndef KILN_CACHE_SYSTEM_H
 #define KILN_CACHE_SYSTEM_H

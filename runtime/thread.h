@@ -1,4 +1,4 @@
-/* Starting Kiln's background threads. */
+/* Starting the threads that a program asks for with kiln_preload(). */
 #ifndef KILN_RUNTIME_THREAD_H
 #define KILN_RUNTIME_THREAD_H
 
@@ -6,8 +6,8 @@
 #include <stdbool.h>
 
 /*
- * The thread blocks every signal: the program's are not for it, and SIGXFSZ must not kill. It has
- * the stack that a driver's compiler expects, whatever the C library would give it.
+ * The thread blocks every signal: the program's are not for it. It has the stack that a driver's
+ * compiler expects, whatever the C library would give it.
  */
 bool kiln_thread_start(pthread_t *out, void *(*work)(void *), void *argument);
 

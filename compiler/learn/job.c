@@ -8,6 +8,7 @@
 #include "compiler/memory.h"
 #include "runtime/layer/learn/agenda.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -91,17 +92,45 @@ static void complete_path(struct kiln_arena *arena)
         "PATH", FORMAT(arena, "%s%s/usr/bin:/bin", path ? path : "", path && *path ? ":" : ""), 1));
 }
 
+static void close_inherited_files(void)
+{
+    struct dirent **names;
+    const int count = scandir("/proc/self/fd", &names, NULL, NULL);
+    must_succeed(count >= 0);
+    for (int i = 0; i < count; i++) {
+        const long fd = strtol(names[i]->d_name, NULL, 10);
+        if (fd > KILN_JOB_CLAIM)
+            close((int)fd);
+        free(names[i]);
+    }
+    free(names);
+}
+
+/*
+ * The program waits for this process, which ends here. The job goes on as an orphan, in a session
+ * of its own: the watchdog takes all else in that for a worker.
+ */
+static void leave_program(void)
+{
+    close_inherited_files();
+    setsid(); /* or the terminal could signal the job before it has its own */
+    const pid_t job = fork();
+    if (job)
+        _exit(job < 0);
+    setsid();
+}
+
 void learn_if_job(int argc, char **argv)
 {
     if (argc != 5 || strcmp(argv[1], KILN_JOB_ARGUMENT))
         return;
     static struct subject subject; /* the watchdog reads it to the last */
     subject = (struct subject){.library = argv[4], .vendors = getenv("OCL_ICD_VENDORS")};
-    /* The watchdog takes all else in the session for a worker. */
-    if (getsid(0) != getpid() || fcntl(KILN_JOB_CLAIM, F_SETFD, FD_CLOEXEC) ||
+    if (fcntl(KILN_JOB_CLAIM, F_SETFD, FD_CLOEXEC) ||
         !kiln_key_from_text(&subject.target, argv[3]) ||
         !kiln_local_configure(&subject.local, argv[2], 0) || !subject.local.folder)
         return;
+    leave_program();
     become_idle();
     prctl(PR_SET_NAME, "kiln-learn");
     umask(077);

@@ -4,7 +4,7 @@
 #include "runtime/api/preload.h"
 #include "runtime/api/slots.h"
 #include "runtime/drivers/driver_code.h"
-#include "runtime/resolve/store.h"
+#include "runtime/proc_status.h"
 
 #include <stdlib.h>
 
@@ -92,6 +92,8 @@ static kiln_status open_runtime(kiln_runtime **out, const char *path,
     status = kiln_local_configure(&runtime->resolver.local, options.cache_dir, options.cache_limit)
                  ? add_bundles(&runtime->resolver, path, memory, error)
                  : KILN_FAIL_MEMORY(error);
+    if (runtime->resolver.local.folder)
+        runtime->resolver.filters = kiln_filter_count();
     if (status == KILN_OK)
         status =
             kiln_device_describe(&runtime->device, &kiln_loader, device, &runtime->arena, error);
@@ -132,8 +134,6 @@ void kiln_close(kiln_runtime *runtime)
         return;
     kiln_preload_stop(runtime);
     kiln_open_runtimes_remove(runtime);
-    if (runtime->resolver.local.folder)
-        kiln_store_wait();
     kiln_slots_release(runtime);
     kiln_resolver_release(&runtime->resolver);
     kiln_arena_release(&runtime->arena);

@@ -219,11 +219,8 @@ cl_int CL_API_CALL clInitLayerWithProperties(cl_uint num_entries,
 cl_int CL_API_CALL clDeinitLayer(void)
 {
     pthread_mutex_lock(&lock);
-    const bool exiting = settled;
-    if (!exiting)
+    if (!settled)
         source.base = NULL;
     pthread_mutex_unlock(&lock);
-    if (exiting)
-        kiln_module_stop();
     return CL_SUCCESS;
 }

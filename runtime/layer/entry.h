@@ -12,15 +12,14 @@
 extern cl_icd_dispatch kiln_next;
 
 /*
- * Call it when the application makes a program. From then on Kiln holds the driver's objects and
- * may call it from a thread of its own, so the loader stays loaded even if it is closed.
+ * Call it when the application makes a program. From then on Kiln holds the driver's objects, so
+ * the loader stays loaded even if it is closed.
  */
 void kiln_wake(void);
 
-/* Each module defines these three. */
+/* Each module defines these two. */
 void kiln_module_start(cl_icd_dispatch *hooks); /* once: puts its hooks in a copy of kiln_next */
 void kiln_module_wake(void); /* once: all the work that a program with no builds is spared */
-void kiln_module_stop(void); /* the drivers are about to go: no thread may call them again */
 
 /* Whether the loader has no layers, so that only calls to the exported functions are seen. */
 bool kiln_is_preloaded(void);

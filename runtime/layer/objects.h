@@ -44,6 +44,7 @@ struct kiln_object {
     char *source;                /* of a program from source; NULL if it has a NUL inside */
     struct kiln_il il;           /* of a program from IL */
     pthread_mutex_t turn; /* for changing `il` or the note, or making the next note from them */
+    size_t builds;        /* that the serving layer has passed to the driver; guarded by `turn` */
 
     size_t users;   /* the application's references, and a program's kernels */
     size_t kernels; /* how many of those are kernels */

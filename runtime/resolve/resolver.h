@@ -18,6 +18,8 @@ struct kiln_resolver {
     kiln_error *skipped;     /* why the first bundle that would not open did not, or NULL */
     bool machine;            /* whether the machine's builds are searched, after the bundles */
     struct kiln_local local; /* searched last */
+    long
+        filters; /* kiln_filter_count() when it was turned on: under any other, nothing is stored */
     void (*learn)(const struct kiln_miss *miss); /* takes what would be stored there, or NULL */
 };
 

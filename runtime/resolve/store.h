@@ -1,4 +1,7 @@
-/* Putting source builds in the local cache, on a background thread. No failure reaches a caller. */
+/*
+ * Putting source builds in the local cache. All is done inside the call, on the caller's thread,
+ * and no descriptor outlives it. No failure reaches a caller.
+ */
 #ifndef KILN_RUNTIME_RESOLVE_STORE_H
 #define KILN_RUNTIME_RESOLVE_STORE_H
 
@@ -6,9 +9,9 @@
 #include "runtime/catalog/catalog.h"
 
 /*
- * Queues a program that missed for `reason` and was then built from source for `device`. It does
- * nothing if the cache is off or the build cannot be keyed. The arguments are copied, and `program`
- * is retained until its binary has been read. With a NULL `program` only the source is stored.
+ * Stores a program that missed for `reason` and was then built from source for `device`. It does
+ * nothing if the cache is off or the build cannot be keyed. No other thread may be building
+ * `program`. If that is NULL, only the source is stored.
  */
 void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_device *device,
                         const struct kiln_wanted *wanted, cl_program program, kiln_reason reason);
@@ -17,18 +20,6 @@ void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_
  */
 void kiln_store_failure(const struct kiln_resolver *resolver, const struct kiln_device *device,
                         const struct kiln_wanted *wanted);
-
-/*
- * Lets go of a queued program, whose source is still stored. Call it before a program is built
- * again: otherwise the new binary could be stored under the old key. NULL means every program.
- */
-void kiln_store_withdraw(cl_program program);
-
-/* Waits for the queue, until half a second after the last addition at most. */
-void kiln_store_wait(void);
-
-/* Waits like that, and then leaves the drivers alone. Exit does it too. */
-void kiln_store_stop(void);
 
 /* ---- For a resolver's `learn`, which takes those builds in their stead -----------------------*/
 
@@ -42,16 +33,7 @@ struct kiln_miss {
 /* Adds its target and its library. */
 void kiln_store_describe(struct kiln_cached *cached, const struct kiln_miss *miss);
 
-/* Work for the background thread. The first member of the caller's own struct. */
-struct kiln_chore {
-    void (*run)(struct kiln_chore *self);
-    void (*destroy)(struct kiln_chore *self);
-    const cl_icd_dispatch *cl;
-    cl_program program; /* retained, or NULL if there is nothing to export; guarded by the queue */
-    struct kiln_chore *next;
-};
-
-/* Takes the chore. Chores run in order; one that cannot be queued is only destroyed. */
-void kiln_store_later(struct kiln_chore *chore);
+/* Writes an entry to the resolver's cache. Returns false, and logs why, if it could not. */
+bool kiln_store_write(const struct kiln_cached *cached, const struct kiln_resolver *resolver);
 
 #endif

@@ -222,12 +222,13 @@ test_a_sub_device_is_served_and_told_why_not() {
     has out 'build failed: -11, status -2: kiln: no usable binary'
 }
 
-test_exit_sees_an_export_out() {
+test_a_build_is_stored_by_the_time_that_it_returns() {
     prebuilt_client
     export FAKE_LOG=$WORK/steps KILN_CACHE_DIR=$WORK/cache FAKE_FAULTS=export:slow
-    served 0 1 "$CLIENT" source=a.cl options=-DN=9 build \
-        'spawn=until grep -q export steps; do sleep 0.01; done'
+    served 0 1 "$CLIENT" source=a.cl options=-DN=9 build 'spawn=cp -r cache then'
     lacks steps leak
+    KILN_CACHE_DIR=$WORK/then served 1 0 "$CLIENT" source=a.cl options=-DN=9 build run
+    printed 10
 }
 
 test_sixteen_threads() {

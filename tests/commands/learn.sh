@@ -229,16 +229,57 @@ test_the_program_sees_no_child_signal_or_file() {
     await_jobs
     equal "$(entries) $(ls "$CACHE/.kiln-learn")" 'source locks'
 
-    guarded subreaper 'run=source=a.cl options=-DN=2 build run' check
-    equal "$(cat out err)" 2
-    await_jobs
-    asks 2 hit
-
+    # Each of these could notice a child, so what it asks for waits for another program's job.
+    n=10
+    for habit in subreaper thread signalfd 'default thread child'; do
+        # shellcheck disable=SC2086 # some habits are several steps
+        guarded $habit "run=source=a.cl options=-DN=$((++n)) build run" check
+        equal "$(cat out err)$(is_learning || echo ' alone')" "$n alone"
+    done
     expect 0 as_first_process guarded "load=$PREFIX/bin/client.so" 'run=source=a.cl options=-DN=3 build run' check
     equal "$(cat out err)" 3
     unset FAKE_FAULTS
-    learns 4 miss
-    asks 3 hit
+    guarded default thread 'run=source=a.cl options=-DN=4 build run' check
+    equal "$(cat out err)" 4
+    await_jobs
+    for n in 3 4 11 12 13 14; do asks $n hit; done
+
+    # So can one that has the kernel reap its children, or whose other threads take no signal.
+    guarded ignore thread 'run=source=a.cl options=-DN=5 build run' check
+    await_jobs
+    asks 5 hit
+    guarded deaf-thread 'run=source=a.cl options=-DN=6 build run' check
+    equal "$(cat out err)" 6
+    await_jobs
+    asks 6 hit
+}
+
+test_nothing_is_learned_where_the_drivers_own_cache_is_off() {
+    private_machine
+    start
+    while IFS=: read -r platform switch; do
+        asks 1 miss FAKE_PLATFORM="$platform" "$switch"
+        equal "$switch $(ls -A "$HOME")" "$switch "
+    done <<-EOF
+		Portable Computing Language:POCL_KERNEL_CACHE=no
+		NVIDIA CUDA:CUDA_CACHE_DISABLE=1
+		NVIDIA CUDA:CUDA_CACHE_MAXSIZE=0
+		rusticl:MESA_SHADER_CACHE_DISABLE=True
+		Clover:MESA_GLSL_CACHE_DISABLE=1
+		Intel(R) OpenCL Graphics:NEO_CACHE_PERSISTENT=0
+		AMD Accelerated Parallel Processing:AMD_COMGR_CACHE=0
+	EOF
+    # The driver has read its switch by the time that this program takes it away.
+    export FAKE_PLATFORM=rusticl
+    MESA_SHADER_CACHE_DISABLE=1 guarded run=source=a.cl unset=MESA_SHADER_CACHE_DISABLE \
+        'run=source=a.cl options=-DN=1 build'
+    equal "$(ls -A "$HOME")" ''
+
+    # Another driver's switch says nothing, and to name a folder is to ask.
+    learns 1 miss POCL_KERNEL_CACHE=0 MESA_SHADER_CACHE_DISABLE=false MESA_GLSL_CACHE_DISABLE=1
+    asks 1 hit
+    CACHE=$HOME/named learns 2 miss MESA_SHADER_CACHE_DISABLE=1 KILN_CACHE_DIR="$HOME/named"
+    asks 2 hit KILN_CACHE_DIR="$HOME/named"
 }
 
 test_jobs_are_idle_and_take_turns() {

@@ -92,10 +92,25 @@ test_an_unusable_folder_costs_only_speed() {
     equal "$(entries)" 0
 }
 
+test_a_program_that_shuts_itself_in_stores_nothing_more() {
+    [[ -z ${TEST_SANITIZER:-} ]] || skip 'a sanitizer makes the calls that are forbidden'
+    start
+    sed s/probe/answer/ probe.cl >a.cl
+    build() { echo "run=source=a.cl options=-DN=$1 build run"; }
+    export OPENCL_LAYERS=$BUILD/lib/libkiln-layer.so KILN_LOG=1
+    expect 0 "$BUILD/tests/guarded" "load=$BUILD/tests/client.so" "$(build 1)" kill=files "$(build 2)" "$(build 1)" check
+    equal "$(xargs <out) $(entries)" '1 2 1 1'
+    has err 'has entered a sandbox'
+    has err 'from the local cache'
+    # A filter that the program was started under, as a hardened service's, leaves the cache on.
+    expect 0 "$BUILD/tests/guarded" kill=reboot exec "$BUILD/tests/client" source=a.cl options=-DN=2 build
+    equal "$(entries)" 2
+}
+
 test_a_stuck_writer_holds_up_nobody() {
     start
-    # This process ends although its write never does, and leaves a temporary file.
-    equal "$(ASK_STALL=hang ask '' @probe.cl -DN=1)" '1 source no-bundle'
+    # This process dies in the middle of its write, and leaves a temporary file.
+    ASK_STALL='exit' expect 3 ask '' @probe.cl -DN=1
     # This one is stopped in the middle of writing the same entry, and later killed.
     ASK_STALL=stop "$BUILD/tests/ask" '' @probe.cl -DN=1 &
     writer=$!
@@ -119,9 +134,9 @@ test_a_lazy_driver_has_its_complete_binary_stored() {
     lacks log compile
 }
 
-test_an_export_that_fails_or_hangs_leaves_the_source() {
+test_an_export_that_fails_leaves_the_source() {
     start
-    for action in fail wrong hang; do
+    for action in fail wrong; do
         rm -rf "$KILN_CACHE_DIR"
         equal "$(FAKE_FAULTS=export:$action ask '' @probe.cl -DN=1)" '1 source no-bundle'
         equal "$(kiln cache --json | jq -r '.entries[].state')" source

@@ -29,10 +29,10 @@ test_a_loader_that_was_only_probed_goes_and_starts_afresh() {
     has again/kiln.yaml -DN=4
 }
 
-test_a_loader_is_closed_while_a_build_is_being_stored() {
+test_a_loader_is_closed_after_a_build_was_stored() {
     two_loaders
     export KILN_CACHE_DIR=$WORK/cache
-    FAKE_FAULTS=export:slow served 2 1 "$LOADERS" open=./one.so build=4 build=6 close open=./one.so \
+    served 2 1 "$LOADERS" open=./one.so build=4 build=6 close open=./one.so \
         build=4 close
     printed 5 7 5
 }

@@ -15,16 +15,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* With ASK_STALL the last step of storing an entry hangs. The value "stop" stops the process too.
- */
+/* With ASK_STALL the process exits at the last step of storing an entry, or with "stop" stops. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 int rename(const char *from, const char *to)
 {
     const char *stall = getenv("ASK_STALL");
     while (stall && strstr(from, "/.kiln-tmp-")) {
-        if (!strcmp(stall, "stop"))
-            kill(getpid(), SIGSTOP);
-        pause();
+        if (strcmp(stall, "stop"))
+            _exit(3);
+        kill(getpid(), SIGSTOP);
     }
     return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }

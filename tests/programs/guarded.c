@@ -5,9 +5,14 @@
  *   load=CLIENT.so    comes first
  *   run=WORDS         calls that client with these arguments
  *   subreaper         adopts orphans
+ *   default, ignore   stops handling SIGCHLD
+ *   signalfd          blocks it, to read it later
+ *   thread            starts a thread that can take it; that of deaf-thread cannot
+ *   child             starts a child, which lives as long as this process
+ *   unset=VARIABLE
  *   kill=CALLS        from now on these calls kill the process: exec, fork, files or reboot
  *   deny=CALLS        the same calls fail instead
- *   check             waits for every other thread's work, and prints whatever has changed
+ *   check             prints whatever has changed
  *   exec              becomes the command that follows
  */
 #include "cache/arena.h"
@@ -17,7 +22,9 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +36,9 @@
 
 static int (*client)(int count, char **arguments);
 static volatile sig_atomic_t signalled;
-static size_t first_files;
+static size_t first_files, threads = 1;
+static atomic_size_t started = 1;
+static pid_t own_child;
 
 static void require(bool done, const char *what)
 {
@@ -102,14 +111,70 @@ static void run(char *words)
 
 static void check(void)
 {
-    while (count_names("/proc/self/task") > 1)
-        usleep(1000);
+    sigset_t pending;
+    sigpending(&pending);
+    if (count_names("/proc/self/task") != threads)
+        puts("there is another thread");
+    if (own_child)
+        require(!kill(own_child, SIGKILL) && waitpid(own_child, NULL, 0) > 0, "the child");
     if (waitpid(-1, NULL, WNOHANG | __WALL) >= 0 || errno != ECHILD)
         puts("there is a child");
-    if (signalled)
+    if (signalled || sigismember(&pending, SIGCHLD))
         puts("there was a SIGCHLD");
     if (count_files() != first_files)
         puts("the descriptors have changed");
+}
+
+static void mask_child_signal(int how)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, SIGCHLD);
+    pthread_sigmask(how, &only, NULL);
+}
+
+static void *idle(void *unused)
+{
+    started++;
+    while (pause())
+        ;
+    return unused;
+}
+
+static void start_thread(int how)
+{
+    pthread_t thread;
+    mask_child_signal(how);
+    require(!pthread_create(&thread, NULL, idle, NULL) && !pthread_detach(thread), "a thread");
+    mask_child_signal(SIG_UNBLOCK);
+    threads++;
+    while (how == SIG_BLOCK && started < threads)
+        usleep(100);
+}
+
+static void start_child(void)
+{
+    require((own_child = fork()) >= 0, "fork");
+    if (!own_child && !prctl(PR_SET_PDEATHSIG, SIGKILL))
+        idle(NULL);
+}
+
+/* False if the step is none of those. */
+static bool take_habit(const char *name)
+{
+    if (!strcmp(name, "subreaper"))
+        require(!prctl(PR_SET_CHILD_SUBREAPER, 1), name);
+    else if (!strcmp(name, "default") || !strcmp(name, "ignore"))
+        signal(SIGCHLD, strcmp(name, "ignore") ? SIG_DFL : SIG_IGN);
+    else if (!strcmp(name, "signalfd"))
+        mask_child_signal(SIG_BLOCK);
+    else if (!strcmp(name, "thread") || !strcmp(name, "deaf-thread"))
+        start_thread(strcmp(name, "thread") ? SIG_BLOCK : SIG_UNBLOCK);
+    else if (!strcmp(name, "child"))
+        start_child();
+    else
+        return false;
+    return true;
 }
 
 int main(int argc, char **argv)
@@ -123,15 +188,15 @@ int main(int argc, char **argv)
             *(void **)&client = dlsym(dlopen(value, RTLD_NOW), "main");
         else if (!strcmp(name, "run"))
             run(value);
-        else if (!strcmp(name, "subreaper"))
-            require(!prctl(PR_SET_CHILD_SUBREAPER, 1), name);
+        else if (!strcmp(name, "unset") && value)
+            unsetenv(value);
         else if (!strcmp(name, "kill") && value)
             filter(value, SECCOMP_RET_KILL_PROCESS);
         else if (!strcmp(name, "deny") && value)
             filter(value, SECCOMP_RET_ERRNO | EPERM);
         else if (!strcmp(name, "check"))
             check();
-        else
+        else if (!take_habit(name))
             require(!strcmp(name, "exec") && !execvp(argv[i + 1], argv + i + 1), name);
     }
     return 0;

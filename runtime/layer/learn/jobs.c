@@ -2,33 +2,17 @@
 
 #include "cache/system.h"
 #include "runtime/layer/learn/agenda.h"
-#include "runtime/layer/learn/sandbox.h"
 #include "runtime/layer/learn/spawn.h"
 #include "runtime/opencl/driver_library.h"
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #ifndef KILN_BINDIR_FROM_LIBDIR
 #define KILN_BINDIR_FROM_LIBDIR "../bin"
 #endif
-
-struct kiln_job {
-    struct kiln_job *next;
-    struct kiln_arena arena;
-    const struct kiln_local *local;
-    struct kiln_key target;
-    char *library;
-    char **environment;
-    _Atomic pid_t due_at_exit; /* the process that owes it, which a forked child is not */
-    atomic_bool impossible;
-};
-
-/* Only grows. Two threads may each add one for a target, and the claim lets only one run. */
-static struct kiln_job *_Atomic jobs;
 
 /* What was put into the program is not for the job. */
 static bool is_passed_on(const char *assignment)
@@ -41,7 +25,7 @@ static bool is_passed_on(const char *assignment)
     return true;
 }
 
-static char **copy_environment(struct kiln_arena *arena)
+static char **filter_environment(struct kiln_arena *arena)
 {
     char *const *from = environ;
     size_t count = 0, kept = 0;
@@ -49,9 +33,8 @@ static char **copy_environment(struct kiln_arena *arena)
         count++;
     char **copy = kiln_arena_array(arena, count + 1, sizeof *copy);
     for (size_t i = 0; copy && i < count && from[i]; i++)
-        if (is_passed_on(from[i]) &&
-            !(copy[kept++] = kiln_arena_text(arena, from[i], strlen(from[i]))))
-            return NULL;
+        if (is_passed_on(from[i]))
+            copy[kept++] = from[i];
     return copy;
 }
 
@@ -63,27 +46,6 @@ static char *absolute_library(cl_device_id device, struct kiln_arena *arena)
     char *whole = kiln_arena_format(arena, "%s%s%s", here ? here : "", here ? "/" : "", path);
     free(here);
     return whole;
-}
-
-struct kiln_job *kiln_job_for(const struct kiln_device *device, const struct kiln_local *local)
-{
-    for (struct kiln_job *job = jobs; job; job = job->next)
-        if (kiln_key_equal(job->target, device->key))
-            return job;
-    struct kiln_arena arena = {0};
-    struct kiln_job *job = kiln_arena_array(&arena, 1, sizeof *job);
-    if (!job || !(job->library = absolute_library(device->id, &arena)) ||
-        !(job->environment = copy_environment(&arena))) {
-        kiln_arena_release(&arena);
-        return NULL;
-    }
-    job->arena = arena;
-    job->local = local;
-    job->target = device->key;
-    job->next = jobs;
-    while (!atomic_compare_exchange_weak(&jobs, &job->next, job))
-        ;
-    return job;
 }
 
 /* Relative to this library, so that an installed tree can be moved. NULL if it has been removed. */
@@ -105,45 +67,27 @@ static char *find_command(struct kiln_arena *arena)
     return NULL;
 }
 
-static bool spawn(const struct kiln_job *job, int claim)
+static bool spawn(const struct kiln_device *device, const struct kiln_local *local, int claim)
 {
     struct kiln_arena arena = {0};
-    struct kiln_key_text target = kiln_key_to_text(job->target);
-    char *const arguments[] = {find_command(&arena), KILN_JOB_ARGUMENT, job->local->folder,
-                               target.text,          job->library,      NULL};
-    const bool started =
-        arguments[0] && kiln_spawn_orphan(arguments, job->environment, claim, KILN_JOB_CLAIM);
+    struct kiln_key_text target = kiln_key_to_text(device->key);
+    char *command = find_command(&arena), *library = absolute_library(device->id, &arena);
+    char *const arguments[] = {command,     KILN_JOB_ARGUMENT, local->folder,
+                               target.text, library,           NULL};
+    char *const *environment = filter_environment(&arena);
+    const bool started = command && library && environment &&
+                         kiln_spawn_unseen(arguments, environment, claim, KILN_JOB_CLAIM);
     kiln_arena_release(&arena);
     return started;
 }
 
 /* The job inherits the claim, so no second one starts while the first is on its way. */
-static void start(struct kiln_job *job)
+void kiln_job_ensure(const struct kiln_device *device, const struct kiln_local *local)
 {
-    const int locks = kiln_agenda_open_locks(job->local);
+    const int locks = kiln_can_spawn_unseen() ? kiln_agenda_open_locks(local) : -1;
     if (locks < 0)
         return;
-    if (kiln_agenda_claim(locks, job->target) && (kiln_is_sandboxed() || !spawn(job, locks))) {
+    if (kiln_agenda_claim(locks, device->key) && !spawn(device, local, locks))
         kiln_agenda_unlock(locks);
-        job->impossible = true;
-    }
     kiln_system_close(locks);
-}
-
-void kiln_job_ensure(struct kiln_job *job)
-{
-    if (job->impossible)
-        return;
-    if (kiln_adopts_orphans())
-        job->due_at_exit = getpid();
-    else
-        start(job);
-}
-
-/* This follows the program's own exit handlers. All that the first process starts ends with it. */
-__attribute__((destructor)) static void start_due_jobs(void)
-{
-    for (struct kiln_job *job = jobs; job; job = job->next)
-        if (job->due_at_exit > 1 && job->due_at_exit == getpid() && !kiln_is_sandboxed())
-            start(job);
 }

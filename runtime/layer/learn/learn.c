@@ -1,5 +1,6 @@
 #include "runtime/layer/learn/learn.h"
 
+#include "runtime/drivers/cache_switches.h"
 #include "runtime/layer/learn/agenda.h"
 #include "runtime/layer/learn/home.h"
 #include "runtime/layer/learn/jobs.h"
@@ -9,36 +10,26 @@
 #include "runtime/resolve/store.h"
 #include "runtime/settings.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 /* Set once, before any build. */
 static const struct kiln_resolver *learner;
 static uid_t user;
+static bool folder_is_named;
+static bool cache_was_off[KILN_DRIVER_COUNT];
 
-/* One miss or one launch, on its way to the agenda. */
-struct lesson {
-    struct kiln_chore chore;
-    struct kiln_job *job;
-    struct kiln_cached cached; /* of a launch, only the two keys and the arena */
-    bool refused;              /* a binary that is there may be the one that failed */
-    struct kiln_launch launch;
-    const struct kiln_traits *traits;
-};
-
-/* What the local cache has for a lesson. */
+/* What the local cache has for a variant on a device. */
 struct stored {
     struct kiln_bundle *bundle; /* NULL if there is nothing sound */
     struct kiln_learned learned;
     struct kiln_entry entry; /* zeroed if there is only the source */
 };
 
-static struct stored open_stored(struct lesson *lesson)
+static struct stored open_stored(const struct kiln_device *device, struct kiln_key variant,
+                                 struct kiln_arena *arena)
 {
-    struct kiln_arena *arena = &lesson->cached.arena;
-    const char *path = kiln_local_path(
-        &learner->local, kiln_entry_key(lesson->cached.variant, lesson->cached.target), arena);
+    const char *path =
+        kiln_local_path(&learner->local, kiln_entry_key(variant, device->key), arena);
     struct stored stored = {0};
     if (!path || kiln_local_open(&stored.bundle, path, NULL) != KILN_OK)
         return (struct stored){0};
@@ -60,112 +51,89 @@ static bool is_given_up(const struct stored *stored)
            !kiln_driver_changed_on_disk(&stored->learned.driver, 0);
 }
 
-static void ask(const struct lesson *lesson, const struct kiln_launch *launch)
+/* Whoever turns the driver's own cache off wants no trace of a kernel, short of naming a folder. */
+static bool is_unwanted(const struct kiln_device *device)
 {
-    kiln_agenda_add(&learner->local, lesson->cached.target, lesson->cached.variant, launch);
-    kiln_job_ensure(lesson->job);
-}
-
-/* The attempts carry over, or a binary that is always refused would be built for ever. */
-static bool store_source(struct lesson *lesson, const struct kiln_learned *learned)
-{
-    kiln_error *error = NULL;
-    kiln_cached_add_record(&lesson->cached, KILN_LEARNED, (struct kiln_key){{0}},
-                           &kiln_learned_schema, learned);
-    const bool written = kiln_cached_write(&lesson->cached, &learner->local, &error) == KILN_OK;
-    if (!written && learner->flags & KILN_FLAG_LOG)
-        fprintf(stderr, "kiln: not stored in the local cache: %s\n", kiln_error_message(error));
-    kiln_error_free(error);
-    return written;
-}
-
-static void learn_miss(struct kiln_chore *chore)
-{
-    struct lesson *lesson = (struct lesson *)chore;
-    const struct stored stored = open_stored(lesson);
-    const bool useless =
-        !stored.bundle ||
-        (kiln_entry_has_binary(&stored.entry) &&
-         (lesson->refused || kiln_learned_is_stale(stored.bundle, true, &lesson->cached.arena)));
-    kiln_bundle_close(stored.bundle);
-    if ((!useless || store_source(lesson, &stored.learned)) && !is_given_up(&stored))
-        ask(lesson, NULL);
-}
-
-static bool has_room_for(struct lesson *lesson, const struct kiln_bundle *bundle)
-{
-    struct kiln_variant variant;
-    if (kiln_bundle_variant_at(&variant, bundle, 0, &lesson->cached.arena, NULL) != KILN_OK ||
-        variant.launches.count >= KILN_MOST_LEARNED_LAUNCHES)
-        return false;
-    struct kiln_distinct known = {0};
-    KILN_EACH (const struct kiln_launch, launch, variant.launches)
-        if (!strcmp(launch->kernel, lesson->launch.kernel))
-            kiln_shape_add(&known, variant.key, launch, lesson->traits);
-    const bool added = kiln_shape_add(&known, variant.key, &lesson->launch, lesson->traits);
-    kiln_distinct_release(&known);
-    return added;
-}
-
-static void learn_launch(struct kiln_chore *chore)
-{
-    struct lesson *lesson = (struct lesson *)chore;
-    const struct stored stored = open_stored(lesson);
-    const bool wanted =
-        stored.bundle && !is_given_up(&stored) && has_room_for(lesson, stored.bundle);
-    kiln_bundle_close(stored.bundle);
-    if (wanted)
-        ask(lesson, &lesson->launch);
-}
-
-static void destroy_lesson(struct kiln_chore *chore)
-{
-    struct lesson *lesson = (struct lesson *)chore;
-    kiln_cached_release(&lesson->cached);
-    free(lesson);
+    const enum kiln_driver driver = kiln_driver_of(&device->target);
+    return !folder_is_named && (cache_was_off[driver] || kiln_driver_cache_is_off(driver));
 }
 
 /* A program may enter its sandbox, or become another user, at any time. */
-static bool may_learn(void)
+static bool may_learn(const struct kiln_device *device)
 {
-    return !kiln_is_sandboxed() && getuid() == user && geteuid() == user;
+    return !is_unwanted(device) && !kiln_is_sandboxed() && getuid() == user && geteuid() == user;
 }
 
-/* NULL if nothing can be learned. */
-static struct lesson *new_lesson(const struct kiln_device *device, void (*run)(struct kiln_chore *))
+static void ask(const struct kiln_device *device, struct kiln_key variant,
+                const struct kiln_launch *launch)
 {
-    struct kiln_job *job = may_learn() ? kiln_job_for(device, &learner->local) : NULL;
-    struct lesson *lesson = job ? malloc(sizeof *lesson) : NULL;
-    if (lesson)
-        *lesson = (struct lesson){.chore = {.run = run, .destroy = destroy_lesson}, .job = job};
-    return lesson;
+    kiln_agenda_add(&learner->local, device->key, variant, launch);
+    kiln_job_ensure(device, &learner->local);
 }
 
-static void take_miss(const struct kiln_miss *miss)
+/* The attempts carry over, or a binary that is always refused would be built for ever. */
+static bool store_source(const struct kiln_miss *miss, const struct kiln_learned *learned)
 {
-    struct lesson *lesson = new_lesson(miss->device, learn_miss);
-    if (!lesson)
+    struct kiln_cached cached = {0};
+    kiln_store_describe(&cached, miss);
+    kiln_cached_add_record(&cached, KILN_LEARNED, (struct kiln_key){{0}}, &kiln_learned_schema,
+                           learned);
+    const bool written = kiln_store_write(&cached, learner);
+    kiln_cached_release(&cached);
+    return written;
+}
+
+static void learn_miss(const struct kiln_miss *miss)
+{
+    if (!may_learn(miss->device))
         return;
-    lesson->refused = miss->refused;
-    kiln_store_describe(&lesson->cached, miss);
-    kiln_store_later(&lesson->chore);
+    struct kiln_arena arena = {0};
+    const struct stored stored = open_stored(miss->device, miss->wanted->key, &arena);
+    const bool useless =
+        !stored.bundle || (kiln_entry_has_binary(&stored.entry) &&
+                           (miss->refused || kiln_learned_is_stale(stored.bundle, true, &arena)));
+    kiln_bundle_close(stored.bundle);
+    if ((!useless || store_source(miss, &stored.learned)) && !is_given_up(&stored))
+        ask(miss->device, miss->wanted->key, NULL);
+    kiln_arena_release(&arena);
+}
+
+static bool has_room_for(const struct kiln_launch *launch, const struct kiln_bundle *bundle,
+                         const struct kiln_traits *traits, struct kiln_arena *arena)
+{
+    struct kiln_variant variant;
+    if (kiln_bundle_variant_at(&variant, bundle, 0, arena, NULL) != KILN_OK ||
+        variant.launches.count >= KILN_MOST_LEARNED_LAUNCHES)
+        return false;
+    struct kiln_distinct known = {0};
+    KILN_EACH (const struct kiln_launch, other, variant.launches)
+        if (!strcmp(other->kernel, launch->kernel))
+            kiln_shape_add(&known, variant.key, other, traits);
+    const bool added = kiln_shape_add(&known, variant.key, launch, traits);
+    kiln_distinct_release(&known);
+    return added;
 }
 
 void kiln_learn_launch(const struct kiln_device *device, struct kiln_key variant,
                        const struct kiln_launch *launch)
 {
-    struct lesson *lesson = new_lesson(device, learn_launch);
-    if (!lesson)
+    if (!may_learn(device))
         return;
-    lesson->cached.variant = variant;
-    lesson->cached.target = device->key;
-    lesson->traits = kiln_traits_of(&device->target);
-    lesson->launch = *launch;
-    lesson->launch.kernel = kiln_arena_format(&lesson->cached.arena, "%s", launch->kernel);
-    if (lesson->launch.kernel)
-        kiln_store_later(&lesson->chore);
-    else
-        destroy_lesson(&lesson->chore);
+    struct kiln_arena arena = {0};
+    const struct stored stored = open_stored(device, variant, &arena);
+    const bool wanted =
+        stored.bundle && !is_given_up(&stored) &&
+        has_room_for(launch, stored.bundle, kiln_traits_of(&device->target), &arena);
+    kiln_bundle_close(stored.bundle);
+    if (wanted)
+        ask(device, variant, launch);
+    kiln_arena_release(&arena);
+}
+
+void kiln_learn_note_switches(void)
+{
+    for (enum kiln_driver driver = 0; driver < KILN_DRIVER_COUNT; driver++)
+        cache_was_off[driver] = kiln_driver_cache_is_off(driver);
 }
 
 /* A folder that the user named stays on whatever happens here, as under any other layer. */
@@ -174,6 +142,7 @@ void kiln_learn_start(struct kiln_resolver *resolver)
     if (!kiln_setting("KILN_LEARN", true) || resolver->flags & KILN_FLAG_DISABLE ||
         kiln_is_sandboxed() || getuid() != geteuid())
         return;
+    folder_is_named = resolver->local.folder != NULL;
     struct kiln_arena arena = {0};
     const char *folder = kiln_home_choose(resolver->local.folder, &arena);
     const bool usable =
@@ -183,5 +152,5 @@ void kiln_learn_start(struct kiln_resolver *resolver)
         return;
     user = geteuid();
     learner = resolver;
-    resolver->learn = take_miss;
+    resolver->learn = learn_miss;
 }

@@ -1,4 +1,4 @@
-/* Whether making threads, files and processes could get the program killed. */
+/* Whether making files and processes could get the program killed. */
 #ifndef KILN_RUNTIME_LAYER_LEARN_SANDBOX_H
 #define KILN_RUNTIME_LAYER_LEARN_SANDBOX_H
 

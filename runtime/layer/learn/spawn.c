@@ -1,78 +1,72 @@
 #include "runtime/layer/learn/spawn.h"
 
 #include "cache/system.h"
+#include "runtime/proc_status.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    STACK_BYTES = 64 << 10
-};
-
-struct launch {
-    char *const *arguments, *const *environment;
-    int last_kept; /* of the descriptors */
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-};
-
-bool kiln_adopts_orphans(void)
+static bool adopts_orphans(void)
 {
     int adopts = 0;
     return getpid() == 1 || prctl(PR_GET_CHILD_SUBREAPER, &adopts) || adopts;
 }
 
-/* The go-between has descriptors of its own, so the program's stay as they are. */
-static bool close_on_exec_after(int last_kept)
+/* Another thread may then be in wait(), and their SIGCHLD could not be told from that of Kiln's. */
+static bool has_children(void)
 {
-    struct kiln_listing *listing = kiln_system_listing_open("/proc/self/fd");
-    if (!listing)
-        return false;
-    for (const char *name; (name = kiln_system_listing_next(listing));) {
-        const int fd = (int)strtol(name, NULL, 10);
-        if (fd > last_kept)
-            fcntl(fd, F_SETFD, FD_CLOEXEC);
+    siginfo_t child;
+    return !waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) || errno != ECHILD;
+}
+
+/* A program that reads the signal from a signalfd, or with sigwait(), blocks it in every thread. */
+static bool blocks_child_signal(void)
+{
+    sigset_t blocked;
+    return pthread_sigmask(SIG_BLOCK, NULL, &blocked) || sigismember(&blocked, SIGCHLD);
+}
+
+static bool handles_child_signal(void)
+{
+    struct sigaction action;
+    return sigaction(SIGCHLD, NULL, &action) ||
+           (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN);
+}
+
+/* Only the C library can block its own signals, and does so for a moment, as a thread starts. */
+static bool keeps_blocked(uint64_t mask)
+{
+    const int library_signal = 33;
+    return mask >> (SIGCHLD - 1) & 1 && !(mask >> (library_signal - 1) & 1);
+}
+
+/* How many threads the kernel could give the signal to, or 0 if that is not known. */
+static size_t count_receivers(void)
+{
+    struct kiln_listing *threads = kiln_system_listing_open("/proc/self/task");
+    if (!threads)
+        return 0;
+    size_t count = 0;
+    for (const char *name; (name = kiln_system_listing_next(threads));) {
+        char path[64];
+        snprintf(path, sizeof path, "/proc/self/task/%.20s/status", name);
+        count += *name != '.' && !keeps_blocked(kiln_proc_status_read(path).blocked);
     }
-    kiln_system_listing_close(listing);
-    return true;
+    kiln_system_listing_close(threads);
+    return count;
 }
 
-static int go_between(void *data)
+/* The signal is thrown away by the kernel, or else can come only to this thread, which takes it. */
+bool kiln_can_spawn_unseen(void)
 {
-    const struct launch *launch = data;
-    pid_t child;
-    return !close_on_exec_after(launch->last_kept) ||
-           posix_spawn(&child, launch->arguments[0], &launch->files, &launch->attributes,
-                       launch->arguments, launch->environment) != 0;
-}
-
-/*
- * A child that is made with no exit signal sends none, and wait() passes it over. An exec would
- * undo that, so it only starts the real one, and ends. It borrows this thread's memory as after
- * vfork(): nothing is copied, and no fork handler runs.
- */
-static bool run_go_between(struct launch *launch)
-{
-    char *stack = malloc(STACK_BYTES);
-    if (!stack)
-        return false;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const pid_t child = clone(go_between, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, launch);
-    int ending = 0;
-    while (child > 0 && waitpid(child, &ending, (int)__WCLONE) < 0 && errno == EINTR)
-        ;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    free(stack);
-    return child > 0 && !ending;
+    return !adopts_orphans() && !has_children() && !blocks_child_signal() &&
+           (!handles_child_signal() || count_receivers() == 1);
 }
 
 static bool arrange_files(posix_spawn_file_actions_t *files, int passed, int as)
@@ -86,22 +80,42 @@ static bool arrange_files(posix_spawn_file_actions_t *files, int passed, int as)
 static void arrange_signals(posix_spawnattr_t *attributes)
 {
     sigset_t signals;
-    posix_spawnattr_setflags(attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(attributes, &signals);
 }
 
-bool kiln_spawn_orphan(char *const *arguments, char *const *environment, int passed, int as)
+static bool run(char *const *arguments, char *const *environment,
+                const posix_spawn_file_actions_t *files, const posix_spawnattr_t *attributes)
 {
-    struct launch launch = {.arguments = arguments, .environment = environment, .last_kept = as};
-    if (posix_spawnattr_init(&launch.attributes) || posix_spawn_file_actions_init(&launch.files))
+    sigset_t taken, before;
+    sigemptyset(&taken);
+    if (handles_child_signal())
+        sigaddset(&taken, SIGCHLD);
+    pthread_sigmask(SIG_BLOCK, &taken, &before);
+    pid_t child;
+    const bool started =
+        !posix_spawn(&child, arguments[0], files, attributes, arguments, environment);
+    int ending = 0; /* stays so where the program has the kernel reap its children */
+    while (started && waitpid(child, &ending, 0) < 0 && errno == EINTR)
+        ;
+    sigtimedwait(&taken, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started && !ending;
+}
+
+bool kiln_spawn_unseen(char *const *arguments, char *const *environment, int passed, int as)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    if (posix_spawnattr_init(&attributes) || posix_spawn_file_actions_init(&files))
         return false;
-    arrange_signals(&launch.attributes);
-    const bool started = arrange_files(&launch.files, passed, as) && run_go_between(&launch);
-    posix_spawn_file_actions_destroy(&launch.files);
-    posix_spawnattr_destroy(&launch.attributes);
-    return started;
+    arrange_signals(&attributes);
+    const bool succeeded =
+        arrange_files(&files, passed, as) && run(arguments, environment, &files, &attributes);
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+    return succeeded;
 }

@@ -1,17 +1,19 @@
-/* Starting a process that the program never sees: no SIGCHLD, nothing for wait(), no file of its.
+/*
+ * Running a short command that the program never sees: it gets no SIGCHLD, and nothing from wait().
+ * That cannot be arranged in every process, and the program's own arrangements are never changed.
  */
 #ifndef KILN_RUNTIME_LAYER_LEARN_SPAWN_H
 #define KILN_RUNTIME_LAYER_LEARN_SPAWN_H
 
 #include <stdbool.h>
 
-/* Whether orphans would come back to this process as its children. */
-bool kiln_adopts_orphans(void);
+/* Whether the program would notice neither a child of the calling thread, nor an orphan of that. */
+bool kiln_can_spawn_unseen(void);
 
 /*
- * Starts `arguments[0]` as an orphan, in a session of its own, in `/`, with default signals. It has
- * /dev/null, and `passed` as the descriptor `as`, which is 3 or more, and no other.
+ * Runs `arguments[0]` in `/`, with default signals, and waits for its end. It has /dev/null for its
+ * streams, and `passed` as the descriptor `as`, which is 3 or more. Returns whether it succeeded.
  */
-bool kiln_spawn_orphan(char *const *arguments, char *const *environment, int passed, int as);
+bool kiln_spawn_unseen(char *const *arguments, char *const *environment, int passed, int as);
 
 #endif

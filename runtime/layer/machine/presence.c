@@ -61,6 +61,7 @@ void kiln_presence_start(cl_icd_dispatch *hooks)
     if (serving) {
         kiln_module_start(hooks);
         kiln_learn_hook(hooks);
+        kiln_learn_note_switches();
     }
     kiln_vendor_hook(hooks);
 }

@@ -35,12 +35,8 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     kiln_record_arguments(hooks);
 }
 
-/* The recorder has nothing to put off, and no thread. */
+/* The recorder has nothing to put off. */
 void kiln_module_wake(void)
-{
-}
-
-void kiln_module_stop(void)
 {
 }
 

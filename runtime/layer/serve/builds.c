@@ -6,7 +6,6 @@
 #include "runtime/layer/serve/serve.h"
 #include "runtime/layer/serve/splice.h"
 #include "runtime/opencl/build.h"
-#include "runtime/resolve/store.h"
 
 struct build {
     const struct kiln_build_call *call;
@@ -113,14 +112,34 @@ static void publish(struct build *build)
     build->previous = NULL;
 }
 
+/*
+ * With the turn held, so that no build can begin. One that is under way would fail beside the
+ * kernels that reading makes, and one that came in between may have replaced this one's code.
+ */
+static bool can_read_back(const struct build *build)
+{
+    struct kiln_outcome *last = kiln_last_outcome_of(build->object);
+    bool intact = !build->object->builds && kiln_outcome_is(last, KILN_OUTCOME_NATIVE);
+    KILN_EACH (cl_device_id, device, build->attempt.devices) {
+        const struct kiln_built *built = kiln_outcome_on(last, *device);
+        intact &= built && kiln_key_equal(built->variant, build->attempt.keyed->wanted.key);
+    }
+    kiln_outcome_drop(last);
+    return intact;
+}
+
 static cl_int build_from_source(struct build *build)
 {
     const struct kiln_build_call *call = build->call;
     publish(build);
+    build->object->builds++;
     const cl_int code = pass_on(build);
-    /* With a callback the build may not be over, or the program may be gone already. */
-    kiln_attempt_store(&build->attempt, call->notify ? NULL : call->program, code);
     kiln_attempt_report(&build->attempt, code);
+    take_turn(build);
+    build->object->builds--;
+    /* With a callback the build may not be over, or the program may be gone already. */
+    const bool readable = !call->notify && can_read_back(build);
+    kiln_attempt_store(&build->attempt, readable ? call->program : NULL, code);
     return code;
 }
 
@@ -250,7 +269,6 @@ static cl_int build_known(struct build *build)
         return pass_on(build);
     }
     take_turn(build);
-    kiln_store_withdraw(call->program);
     build->previous = kiln_outcome_of(build->object);
     const bool has_kernels = kiln_program_has_kernels(build->object);
     if (build->object->kind == KILN_FROM_LINK) {

@@ -2,7 +2,6 @@
 #include "runtime/layer/devices.h"
 #include "runtime/layer/serve/likeness.h"
 #include "runtime/layer/serve/serve.h"
-#include "runtime/resolve/store.h"
 
 static cl_int ask_program(struct kiln_query query, cl_program program, cl_program_info name)
 {
@@ -99,8 +98,6 @@ static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info n
     const struct kiln_query query = kiln_query_of(size, value, size_ret);
     struct kiln_outcome *outcome = kiln_outcome_of_program(program);
     const bool devices = name == CL_PROGRAM_NUM_DEVICES || name == CL_PROGRAM_DEVICES;
-    if (name == CL_PROGRAM_REFERENCE_COUNT)
-        kiln_store_withdraw(program); /* the local cache may hold one */
     if (!outcome)
         return ask_program(query, program, name);
     cl_int code;
@@ -257,8 +254,6 @@ static bool counts_programs(cl_context context)
 static cl_int CL_API_CALL get_context_info(cl_context context, cl_context_info name, size_t size,
                                            void *value, size_t *size_ret)
 {
-    if (name == CL_CONTEXT_REFERENCE_COUNT)
-        kiln_store_withdraw(NULL); /* the local cache may hold programs that are released */
     const cl_int code = kiln_next.clGetContextInfo(context, name, size, value, size_ret);
     if (code != CL_SUCCESS || name != CL_CONTEXT_REFERENCE_COUNT || !value)
         return code;

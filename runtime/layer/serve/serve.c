@@ -3,19 +3,22 @@
 #include "runtime/layer/il.h"
 #include "runtime/layer/journal.h"
 #include "runtime/layer/keying.h"
-#include "runtime/resolve/store.h"
+#include "runtime/proc_status.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 struct kiln_resolver kiln_serving;
 static char *journal;
+static long first_filters; /* a program may shut itself in before it makes its first cl_program */
 
 void kiln_module_start(cl_icd_dispatch *hooks)
 {
     const char *path = secure_getenv(KILN_RUN_JOURNAL);
     journal = path ? strdup(path) : NULL;
     kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
+    if (secure_getenv("KILN_CACHE_DIR"))
+        first_filters = kiln_filter_count();
 
     kiln_objects_hook(hooks);
     kiln_il_hook(hooks);
@@ -30,13 +33,9 @@ void kiln_module_start(cl_icd_dispatch *hooks)
 void kiln_module_wake(void)
 {
     kiln_resolver_init(&kiln_serving, &kiln_next, 0);
+    kiln_serving.filters = first_filters;
     /* A bundle that does not open is the reason given for each miss, and no more than that. */
     kiln_resolver_add_listed(&kiln_serving, NULL);
-}
-
-void kiln_module_stop(void)
-{
-    kiln_store_stop();
 }
 
 void kiln_serve_report(const kiln_report *report, kiln_status status)
