@@ -6,16 +6,22 @@
 #include <stdbool.h>
 
 /*
- * Begins the definition of a function that runs in each child. Nothing is locked before the fork:
+ * Has a function run in each child, until this code is unloaded. Nothing is locked before the fork:
  * a loader opens the layer late, so its handler would run before the program's own, and deadlock
  * with one that waits for a thread to leave OpenCL. So what a static lock guards must be whole
  * after every single store, or be given up in the child.
  */
+static inline void kiln_after_fork(void (*repair)(void))
+{
+    pthread_atfork(NULL, NULL, repair);
+}
+
+/* Begins the definition of such a function, in a file that has no moment at which it starts. */
 #define KILN_AFTER_FORK(name)                                      \
     static void name(void);                                        \
     __attribute__((constructor)) static void register_##name(void) \
     {                                                              \
-        pthread_atfork(NULL, NULL, name);                          \
+        kiln_after_fork(name);                                     \
     }                                                              \
     static void name(void)
 

@@ -19,7 +19,7 @@ static void free_turn(struct kiln_object *object)
 }
 
 /* What a thread that is gone had counted is never freed, and that is all the harm. */
-KILN_AFTER_FORK(free_locks)
+static void free_locks(void)
 {
     kiln_lock_reset(&lock);
     kiln_handles_each(&programs, free_turn);
@@ -281,6 +281,7 @@ const char *kiln_kernel_name_of(cl_kernel handle, struct kiln_arena *arena)
 
 void kiln_objects_hook(cl_icd_dispatch *hooks)
 {
+    kiln_after_fork(free_locks);
     hooks->clCreateProgramWithSource = kiln_program_from_source;
     hooks->clCreateProgramWithBinary = kiln_program_from_binary;
     hooks->clRetainProgram = retain_program;

@@ -2,7 +2,6 @@
 
 #include "cache/arena.h"
 #include "cache/fail.h"
-#include "runtime/fork.h"
 #include "runtime/opencl/loader_search.h"
 
 #include <CL/cl_ext.h>
@@ -102,18 +101,12 @@ enum {
     REQUIRED = sizeof((const uint8_t[]){REQUIRED_CALLS(PLACE)})
 };
 
-/* Never held across a call to the dynamic linker, under whose lock a constructor may come here. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool complete;
 
-KILN_AFTER_FORK(free_lock)
+/* Each is set at most once, so threads need no lock, and a fork() finds none held. */
+static void **entry_of(size_t call)
 {
-    kiln_lock_reset(&lock);
-}
-
-static char *entry_of(size_t call)
-{
-    return (char *)&kiln_loader + places[call] * sizeof(void *);
+    return (void **)&kiln_loader + places[call];
 }
 
 /* Looks up the calls that are still NULL. Returns a required one that stays so, or NULL. */
@@ -165,20 +158,17 @@ kiln_status kiln_loader_open(kiln_error **error)
     if (complete)
         return KILN_OK;
     void *calls[CALLS];
-    pthread_mutex_lock(&lock);
     for (size_t i = 0; i < CALLS; i++)
-        memcpy(&calls[i], entry_of(i), sizeof *calls);
-    pthread_mutex_unlock(&lock);
+        calls[i] = __atomic_load_n(entry_of(i), __ATOMIC_ACQUIRE);
 
     const kiln_status status = find_calls(calls, error);
     dlerror(); /* the program must not find Kiln's failed look-ups there */
     if (status != KILN_OK)
         return status;
 
-    pthread_mutex_lock(&lock);
-    for (size_t i = 0; !complete && i < CALLS; i++)
-        memcpy(entry_of(i), &calls[i], sizeof *calls);
+    for (size_t i = 0; i < CALLS; i++)
+        if (calls[i] && !__atomic_load_n(entry_of(i), __ATOMIC_ACQUIRE))
+            __sync_bool_compare_and_swap(entry_of(i), NULL, calls[i]);
     complete = true;
-    pthread_mutex_unlock(&lock);
     return KILN_OK;
 }

@@ -23,7 +23,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct kiln_distinct seen;
 
 /* To forget them only repeats requests. */
-KILN_AFTER_FORK(free_lock)
+static void free_lock(void)
 {
     if (kiln_lock_reset(&lock))
         seen = (struct kiln_distinct){0};
@@ -125,6 +125,7 @@ static cl_int CL_API_CALL create_kernels(cl_program program, cl_uint room, cl_ke
 
 void kiln_learn_hook(cl_icd_dispatch *hooks)
 {
+    kiln_after_fork(free_lock);
     serve_kernel = hooks->clCreateKernel;
     serve_kernels = hooks->clCreateKernelsInProgram;
     hooks->clCreateKernel = create_kernel;

@@ -14,7 +14,7 @@ static struct kiln_map journalled;
 static struct kiln_distinct launches;
 
 /* To forget these only repeats events. */
-KILN_AFTER_FORK(free_lock)
+static void free_lock(void)
 {
     if (!kiln_lock_reset(&lock))
         return;
@@ -28,6 +28,7 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     journal = path ? strdup(path) : NULL;
     if (!kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED}))
         return;
+    kiln_after_fork(free_lock);
     kiln_objects_hook(hooks);
     kiln_il_hook(hooks);
     kiln_record_builds(hooks);

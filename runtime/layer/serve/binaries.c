@@ -11,7 +11,7 @@
 
 static pthread_mutex_t choice_lock = PTHREAD_MUTEX_INITIALIZER;
 
-KILN_AFTER_FORK(free_lock)
+static void free_lock(void)
 {
     kiln_lock_reset(&choice_lock);
 }
@@ -119,5 +119,6 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
 
 void kiln_serve_binaries(cl_icd_dispatch *hooks)
 {
+    kiln_after_fork(free_lock);
     hooks->clCreateProgramWithBinary = create_with_binary;
 }
