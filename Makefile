@@ -73,7 +73,7 @@ $(BUILD)/lib/libkiln-tensor.a: $(TENSOR_OBJECTS)
 
 # It calls only libkiln's public functions, and holds a private copy of the helpers that it uses.
 $(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_OBJECTS) $(CACHE_OBJECTS) \
-    $(call objects,runtime/opencl/info.c runtime/opencl/loader*.c) $(BUILD)/lib/libkiln.so \
+    $(call objects,$(addprefix runtime/opencl/,info.c loader*.c profile.c)) $(BUILD)/lib/libkiln.so \
     runtime/tensor/libkiln-tensor.map
 	$(LINK) -shared -Wl,-soname,libkiln-tensor.so.$(ABI) -Wl,--version-script=$(filter %.map,$^) \
 	    $(filter-out %.map,$^) $(RUNTIME_LIBS) -o $@

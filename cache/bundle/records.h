@@ -241,8 +241,8 @@ static inline bool kiln_entry_has_binary(const struct kiln_entry *entry)
 
 /* Why a tuned size cannot change a result. */
 enum kiln_proof {
-    KILN_PROOF_NONE,   /* Kiln 0.1 asked for none */
-    KILN_PROOF_SOURCE, /* its kernel cannot tell its work-group */
+    KILN_PROOF_NONE,   /* there is none, so the size is kept and listed, but never used */
+    KILN_PROOF_SOURCE, /* the tuner checked it, and its kernel cannot tell its work-group */
     KILN_PROOF_PERSON  /* someone vouches for it */
 };
 
@@ -264,6 +264,11 @@ struct kiln_tuning {
 static inline bool kiln_tuning_has_macros(const struct kiln_tuning *tuning)
 {
     return tuning->macros && *tuning->macros;
+}
+
+static inline bool kiln_tuning_is_unchecked(const struct kiln_tuning *tuning)
+{
+    return !kiln_tuning_has_macros(tuning) && tuning->proof == KILN_PROOF_NONE;
 }
 
 /* Trailing ones of `global` are left out of the key. Returns false when memory runs out. */

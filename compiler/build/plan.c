@@ -130,7 +130,7 @@ struct kiln_map plan_tunings(const struct library *library, struct kiln_arena *a
         struct kiln_tuning *tuning = &library->tunings.items[i];
         struct kiln_key key;
         must_succeed(kiln_tuning_key(&key, tuning));
-        if (kiln_map_get(&seen, key))
+        if (kiln_tuning_is_unchecked(tuning) || kiln_map_get(&seen, key))
             continue;
         struct tunings *list = kiln_map_get(&by_variant, tuning->variant);
         list = list ? list : NEW(arena, struct tunings, 1);

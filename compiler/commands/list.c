@@ -92,12 +92,17 @@ static void print_inputs(const struct kiln_program *link, int indent)
     }
 }
 
-static size_t count_tuned_sizes(const struct library *library)
+static const char *tuned_sizes_text(struct library *library)
 {
-    size_t count = 0;
-    KILN_EACH (const struct kiln_tuning, tuning, library->tunings)
+    size_t count = 0, unchecked = 0;
+    KILN_EACH (const struct kiln_tuning, tuning, library->tunings) {
         count += !kiln_tuning_has_macros(tuning);
-    return count;
+        unchecked += kiln_tuning_is_unchecked(tuning);
+    }
+    if (!count)
+        return "";
+    return FORMAT(&library->arena, ", %zu tuned size%s%s", count, plural(count),
+                  unchecked ? FORMAT(&library->arena, " (%zu unchecked)", unchecked) : "");
 }
 
 static void print_tuned_macros(struct library *library)
@@ -123,13 +128,12 @@ static void print_tuned_macros(struct library *library)
 static void print_listing(struct listing *listing)
 {
     struct library *library = &listing->library;
-    const size_t variants = library_variant_count(library), sizes = count_tuned_sizes(library);
+    const size_t variants = library_variant_count(library);
     print_line("%s: %s, %zu target%s, %zu program%s, %zu variant%s%s%s", listing->bundle->path,
                format_size(listing->bundle->size).text, listing->targets.count,
                plural(listing->targets.count), library->programs.count,
                plural(library->programs.count), variants, plural(variants),
-               sizes ? FORMAT(&library->arena, ", %zu tuned size%s", sizes, plural(sizes)) : "",
-               library->no_source ? ", no source" : "");
+               tuned_sizes_text(library), library->no_source ? ", no source" : "");
     for (size_t i = 0; i < listing->targets.count; i++) {
         const struct device *target = &listing->targets.items[i];
         print_line("target %zu: %s, driver %s, key %s%s", i + 1,
@@ -208,10 +212,11 @@ static json_t *winner_json(const struct kiln_tuning *tuning)
 
 static json_t *tuning_json(const struct kiln_tuning *tuning)
 {
-    return json_pack("{so so so so so so}", "platform_name", json_text(tuning->platform_name),
+    return json_pack("{so so so so so so sb}", "platform_name", json_text(tuning->platform_name),
                      "device_name", json_text(tuning->device_name), "variant",
                      json_key(tuning->variant), "kernel", json_text(tuning->kernel), "global",
-                     json_range(&tuning->global), "local", json_range(&tuning->local));
+                     json_range(&tuning->global), "local", json_range(&tuning->local), "checked",
+                     !kiln_tuning_is_unchecked(tuning));
 }
 
 /* The fields that a program shares with the inputs of a link. */

@@ -2,7 +2,7 @@
 #include "cache/bundle/remembered.h"
 #include "cache/bundle/sharing.h"
 #include "compiler/library/library.h"
-#include "compiler/library/screen.h"
+#include "compiler/print.h"
 
 struct kernel_index {
     struct kiln_arena arena;
@@ -91,19 +91,29 @@ static kiln_status pack_sources(const struct library *library, struct kiln_write
     return status;
 }
 
-/* The writer keeps the first record under a key. Only sizes from Kiln 0.1's bundles lack a proof.
- */
+/* The last under a key wins, but an unchecked size never displaces a checked one. */
 static kiln_status pack_tunings(const struct library *library, struct kiln_writer *writer,
                                 kiln_error **error)
 {
-    struct screen screen = screen_open(library);
+    struct kiln_map packed = {0};
+    size_t unchecked = 0;
     kiln_status status = KILN_OK;
-    for (size_t i = library->tunings.count; status == KILN_OK && i-- > 0;) {
-        struct kiln_tuning tuning = library->tunings.items[i];
-        if (screen_admit(&screen, &tuning, "a bundle from Kiln 0.1"))
-            status = kiln_writer_add_tuning(writer, &tuning, error);
-    }
-    screen_close(&screen);
+    for (size_t last_pass = 0; last_pass < 2; last_pass++)
+        for (size_t i = library->tunings.count; status == KILN_OK && i-- > 0;) {
+            struct kiln_tuning *tuning = &library->tunings.items[i];
+            struct kiln_key key;
+            must_succeed(kiln_tuning_key(&key, tuning));
+            if (kiln_tuning_is_unchecked(tuning) != last_pass || kiln_map_get(&packed, key))
+                continue;
+            must_succeed(kiln_map_put(&packed, key, tuning));
+            unchecked += last_pass;
+            status = kiln_writer_add_tuning(writer, tuning, error);
+        }
+    if (unchecked)
+        print_warning("the bundle holds %zu unchecked size%s, which nothing uses: run `kiln tune`, "
+                      "and give its file to --tuning",
+                      unchecked, plural(unchecked));
+    kiln_map_release(&packed);
     return status;
 }
 

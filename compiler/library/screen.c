@@ -2,8 +2,8 @@
 
 #include "compiler/library/families.h"
 #include "compiler/print.h"
+#include "runtime/opencl/profile.h"
 #include "runtime/tune/group_use.h"
-#include "runtime/tune/profile.h"
 #include "runtime/tune/tunings.h"
 
 struct group_use {
@@ -81,7 +81,7 @@ static bool is_declared_size(const struct kiln_tuning *tuning, const struct kiln
 bool screen_admit(struct screen *screen, struct kiln_tuning *tuning, const char *origin)
 {
     const struct declared *declared = kiln_map_get(&screen->variants, tuning->variant);
-    if (tuning->proof != KILN_PROOF_NONE || kiln_tuning_has_macros(tuning) || !declared)
+    if (kiln_tuning_has_macros(tuning))
         return true;
     const char *use =
         group_use_of(&screen->uses, declared->program, declared->variant, tuning->kernel);

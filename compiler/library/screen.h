@@ -28,8 +28,9 @@ void screen_close(struct screen *screen);
 bool screen_knows(const struct screen *screen, const struct kiln_tuning *tuning);
 
 /*
- * Gives a size that has no proof one, if its kernel cannot tell its group. Otherwise returns false,
- * with a warning that starts with `origin` unless that is NULL or the size is the declared one.
+ * Gives a known size that the tuner chose its proof, if its kernel cannot tell its group. Otherwise
+ * returns false, with a warning that starts with `origin` unless that is NULL or the size is the
+ * declared one.
  */
 bool screen_admit(struct screen *screen, struct kiln_tuning *tuning, const char *origin);
 

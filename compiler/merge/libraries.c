@@ -107,6 +107,10 @@ static void join_tuning(struct merge *merge, const struct kiln_tuning *other,
         return;
     must_succeed(kiln_tuning_key(&key, &tuning));
     struct tuning_source *first = kiln_map_get(&merge->tunings, key);
+    if (first && kiln_tuning_is_unchecked(&tuning))
+        return;
+    if (first && kiln_tuning_is_unchecked(&first->tuning))
+        first = NULL;
     if (first && kiln_range_equal(&first->tuning.local, &tuning.local) &&
         !strcmp(first->tuning.macros, tuning.macros))
         return;

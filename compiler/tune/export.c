@@ -5,7 +5,9 @@
 #include "cache/output.h"
 #include "compiler/folder.h"
 #include "compiler/library/names.h"
-#include "runtime/tune/tunings.h"
+#include "runtime/tune/tuner.h"
+
+#define NOTE "from a bundle"
 
 /* A bundle keeps no times. What no person vouches for gets the lowest level of a search. */
 static struct kiln_bytes print_tunings(const struct kiln_tuning *first, size_t count,
@@ -16,7 +18,7 @@ static struct kiln_bytes print_tunings(const struct kiln_tuning *first, size_t c
         struct kiln_result result = {
             .tuning = first[i],
             .level = first[i].proof == KILN_PROOF_PERSON ? KILN_TUNING_NONE : KILN_TUNING_RAPID,
-            .note = "from a bundle"};
+            .note = first[i].proof == KILN_PROOF_SOURCE ? NOTE KILN_NOTE_CHECKED : NOTE};
         must_succeed(kiln_tuning_key(&result.key, &result.tuning) &&
                      kiln_tunings_put(&tunings, &result));
     }

@@ -21,7 +21,8 @@ kiln_status library_import_tunings(struct library *library, const char *path, ki
         const enum kiln_evidence evidence = kiln_result_evidence(result);
         if (evidence == KILN_EVIDENCE_WAIVED)
             tuning.proof = KILN_PROOF_PERSON;
-        if (!screen_admit(&screen, &tuning, evidence == KILN_EVIDENCE_LACKING ? NULL : path))
+        else if (evidence != KILN_EVIDENCE_UNKNOWN &&
+                 !screen_admit(&screen, &tuning, evidence == KILN_EVIDENCE_LACKING ? NULL : path))
             continue;
         tuning.platform_name = FORMAT(arena, "%s", tuning.platform_name);
         tuning.device_name = FORMAT(arena, "%s", tuning.device_name);

@@ -96,11 +96,10 @@ struct tuning_jobs tuning_jobs_make(const struct library *library, struct device
 bool tuning_job_doubts(const struct tuning_job *job, const struct kiln_result *stored)
 {
     const enum kiln_evidence evidence = kiln_result_evidence(stored);
-    if (kiln_size_equal(kiln_size_of_range(&stored->tuning.local),
-                        kiln_size_of_range(&job->launch->local)))
-        return false;
-    return job->sees_its_group ? evidence != KILN_EVIDENCE_WAIVED
-                               : evidence == KILN_EVIDENCE_UNKNOWN;
+    return evidence == KILN_EVIDENCE_UNKNOWN ||
+           (job->sees_its_group && evidence != KILN_EVIDENCE_WAIVED &&
+            !kiln_size_equal(kiln_size_of_range(&stored->tuning.local),
+                             kiln_size_of_range(&job->launch->local)));
 }
 
 void tuning_jobs_resume(struct tuning_jobs jobs, const struct kiln_tunings *stored,
@@ -110,7 +109,7 @@ void tuning_jobs_resume(struct tuning_jobs jobs, const struct kiln_tunings *stor
         const struct kiln_result *result = kiln_tunings_find(stored, &job->result);
         if (job->state != JOB_LEFT || !result || result->level < level)
             continue;
-        if (tuning_job_doubts(job, result) && level != KILN_TUNING_NONE) {
+        if (tuning_job_doubts(job, result)) {
             job->unchecked = result;
         } else {
             job->state = JOB_STORED;

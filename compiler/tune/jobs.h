@@ -46,7 +46,7 @@ const char *missing_extension(const struct kiln_variant *variant, const struct d
 struct tuning_jobs tuning_jobs_make(const struct library *library, struct devices devices,
                                     struct kiln_texts kernels, struct kiln_arena *arena);
 
-/* Whether a stored result has a size, other than the declared one, that nothing vouches for. */
+/* Whether a stored result has a size that nothing vouches for. */
 bool tuning_job_doubts(const struct tuning_job *job, const struct kiln_result *stored);
 
 /* Marks the launches that have a result of this level or a higher one, if it can be trusted. */

@@ -51,7 +51,9 @@ static kiln_status bind_test_data(struct test_launch *test, const struct session
         return KILN_FAIL_OPENCL(error, code, "making its buffers");
     trial->buffers = test->data.buffers;
     KILN_EACH (const struct kiln_argument, argument, arguments)
-        test->profile.has_local_memory |= argument->kind == KILN_ARGUMENT_LOCAL;
+        if (argument->kind == KILN_ARGUMENT_LOCAL)
+            test->profile.local_bytes =
+                CL_ULONG_MAX; /* however few: they are sized for one group */
     return kiln_check(launch_data_bind(&test->data, trial->kernel), "setting its `args`", error);
 }
 

@@ -13,8 +13,8 @@ static kiln_status read_entry(kiln_argument_type *types, cl_uint count,
                               const struct kiln_slot *slot, const char *name,
                               struct kiln_arena *arena)
 {
-    struct kiln_entry entry;
-    const kiln_status status = kiln_hit_entry(&entry, &slot->hit, arena);
+    struct kiln_entry entry = {.kernels = slot->kernels};
+    const kiln_status status = slot->given ? KILN_OK : kiln_hit_entry(&entry, &slot->hit, arena);
     if (status != KILN_OK)
         return status;
     KILN_EACH (const struct kiln_kernel, kernel, entry.kernels)

@@ -1,7 +1,7 @@
 /* Handing out kernels and programs. */
 #include "cache/fail.h"
+#include "runtime/api/launches.h"
 #include "runtime/api/recorder.h"
-#include "runtime/api/slots.h"
 #include "runtime/drivers/traits.h"
 
 /* The short cut for a request that has been answered before: no file is read, nothing parsed. */
@@ -38,7 +38,7 @@ static kiln_status acquire_kernel(struct kiln_acquisition *request, kiln_runtime
                                   kiln_error **error)
 {
     for (;;) {
-        const kiln_status status = kiln_slots_acquire(request, runtime, error);
+        kiln_status status = kiln_slots_acquire(request, runtime, error);
         if (status != KILN_OK || request->kernel)
             return status;
         struct kiln_slot *slot = request->slot;
@@ -47,11 +47,15 @@ static kiln_status acquire_kernel(struct kiln_acquisition *request, kiln_runtime
                  kiln_loader.clCreateKernel(slot->program, request->kernel_name, &code)))
             return KILN_OK;
         const bool from_source = slot->report.origin == KILN_ORIGIN_SOURCE;
-        if (from_source ? code == CL_INVALID_KERNEL_NAME
-                        : kiln_hit_lacks_kernel(&slot->hit, request->kernel_name, code))
-            return fail_without_kernel(request, error);
-        if (from_source)
-            return KILN_FAIL_OPENCL(error, code, "clCreateKernel");
+        const bool lacks = from_source
+                               ? code == CL_INVALID_KERNEL_NAME
+                               : kiln_hit_lacks_kernel(&slot->hit, request->kernel_name, code);
+        if (lacks || from_source) {
+            status = lacks ? fail_without_kernel(request, error)
+                           : KILN_FAIL_OPENCL(error, code, "clCreateKernel");
+            kiln_slots_let_go(slot);
+            return status;
+        }
         kiln_slots_reject(runtime, slot, code);
     }
 }
@@ -69,18 +73,49 @@ static cl_kernel show_recorder(const struct kiln_acquisition *request, const cha
     return followed;
 }
 
-/* A winner outlives the driver that it was found on. If the next cannot build it, try the default.
- */
-static bool falls_back(kiln_status status, struct kiln_catalog *catalog,
-                       const struct kiln_wanted *wanted, kiln_error **error)
+/* The caller will create the kernels, so a binary must be proven on all of them first. */
+static kiln_status acquire_program(struct kiln_acquisition *request, kiln_runtime *runtime,
+                                   kiln_error **error)
 {
-    if (status != KILN_ERROR_BUILD || !wanted->tuned)
-        return false;
-    catalog->target = NULL;
+    for (;;) {
+        const kiln_status status = kiln_slots_acquire(request, runtime, error);
+        if (status != KILN_OK || request->slot->proven)
+            return status;
+        const cl_int code = kiln_try_kernels(&kiln_loader, request->slot->program);
+        if (code == CL_SUCCESS) {
+            request->slot->proven = true;
+            return KILN_OK;
+        }
+        kiln_slots_reject(runtime, request->slot, code);
+    }
+}
+
+/*
+ * A winner outlives the driver that it was found on. If the next cannot build it, or has no room
+ * for its launches, the default takes its place.
+ */
+static kiln_status acquire_named(struct kiln_acquisition *request, kiln_runtime *runtime,
+                                 struct kiln_catalog *catalog, const char *program_name,
+                                 const char *options, kiln_error **error)
+{
+    kiln_status status =
+        kiln_catalog_variant(request->wanted, catalog, program_name, options, error);
+    if (status != KILN_OK)
+        return status;
+    status = (request->kernel_name ? acquire_kernel : acquire_program)(request, runtime, error);
+    if (!request->wanted->tuned ||
+        (status == KILN_OK ? kiln_launches_fit(runtime, request->slot, catalog->arena)
+                           : status != KILN_ERROR_BUILD))
+        return status;
+    if (request->kernel)
+        kiln_loader.clReleaseKernel(request->kernel);
+    if (status == KILN_OK)
+        kiln_slots_let_go(request->slot);
     if (error)
         kiln_error_free(*error);
     kiln_accept_call(error);
-    return true;
+    catalog->target = NULL;
+    return acquire_named(request, runtime, catalog, program_name, options, error);
 }
 
 kiln_status kiln_create_kernel(cl_kernel *out, kiln_runtime *runtime, const char *kernel_name,
@@ -105,14 +140,12 @@ kiln_status kiln_create_kernel(cl_kernel *out, kiln_runtime *runtime, const char
     if (status == KILN_OK)
         status =
             kiln_catalog_kernel(&program_name, &request.kernel_name, &catalog, kernel_name, error);
-    for (bool again = status == KILN_OK; again;
-         again = falls_back(status, &catalog, &wanted, error)) {
-        status = kiln_catalog_variant(&wanted, &catalog, program_name, variant_options, error);
-        if (status == KILN_OK)
-            status = acquire_kernel(&request, runtime, error);
-    }
     if (status == KILN_OK)
+        status = acquire_named(&request, runtime, &catalog, program_name, variant_options, error);
+    if (status == KILN_OK) {
         *out = show_recorder(&request, variant_options);
+        kiln_slots_let_go(request.slot);
+    }
     if (status == KILN_OK && !catalog.kernel_path && !wanted.unkeyable) {
         /* If this runs out of memory, the next request just takes the long way. */
         pthread_mutex_lock(&runtime->lock);
@@ -123,26 +156,11 @@ kiln_status kiln_create_kernel(cl_kernel *out, kiln_runtime *runtime, const char
     return status;
 }
 
-/* The caller will create the kernels, so a binary must be proven on all of them first. */
-static kiln_status acquire_program(cl_program *out, kiln_runtime *runtime,
-                                   const struct kiln_catalog *catalog, struct kiln_wanted *wanted,
-                                   kiln_error **error)
+static cl_program hand_out(const struct kiln_slot *slot)
 {
-    struct kiln_acquisition request = {.catalog = catalog, .wanted = wanted};
-    for (;;) {
-        const kiln_status status = kiln_slots_acquire(&request, runtime, error);
-        if (status != KILN_OK)
-            return status;
-        struct kiln_slot *slot = request.slot;
-        const cl_int code =
-            slot->proven ? CL_SUCCESS : kiln_try_kernels(&kiln_loader, slot->program);
-        if (code == CL_SUCCESS) {
-            slot->proven = true;
-            kiln_loader.clRetainProgram(*out = slot->program);
-            return KILN_OK;
-        }
-        kiln_slots_reject(runtime, slot, code);
-    }
+    kiln_loader.clRetainProgram(slot->program);
+    kiln_slots_let_go(slot);
+    return slot->program;
 }
 
 kiln_status kiln_get_program(cl_program *out, kiln_runtime *runtime, const char *program_name,
@@ -155,15 +173,14 @@ kiln_status kiln_get_program(cl_program *out, kiln_runtime *runtime, const char 
     struct kiln_arena arena = {0};
     struct kiln_catalog catalog;
     struct kiln_wanted wanted;
+    struct kiln_acquisition request = {.catalog = &catalog, .wanted = &wanted};
     kiln_status status = kiln_runtime_catalog(&catalog, runtime, &arena, error);
-    for (bool again = status == KILN_OK; again;
-         again = falls_back(status, &catalog, &wanted, error)) {
-        status = kiln_catalog_variant(&wanted, &catalog, program_name, variant_options, error);
-        if (status == KILN_OK)
-            status = acquire_program(out, runtime, &catalog, &wanted, error);
-    }
     if (status == KILN_OK)
+        status = acquire_named(&request, runtime, &catalog, program_name, variant_options, error);
+    if (status == KILN_OK) {
+        *out = hand_out(request.slot);
         kiln_tell_recorder(*out, &wanted, variant_options);
+    }
     kiln_arena_release(&arena);
     return status;
 }
@@ -178,10 +195,13 @@ kiln_status kiln_build_program(cl_program *out, kiln_runtime *runtime, const cha
     struct kiln_arena arena = {0};
     const struct kiln_catalog catalog = {&runtime->resolver, .arena = &arena};
     struct kiln_wanted wanted;
+    struct kiln_acquisition request = {.catalog = &catalog, .wanted = &wanted, .unshared = true};
     kiln_status status = kiln_catalog_text(&wanted, source, options,
                                            kiln_dialect_of(&runtime->device.target), &arena, error);
     if (status == KILN_OK)
-        status = acquire_program(out, runtime, &catalog, &wanted, error);
+        status = acquire_program(&request, runtime, error);
+    if (status == KILN_OK)
+        *out = hand_out(request.slot);
     kiln_arena_release(&arena);
     return status;
 }

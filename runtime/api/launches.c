@@ -1,6 +1,9 @@
 /* What a kernel was built with, and how its library launches it: for programs with tuned macros. */
+#include "runtime/api/launches.h"
+
 #include "cache/fail.h"
-#include "runtime/api/slots.h"
+#include "runtime/drivers/traits.h"
+#include "runtime/opencl/profile.h"
 
 kiln_status kiln_get_macro(char **out, kiln_runtime *runtime, cl_kernel kernel, const char *name,
                            kiln_error **error)
@@ -32,15 +35,57 @@ static void copy_range(size_t out[3], const struct kiln_range *range)
         out[i] = (size_t)range->values[i];
 }
 
+/* KILN_ERROR_NOT_FOUND, with no error, if no bundle declares the slot's variant. */
+static kiln_status find_variant(struct kiln_variant *out, const kiln_runtime *runtime,
+                                const struct kiln_slot *slot, struct kiln_arena *arena,
+                                kiln_error **error)
+{
+    const struct kiln_key key = kiln_declared_key(slot->report.program, slot->key);
+    kiln_status status = KILN_ERROR_NOT_FOUND;
+    for (size_t i = 0; status == KILN_ERROR_NOT_FOUND && i < runtime->resolver.bundle_count; i++)
+        status = kiln_bundle_get_variant(out, runtime->resolver.bundles[i], key, arena, error);
+    return status;
+}
+
+/* What cannot be asked is left for the launch to judge. */
+static bool launch_fits(const struct kiln_launch *launch, cl_program program,
+                        const struct kiln_device *device, struct kiln_arena *arena)
+{
+    cl_kernel kernel = kiln_loader.clCreateKernel(program, launch->kernel, NULL);
+    if (!kernel)
+        return true;
+    struct kiln_profile profile;
+    const kiln_status status = kiln_profile_read(&profile, kernel, device->id, arena, NULL);
+    kiln_loader.clReleaseKernel(kernel);
+    if (status != KILN_OK)
+        return true;
+    if (kiln_traits_of(&device->target)->understates_group_limit)
+        kiln_loader.clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_GROUP_SIZE,
+                                    sizeof profile.max_items, &profile.max_items, NULL);
+    cl_ulong room = CL_ULONG_MAX;
+    kiln_loader.clGetDeviceInfo(device->id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof room, &room, NULL);
+    return profile.local_bytes <= room &&
+           kiln_profile_has_room(&profile, kiln_size_of_range(&launch->local));
+}
+
+bool kiln_launches_fit(const kiln_runtime *runtime, const struct kiln_slot *slot,
+                       struct kiln_arena *arena)
+{
+    struct kiln_variant variant;
+    if (find_variant(&variant, runtime, slot, arena, NULL) != KILN_OK)
+        return true;
+    KILN_EACH (const struct kiln_launch, launch, variant.launches)
+        if (!launch_fits(launch, slot->program, &runtime->device, arena))
+            return false;
+    return true;
+}
+
 static kiln_status find_launch(kiln_launch_sizes *out, const kiln_runtime *runtime,
                                const struct kiln_slot *slot, const char *kernel, size_t index,
                                struct kiln_arena *arena, kiln_error **error)
 {
-    const struct kiln_key key = kiln_declared_key(slot->report.program, slot->key);
     struct kiln_variant variant;
-    kiln_status status = KILN_ERROR_NOT_FOUND;
-    for (size_t i = 0; status == KILN_ERROR_NOT_FOUND && i < runtime->resolver.bundle_count; i++)
-        status = kiln_bundle_get_variant(&variant, runtime->resolver.bundles[i], key, arena, error);
+    const kiln_status status = find_variant(&variant, runtime, slot, arena, error);
     if (status != KILN_OK && status != KILN_ERROR_NOT_FOUND)
         return status;
     for (size_t i = 0, seen = 0; status == KILN_OK && i < variant.launches.count; i++) {

@@ -17,10 +17,11 @@ struct kiln_runtime {
 
     /* Guards what follows. It is never held across a call to the driver. */
     pthread_mutex_t lock;
-    pthread_cond_t settled; /* a slot has stopped being busy */
-    char *kernel_path;      /* or NULL */
-    struct kiln_slot *slots;
-    struct kiln_map by_variant; /* the newest slot of each variant */
+    pthread_cond_t settled;        /* a slot has stopped being busy */
+    char *kernel_path;             /* or NULL */
+    struct kiln_slot *slots;       /* of the programs that are shared */
+    struct kiln_slot *given_slots; /* of those that were given away */
+    struct kiln_map by_variant;    /* the newest slot of each variant */
     struct kiln_map by_request; /* slots by name and options as typed; unused with a kernel path */
     struct kiln_map by_program;
     kiln_stats stats;

@@ -3,24 +3,48 @@
 #include "cache/fail.h"
 #include "runtime/clock.h"
 #include "runtime/opencl/build.h"
+#include "runtime/opencl/info.h"
 #include "runtime/resolve/store.h"
 
 #include <stdlib.h>
 
-struct kiln_key kiln_slots_program_key(cl_program program)
+static struct kiln_key program_key(cl_program program)
 {
     return kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)&program, sizeof program});
 }
 
-/* With the lock held. A variant that cannot be keyed gets a new slot each time. */
+/* Hashes what the driver says of a program without compiling. False when memory runs out. */
+static bool take_fingerprint(struct kiln_key *out, const kiln_runtime *runtime, cl_program program)
+{
+    const struct {
+        cl_device_id device;
+        cl_uint name;
+    } queries[] = {{NULL, CL_PROGRAM_SOURCE},
+                   {NULL, CL_PROGRAM_KERNEL_NAMES},
+                   {runtime->device.id, CL_PROGRAM_BUILD_OPTIONS}};
+    cl_context context = NULL;
+    kiln_loader.clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL);
+    *out = kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)&context, sizeof context});
+    struct kiln_arena arena = {0};
+    cl_int code = CL_SUCCESS;
+    for (size_t i = 0; i < KILN_COUNT(queries) && code != CL_OUT_OF_HOST_MEMORY; i++) {
+        const struct kiln_subject subject = {.program = program, .device = queries[i].device};
+        const char *text;
+        code = kiln_info_text(&text, &kiln_loader, subject, queries[i].name, &arena);
+        *out = kiln_key_of_pair(KILN_KEY_LOCAL, *out, kiln_key_of_text(text ? text : ""));
+    }
+    kiln_arena_release(&arena);
+    return code != CL_OUT_OF_HOST_MEMORY;
+}
+
+/* With the lock held. */
 static struct kiln_slot *find_slot(kiln_runtime *runtime, const struct kiln_wanted *wanted)
 {
-    struct kiln_slot *old =
-        wanted->unkeyable ? NULL : kiln_map_get(&runtime->by_variant, wanted->key);
+    struct kiln_slot *old = kiln_map_get(&runtime->by_variant, wanted->key);
     if (old && old->state != KILN_SLOT_REJECTED)
         return old;
     struct kiln_slot *slot = calloc(1, sizeof *slot);
-    if (!slot || (!wanted->unkeyable && !kiln_map_put(&runtime->by_variant, wanted->key, slot))) {
+    if (!slot || !kiln_map_put(&runtime->by_variant, wanted->key, slot)) {
         free(slot);
         return NULL;
     }
@@ -51,7 +75,7 @@ static kiln_status resolve(struct kiln_verdict *verdict, struct kiln_acquisition
                                      .hits = {hit, 1},
                                      .trial = &load.trial,
                                      .wanted = wanted,
-                                     .keep = &slot->arena};
+                                     .keep = slot->given ? NULL : &slot->arena};
     if (slot->refusal &&
         !(question.refusal = kiln_arena_format(
               arena, "the driver refused a kernel with OpenCL error %d", slot->refusal)))
@@ -168,25 +192,33 @@ static void copy_failure(kiln_error **error, kiln_status status, const kiln_erro
                    kiln_error_message(failure));
 }
 
+static void count(kiln_stats *stats, const struct kiln_slot *slot)
+{
+    ++*counter_of(stats, slot);
+    if (slot->report.reason || !slot->program)
+        stats->source_nanoseconds += slot->report.nanoseconds;
+    else
+        stats->load_nanoseconds += slot->report.nanoseconds;
+}
+
+static bool would_fail_again(const struct kiln_slot *slot, kiln_status status)
+{
+    return slot->failure && (status == KILN_ERROR_BUILD || status == KILN_ERROR_MISS);
+}
+
 /* With the lock held: publishes what fill() did. Returns a program that could not be kept. */
 static cl_program settle(kiln_runtime *runtime, struct kiln_slot *slot, kiln_status *status,
                          kiln_error **error)
 {
-    if (*status == KILN_OK &&
-        !kiln_map_put(&runtime->by_program, kiln_slots_program_key(slot->program), slot))
+    if (*status == KILN_OK && !kiln_map_put(&runtime->by_program, program_key(slot->program), slot))
         *status = KILN_ERROR_MEMORY;
     if (*status != KILN_OK)
         copy_failure(error, *status, slot->failure);
     pthread_cond_broadcast(&runtime->settled);
 
-    if (*status == KILN_OK ||
-        (slot->failure && (*status == KILN_ERROR_BUILD || *status == KILN_ERROR_MISS))) {
+    if (*status == KILN_OK || would_fail_again(slot, *status)) {
         slot->state = *status == KILN_OK ? KILN_SLOT_READY : KILN_SLOT_FAILED;
-        ++*counter_of(&runtime->stats, slot);
-        if (slot->report.reason || !slot->program)
-            runtime->stats.source_nanoseconds += slot->report.nanoseconds;
-        else
-            runtime->stats.load_nanoseconds += slot->report.nanoseconds;
+        count(&runtime->stats, slot);
         return NULL;
     }
     cl_program unkept = slot->program;
@@ -199,10 +231,74 @@ static cl_program settle(kiln_runtime *runtime, struct kiln_slot *slot, kiln_sta
     return unkept;
 }
 
+/* Leaves in the slot nothing that points into the request's arena. */
+static bool detach(struct kiln_slot *slot, const kiln_runtime *runtime)
+{
+    struct kiln_entry entry;
+    const kiln_status status = slot->report.origin == KILN_ORIGIN_SOURCE
+                                   ? KILN_ERROR_NOT_FOUND
+                                   : kiln_hit_entry(&entry, &slot->hit, &slot->arena);
+    if (status == KILN_OK)
+        slot->kernels = entry.kernels;
+    slot->hit = (struct kiln_hit){.device = &runtime->device};
+    return status != KILN_ERROR_MEMORY &&
+           take_fingerprint(&slot->fingerprint, runtime, slot->program);
+}
+
+/* With the lock held. A slot that is there already is of a program that has been freed. */
+static struct kiln_slot *keep_given(kiln_runtime *runtime, const struct kiln_slot *filled)
+{
+    const struct kiln_key key = program_key(filled->program);
+    struct kiln_slot *slot = kiln_map_get(&runtime->by_program, key);
+    if (!slot) {
+        if (!(slot = calloc(1, sizeof *slot)) || !kiln_map_put(&runtime->by_program, key, slot)) {
+            free(slot);
+            return NULL;
+        }
+        slot->next = runtime->given_slots;
+        runtime->given_slots = slot;
+    }
+    struct kiln_slot *next = slot->next;
+    kiln_arena_release(&slot->arena);
+    *slot = *filled;
+    slot->next = next;
+    return slot;
+}
+
+static kiln_status acquire_unshared(struct kiln_acquisition *request, kiln_runtime *runtime,
+                                    kiln_error **error)
+{
+    struct kiln_slot draft = {.state = KILN_SLOT_READY,
+                              .key = request->wanted->key,
+                              .hit.device = &runtime->device,
+                              .given = true};
+    request->slot = &draft;
+    kiln_status status = fill(request, runtime);
+    if (status == KILN_OK && !detach(&draft, runtime))
+        status = KILN_ERROR_MEMORY;
+    pthread_mutex_lock(&runtime->lock);
+    request->slot = status == KILN_OK ? keep_given(runtime, &draft) : NULL;
+    if (request->slot || would_fail_again(&draft, status))
+        count(&runtime->stats, &draft);
+    pthread_mutex_unlock(&runtime->lock);
+    if (request->slot)
+        return KILN_OK;
+
+    status = status == KILN_OK ? KILN_ERROR_MEMORY : status;
+    copy_failure(error, status, draft.failure);
+    if (draft.program)
+        kiln_loader.clReleaseProgram(draft.program);
+    kiln_error_free(draft.failure);
+    kiln_arena_release(&draft.arena);
+    return status;
+}
+
 kiln_status kiln_slots_acquire(struct kiln_acquisition *request, kiln_runtime *runtime,
                                kiln_error **error)
 {
     request->kernel = NULL;
+    if (request->unshared || request->wanted->unkeyable)
+        return acquire_unshared(request, runtime, error);
     pthread_mutex_lock(&runtime->lock);
     struct kiln_slot *slot;
     while ((slot = find_slot(runtime, request->wanted)) && slot->state == KILN_SLOT_BUSY &&
@@ -235,6 +331,28 @@ kiln_status kiln_slots_acquire(struct kiln_acquisition *request, kiln_runtime *r
     return status;
 }
 
+void kiln_slots_let_go(const struct kiln_slot *slot)
+{
+    if (slot->given)
+        kiln_loader.clReleaseProgram(slot->program);
+}
+
+kiln_status kiln_slots_of_program(const struct kiln_slot **out, kiln_runtime *runtime,
+                                  cl_program program, kiln_error **error)
+{
+    pthread_mutex_lock(&runtime->lock);
+    const struct kiln_slot *slot = kiln_map_get(&runtime->by_program, program_key(program));
+    pthread_mutex_unlock(&runtime->lock);
+    struct kiln_key fingerprint;
+    *out = NULL;
+    if (slot && slot->given && !take_fingerprint(&fingerprint, runtime, program))
+        return KILN_FAIL_MEMORY(error);
+    if (!slot || (slot->given && !kiln_key_equal(fingerprint, slot->fingerprint)))
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "the program is not from this runtime");
+    *out = slot;
+    return KILN_OK;
+}
+
 void kiln_slots_reject(kiln_runtime *runtime, struct kiln_slot *slot, cl_int code)
 {
     pthread_mutex_lock(&runtime->lock);
@@ -255,17 +373,22 @@ void kiln_slots_abandon_busy(kiln_runtime *runtime)
                 .next = slot->next, .key = slot->key, .hit.device = &runtime->device};
 }
 
-void kiln_slots_release(kiln_runtime *runtime)
+static void release_list(struct kiln_slot *slot)
 {
-    while (runtime->slots) {
-        struct kiln_slot *slot = runtime->slots;
-        runtime->slots = slot->next;
-        if (slot->program)
+    for (struct kiln_slot *next; slot; slot = next) {
+        next = slot->next;
+        if (slot->program && !slot->given)
             kiln_loader.clReleaseProgram(slot->program);
         kiln_error_free(slot->failure);
         kiln_arena_release(&slot->arena);
         free(slot);
     }
+}
+
+void kiln_slots_release(kiln_runtime *runtime)
+{
+    release_list(runtime->slots);
+    release_list(runtime->given_slots);
     kiln_map_release(&runtime->by_variant);
     kiln_map_release(&runtime->by_request);
     kiln_map_release(&runtime->by_program);

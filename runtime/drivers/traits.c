@@ -40,6 +40,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .family = &kiln_nvidia_family,
             .source_name = "<kernel>",
             .context_seconds = 0.3,
+            .understates_group_limit = true,
             .compiles_beside_kernels = true,
         },
     /* Both its CPU runtime and its GPU driver, which reads each variable under three names. */

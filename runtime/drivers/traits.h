@@ -50,6 +50,7 @@ struct kiln_traits {
     bool compiles_beside_kernels; /* clCompileProgram() takes a program that has kernels */
     bool builds_beside_kernels;   /* so does clBuildProgram() */
     bool loads_in_parallel;       /* loading binaries on several threads is safe, and faster */
+    bool understates_group_limit; /* it launches groups past CL_KERNEL_WORK_GROUP_SIZE */
     bool exports_only_alone; /* reading a binary back is costly, or unsafe, beside other work */
 
     /* Whether a binary read back from its shared cache lacks what it aborts without. */

@@ -23,7 +23,7 @@ struct request {
     cl_program program;
     const kiln_report *report;
     struct kiln_result result;
-    const struct kiln_result *stored; /* in the tuning file, or NULL */
+    const struct kiln_result *stored; /* in the tuning file, unless it is unchecked; or NULL */
 };
 
 kiln_status kiln_autotuner_create(struct kiln_autotuner **out, const char *path,
@@ -76,7 +76,9 @@ static kiln_status find_stored(struct request *request, cl_device_id device, kil
                           *report->program && *report->options ? " " : "", report->options);
     if (!result->note || !kiln_tuning_key(&result->key, &result->tuning))
         return KILN_FAIL_MEMORY(error);
-    request->stored = kiln_tunings_find(&request->tuner->tunings, result);
+    const struct kiln_result *stored = kiln_tunings_find(&request->tuner->tunings, result);
+    if (stored && kiln_result_evidence(stored) != KILN_EVIDENCE_UNKNOWN)
+        request->stored = stored;
     return KILN_OK;
 }
 
@@ -100,34 +102,24 @@ static kiln_status record(struct request *request, const struct kiln_choice *cho
                           kiln_error **error)
 {
     struct kiln_autotuner *tuner = request->tuner;
-    if (!kiln_result_complete(&request->result, choice, tuner->level, request->stored,
-                              &request->arena) ||
+    if (!kiln_result_complete(&request->result, choice, tuner->level, NULL, &request->arena) ||
         !kiln_map_put(&tuner->searched, request->result.key, tuner))
         return KILN_FAIL_MEMORY(error);
     return kiln_tunings_record(&tuner->tunings, &request->result, tuner->path, error);
 }
 
-/* A size that one op declared is not stored: another op of the kernel may need its own. */
-static kiln_status record_doubt(struct request *request, const char *doubt, kiln_error **error)
+static kiln_status search(struct kiln_size *local, struct request *request, kiln_error **error)
 {
-    struct kiln_autotuner *tuner = request->tuner;
-    const struct kiln_result *stored = request->stored;
-    if (tuner->level == KILN_TUNING_NONE ||
-        (stored && kiln_result_evidence(stored) == KILN_EVIDENCE_LACKING))
-        return KILN_OK;
-    if (!request->declared)
-        return record(request, &(struct kiln_choice){request->trial->grid.local, .doubt = doubt},
-                      error);
-    return stored ? kiln_tunings_forget(&tuner->tunings, stored->key, tuner->path, error) : KILN_OK;
-}
-
-static kiln_status search(struct kiln_size *local, struct request *request,
-                          enum kiln_evidence evidence, kiln_error **error)
-{
-    const bool recheck = request->stored && evidence == KILN_EVIDENCE_UNKNOWN;
-    struct kiln_choice choice;
-    const kiln_status status =
-        kiln_tune(&choice, request->trial, request->tuner->level, recheck ? local : NULL, error);
+    const struct kiln_trial *trial = request->trial;
+    const char *source = find_source(request);
+    struct kiln_choice choice = {.local = trial->grid.local};
+    if (!kiln_find_group_use(&choice.doubt, source ? source : "", request->report->options,
+                             trial->profile->name, &request->arena))
+        return KILN_FAIL_MEMORY(error);
+    /* A size that one op declared is not stored: another op of the kernel may need its own. */
+    if (choice.doubt)
+        return request->declared || request->stored ? KILN_OK : record(request, &choice, error);
+    const kiln_status status = kiln_tune(&choice, trial, request->tuner->level, NULL, error);
     if (status != KILN_OK)
         return status;
     *local = choice.local;
@@ -141,28 +133,13 @@ static kiln_status choose(struct kiln_size *local, struct request *request, kiln
     if (!stored && kiln_get_tuned_size(local->at, request->runtime, trial->kernel, 3,
                                        trial->grid.global.at, NULL) == KILN_OK)
         return KILN_OK;
-    const enum kiln_evidence evidence =
-        stored ? kiln_result_evidence(stored) : KILN_EVIDENCE_LACKING;
-    if (evidence == KILN_EVIDENCE_CHECKED || evidence == KILN_EVIDENCE_WAIVED) {
+    if (stored && kiln_result_evidence(stored) != KILN_EVIDENCE_LACKING) {
         *local = kiln_size_of_range(&stored->tuning.local);
         return KILN_OK;
     }
     const bool tuning = request->tuner->level != KILN_TUNING_NONE &&
                         !kiln_map_get(&request->tuner->searched, request->result.key);
-    if (!tuning && evidence == KILN_EVIDENCE_LACKING)
-        return KILN_OK;
-
-    const char *source = find_source(request), *use;
-    if (!source && stored)
-        return KILN_OK;
-    if (!kiln_find_group_use(&use, source ? source : "", request->report->options,
-                             trial->profile->name, &request->arena))
-        return KILN_FAIL_MEMORY(error);
-    if (use)
-        return record_doubt(request, use, error);
-    if (evidence == KILN_EVIDENCE_UNKNOWN)
-        *local = kiln_size_of_range(&stored->tuning.local);
-    return tuning ? search(local, request, evidence, error) : KILN_OK;
+    return tuning ? search(local, request, error) : KILN_OK;
 }
 
 kiln_status kiln_autotuner_choose(struct kiln_size *out, struct kiln_autotuner *tuner,

@@ -2,7 +2,7 @@
 #ifndef KILN_TUNE_CANDIDATES_H
 #define KILN_TUNE_CANDIDATES_H
 
-#include "runtime/tune/profile.h"
+#include "runtime/opencl/profile.h"
 
 #include <kiln/tuning.h>
 

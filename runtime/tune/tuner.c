@@ -3,7 +3,6 @@
 #include "runtime/tune/candidates.h"
 #include "runtime/tune/timing.h"
 
-#define CHECKED " (checked)"
 #define KEPT " (default kept: "
 
 enum {
@@ -127,16 +126,16 @@ bool kiln_result_complete(struct kiln_result *result, const struct kiln_choice *
     result->tuned_nanoseconds = confirmed ? earlier->tuned_nanoseconds : choice->tuned_nanoseconds;
     result->note = choice->doubt
                        ? kiln_arena_format(arena, "%s" KEPT "%s)", result->note, choice->doubt)
-                       : kiln_arena_format(arena, "%s" CHECKED, result->note);
+                       : kiln_arena_format(arena, "%s" KILN_NOTE_CHECKED, result->note);
     return result->note != NULL;
 }
 
 enum kiln_evidence kiln_result_evidence(const struct kiln_result *result)
 {
-    const size_t length = strlen(result->note), mark = strlen(CHECKED);
+    const size_t length = strlen(result->note), mark = strlen(KILN_NOTE_CHECKED);
     if (result->level == KILN_TUNING_NONE)
         return KILN_EVIDENCE_WAIVED;
-    if (length >= mark && !strcmp(result->note + length - mark, CHECKED))
+    if (length >= mark && !strcmp(result->note + length - mark, KILN_NOTE_CHECKED))
         return KILN_EVIDENCE_CHECKED;
     return strstr(result->note, KEPT) ? KILN_EVIDENCE_LACKING : KILN_EVIDENCE_UNKNOWN;
 }

@@ -28,9 +28,11 @@ bool kiln_result_complete(struct kiln_result *result, const struct kiln_choice *
                           kiln_tuning_level level, const struct kiln_result *earlier,
                           struct kiln_arena *arena);
 
+#define KILN_NOTE_CHECKED " (checked)"
+
 /* What stands behind a stored result. The end of its note says, which every Kiln keeps as it is. */
 enum kiln_evidence {
-    KILN_EVIDENCE_UNKNOWN, /* from Kiln 0.1, which took any agreement for proof */
+    KILN_EVIDENCE_UNKNOWN, /* so it is not used until `kiln tune` confirms it */
     KILN_EVIDENCE_CHECKED,
     KILN_EVIDENCE_LACKING, /* so it holds the default size */
     KILN_EVIDENCE_WAIVED   /* its level is none, which only a person writes */

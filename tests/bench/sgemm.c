@@ -7,7 +7,7 @@
  */
 #include "compiler/memory.h"
 #include "runtime/clock.h"
-#include "runtime/tune/check.h"
+#include "runtime/opencl/check.h"
 #include "runtime/tune/timing.h"
 #include "tests/bench/require.h"
 #include "tests/support/probe.h"

@@ -60,7 +60,7 @@ test_libkiln_has_unwind_tables() {
 as_released() {
     use_fake_driver
     kiln build -q "$GOLDEN/$1" -o a.kiln "${@:2}"
-    kiln list a.kiln --json | jq -c '.tunings[], (.programs[] | [.name, .options, .kernels],
+    kiln list a.kiln --json | jq -c '(.tunings[] | del(.checked)), (.programs[] | [.name, .options, .kernels],
         (.variants[] | [.options, .key, .requires, .optional, .launches]))' | diff "$GOLDEN/$1.listed" -
 }
 

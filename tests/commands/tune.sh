@@ -112,7 +112,7 @@ tuned_size() {
     "$BUILD/tests/chosen" "$1" "$2" '' size=512
 }
 
-# Makes t.tuning as Kiln 0.1 would have, had the size 32 won.
+# Gives each result the size 32, with no word of a check.
 as_unchecked() {
     sed -Ei 's/ 512 [^ ]+ rapid [0-9]+ [0-9]+ .*/ 512 32 rapid 9 5 "a.cl"/' t.tuning
 }
@@ -161,7 +161,17 @@ test_unchecked_sizes_are_checked_on_resuming() {
     tunable 4
     equal "$(states)" tuned
     as_unchecked
+    expect 0 kiln build lib -o a.kiln --tuning t.tuning
+    has err '1 unchecked size'
+    equal "$("$BUILD/tests/chosen" a.kiln answer -DN=4 size=512)" none
+    equal "$(states --level none)" left
+    cp t.tuning unchecked.tuning
     equal "$(FAKE_LOG=first states)" stored
+    kiln build -q a.kiln -o b.kiln --tuning t.tuning --tuning unchecked.tuning
+    kiln merge a.kiln b.kiln -o merged.kiln
+    kiln extract merged.kiln -o extracted
+    kiln build -q extracted -o c.kiln
+    equal "$("$BUILD/tests/chosen" c.kiln answer -DN=4 size=512)" 32
     has first launch
     has t.tuning ' 512 32 rapid 9 5 "a.cl -DN=4 (checked)"'
     equal "$(FAKE_FAULTS=launch:crash states)" stored
@@ -181,6 +191,9 @@ test_an_unsafe_size_is_taken_out_unless_a_person_vouches_for_it() {
     printf 'kiln-tuning 1\ndevice Fake "Fake GPU"\nk %s 512 32 rapid 9 5 old # why\n' "$key" >t.tuning
     sed s/rapid/none/ t.tuning >vouched.tuning
     expect 0 kiln build lib -o a.kiln --tuning t.tuning
+    equal "$(tuned_size a.kiln k)" none
+    sed 's/ old / "old (checked)" /' t.tuning >claimed.tuning
+    expect 0 kiln build lib -o a.kiln --tuning claimed.tuning
     has err 'the size 32 could change the result of k'
     equal "$(kiln list a.kiln --json | jq -c .tunings)" '[]'
     expect 0 kiln tune lib -o t.tuning
@@ -198,20 +211,52 @@ test_an_unsafe_size_is_taken_out_unless_a_person_vouches_for_it() {
 }
 
 # The bundle holds the size 32 for three kernels that were declared with 4.
-test_an_old_bundle_serves_only_sizes_that_cannot_change_a_result() {
+test_an_old_bundles_sizes_are_kept_and_listed_but_not_used() {
     use_fake_driver
     cp "$ROOT/tests/golden/v1-tuned.kiln" old.kiln
-    equal "$(kiln list old.kiln --json | jq -c '[.tunings[].local]')" '[[32],[32],[32]]'
-    export KILN_STRICT=1
-    equal "$(tuned_size old.kiln plain)" 32
-    equal "$(tuned_size old.kiln grouped)" none
-    equal "$(tuned_size old.kiln beside)" none
     for command in build merge; do
         expect 0 kiln $command old.kiln -o $command.kiln
-        has err 'the size 32 could change the result of grouped'
-        equal "$(tuned_size $command.kiln grouped)" none
-        equal "$(tuned_size $command.kiln beside)" 32
+        has err '3 unchecked sizes'
     done
+    kiln extract old.kiln -o library
+    kiln build -q library -o extract.kiln
+    for bundle in {old,build,merge,extract}.kiln; do
+        equal "$(kiln list "$bundle" --json | jq -c '[.tunings[] | [.local[0], .checked]]')" \
+            '[[32,false],[32,false],[32,false]]'
+        for kernel in plain grouped beside; do
+            equal "$(KILN_STRICT=1 tuned_size "$bundle" $kernel)" none
+        done
+    done
+    expect 0 kiln list old.kiln
+    has out '3 tuned sizes (3 unchecked)'
+}
+
+test_what_no_longer_fits_the_device_is_not_handed_out() {
+    mkdir lib
+    echo 'kernel void k(global int *out) { out[get_global_id(0)] = 3 * get_global_id(0); }' >lib/a.cl
+    cat >lib/kiln.yaml <<'END'
+programs:
+  - source: a.cl
+    kernels: [k]
+    tune: {GROUP: [4, 128]}
+    launches: [{kernel: k, global: [512], local: [$GROUP], args: [{zeros: 2048}]}]
+END
+    use_fake_driver
+    kiln tune lib -o fake.tuning --level rapid -q
+    use_drivers pocl
+    kiln build -q lib -o a.kiln --source-only
+    winner=$(kiln list a.kiln --json | jq -r '.programs[0].variants[] | select(.options | test("128")).key')
+    {
+        echo 'kiln-tuning 2'
+        kiln devices --json | jq -r 'first(.. | select(.device_name?)) | "device \"\(.platform_name)\" \"\(.device_name)\""'
+        awk '$1 == "macros" { print $1, $2, "-DGROUP=128 none 0 0 mine" }' fake.tuning
+        echo "k $winner 512 256 none 0 0 mine"
+    } >t.tuning
+    kiln build -q lib -o a.kiln --source-only --tuning t.tuning
+    chosen() { POCL_MAX_WORK_GROUP_SIZE=$1 "$BUILD/tests/chosen" a.kiln k '' macro=GROUP size=512; }
+    equal "$(chosen 256)" '128 256'
+    equal "$(chosen 128)" '128 none'
+    equal "$(chosen 64)" '4 none'
 }
 
 test_comments_outlive_tuning() {

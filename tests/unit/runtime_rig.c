@@ -78,8 +78,8 @@ static void pack_variant(struct packer *packer, const struct kiln_program *progr
         pack_entry(packer, variant.key, source, options.normal);
     const struct kiln_target *target = &packer->device.target;
     const struct kiln_tuning tuning = {
-        target->platform_name, target->device_name, variant.key, "sum", {1, {64}},
-        .local = {1, {4}}};
+        target->platform_name, target->device_name,       variant.key, "sum", {1, {64}},
+        .local = {1, {4}},     .proof = KILN_PROOF_SOURCE};
     if (packer->packing == RIG_BINARIES && !strcmp(own, "-DN=1"))
         cr_assert(!kiln_writer_add_tuning(packer->writer, &tuning, NULL));
 }

@@ -185,6 +185,43 @@ Test(runtime_serve, source_text_hits_by_content)
     kiln_arena_release(&arena);
 }
 
+static cl_uint context_references(void)
+{
+    cl_uint count;
+    cr_assert(!clGetContextInfo(rig_device.context, CL_CONTEXT_REFERENCE_COUNT, sizeof count,
+                                &count, NULL));
+    return count;
+}
+
+Test(runtime_serve, each_build_of_a_text_is_a_program_of_its_own)
+{
+    rig_pack("a.kiln", RIG_BINARIES);
+    rig_open("a.kiln", KILN_FLAG_STRICT);
+    struct kiln_arena arena = {0};
+    struct kiln_bytes file;
+    cr_assert(!kiln_file_read(&file, "library/sum.cl", &arena, NULL));
+    cl_program programs[3];
+    cr_assert(!kiln_get_program(&programs[0], rig_runtime, "sum.cl", "-DN=1", NULL));
+    const cl_uint before = context_references();
+    for (size_t i = 1; i < KILN_COUNT(programs); i++)
+        cr_assert(!kiln_build_program(&programs[i], rig_runtime, (const char *)file.data,
+                                      "-DN=1 -Ilibrary/include -DBASE=100", NULL));
+    cr_assert(programs[1] != programs[0] && programs[2] != programs[0] &&
+              programs[1] != programs[2]);
+    cr_assert_eq(rig_stats().from_bundle, 3);
+
+    /* A kernel keeps its program known to the runtime. */
+    cl_kernel kernel = clCreateKernel(programs[2], "sum", NULL);
+    for (size_t i = 0; i < KILN_COUNT(programs); i++)
+        clReleaseProgram(programs[i]);
+    size_t local = 0;
+    cr_assert(!kiln_get_tuned_size(&local, rig_runtime, kernel, 1, &(size_t){64}, NULL));
+    cr_assert_eq(local, 4);
+    clReleaseKernel(kernel);
+    cr_assert_eq(context_references(), before);
+    kiln_arena_release(&arena);
+}
+
 Test(runtime_serve, what_cannot_be_keyed_is_built_each_time)
 {
     const char *source = "#include \"library/include/step.h\"\nconstant char day[] = __DATE__;\n"
@@ -210,7 +247,7 @@ Test(runtime_serve, a_compile_error_carries_the_log_each_time)
         cr_assert_eq(kiln_error_opencl(rig_error), CL_BUILD_PROGRAM_FAILURE);
         rig_refused(status, KILN_ERROR_BUILD, "does not compile");
     }
-    cr_assert_eq(rig_stats().failed, 1);
+    cr_assert_eq(rig_stats().failed, 2);
 }
 
 Test(runtime_serve, the_kernel_path_wins_and_is_never_stale)

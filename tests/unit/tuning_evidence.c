@@ -1,5 +1,4 @@
 /* What the tuner takes as proof that a local size cannot change a result. */
-#include "runtime/group_words.h"
 #include "runtime/tune/digest.h"
 #include "runtime/tune/group_use.h"
 
@@ -22,9 +21,6 @@ static void check(const struct example *examples, size_t count)
         cr_assert(kiln_find_group_use(&why, example->source, example->options, "k", &arena));
         cr_expect(example->why ? why && strstr(why, example->why) : !why, "%s\ngives: %s",
                   example->source, why ? why : "no use");
-        /* libkiln's glance never meets a missing source or header. */
-        if (why && !strstr(why, "includes a file") && !strstr(why, "not at hand"))
-            cr_expect(kiln_may_use_group(example->source, example->options), "%s", example->source);
     }
     kiln_arena_release(&arena);
 }

@@ -1,4 +1,5 @@
 /* Ops that tune themselves, on a real driver. */
+#include "runtime/tensor/op.h"
 #include "runtime/tune/tunings.h"
 #include "tests/unit/tensor_rig.h"
 
@@ -100,6 +101,20 @@ Test(tuning_ops, an_unchecked_size_never_reaches_a_kernel_that_reads_its_group)
     reopen(KILN_TUNING_RAPID, "tuning");
     cr_assert_eq(run("group", 64, 32), 16004);
     cr_assert(file_has(" 64x32 16x4 "));
+}
+
+Test(tuning_ops, an_unchecked_size_is_not_used_for_any_kernel)
+{
+    reopen(KILN_TUNING_RAPID, "tuning");
+    cr_assert_eq(add_one(64, 32, 1), 64 * 32);
+    store_local(32, 2, KILN_TUNING_RAPID);
+    reopen(KILN_TUNING_NONE, "tuning");
+    kiln_op *op = rig_op("add");
+    cl_uint index = 19;
+    rig_ok(kiln_op_bind_value(op, &index, &(int){1}, sizeof(int), &rig_error));
+    cr_assert_eq(run_op(op, 64, 32, 1), 64 * 32);
+    cr_assert(kiln_size_equal(op->chosen, (struct kiln_size){{KILN_LOCAL_X, KILN_LOCAL_Y, 1}}));
+    cr_assert(file_has(" 64x32 32x2 "));
 }
 
 Test(tuning_ops, a_faster_size_that_changes_the_output_loses)

@@ -13,18 +13,20 @@
  * Caveats
  * - A bundle is executable code. Trust it as you would a shared library: its checksums catch
  *   damage, not forgery.
- * - Programs are shared between callers. Do not build or compile them again.
+ * - A program that is asked for by name is shared between callers, with its program-scope
+ *   variables. Do not build or compile any program of a runtime again.
  * - Programs and kernels are the driver's own, so on a hit they answer as a binary does. Depending
  *   on the driver, CL_PROGRAM_SOURCE, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG and
  *   CL_KERNEL_ATTRIBUTES are then empty, clGetKernelArgInfo() gives
  *   CL_KERNEL_ARG_INFO_NOT_AVAILABLE, and kernels are listed in another order. All else is as on a
- *   miss. On both, reference counts include the runtime's own.
+ *   miss. On both, a shared program's reference count includes the runtime's own.
  *
- * Every function but kiln_close() may be called from several threads at once. Each program is
- * built or loaded once per runtime, however many threads ask. The child of a fork() at any moment
- * may use and close a runtime, as far as its driver allows. On failure `*out` is set to NULL.
- * Besides the errors that it lists, a function may return KILN_ERROR_ARGUMENT, KILN_ERROR_MEMORY
- * and KILN_ERROR_OPENCL. The library never exits, and prints only when logging is on.
+ * Every function but kiln_close() may be called from several threads at once. A named variant
+ * is built or loaded once per runtime, however many threads ask. The child of a fork() at any
+ * moment may use and close a runtime, as far as its driver allows. On failure `*out` is set to
+ * NULL. Besides the errors that it lists, a function may return KILN_ERROR_ARGUMENT,
+ * KILN_ERROR_MEMORY and KILN_ERROR_OPENCL. The library never exits, and prints only when logging is
+ * on.
  */
 #ifndef KILN_KILN_H
 #define KILN_KILN_H
@@ -132,8 +134,8 @@ kiln_status kiln_get_program(cl_program *out, kiln_runtime *runtime, const char 
 
 /*
  * Replaces clCreateProgramWithSource() and clBuildProgram(). `options` is complete, or NULL.
- * Includes are searched in the current folder, then in the -I folders. The caller releases the
- * program.
+ * Includes are searched in the current folder, then in the -I folders. Each call makes a new
+ * program, with variables of its own. The runtime does not hold it: the caller's release frees it.
  *
  * Errors: KILN_ERROR_BUILD, KILN_ERROR_MISS.
  */
@@ -159,7 +161,8 @@ kiln_status kiln_preload(kiln_runtime *runtime, const kiln_kernel_spec *kernels,
  * Looks up the local size that `kiln tune` chose for a kernel of this runtime and a global size of
  * 1 to 3 dimensions. Fills `local[0]` to `local[dimensions - 1]`; zeros mean "pass NULL".
  *
- * Errors: KILN_ERROR_NOT_FOUND if no bundle has a result for this device and size.
+ * Errors: KILN_ERROR_NOT_FOUND if no bundle has a result for this device and size that
+ * `kiln tune` has checked, and that the kernel still takes.
  */
 kiln_status kiln_get_tuned_size(size_t *local, kiln_runtime *runtime, cl_kernel kernel,
                                 cl_uint dimensions, const size_t *global, kiln_error **error);
@@ -260,7 +263,10 @@ typedef enum kiln_reason {
 /* A reason as the log prints it, such as "unknown-variant". Never NULL. */
 const char *kiln_reason_text(kiln_reason reason);
 
-/* Owned by the runtime, and unchanged until kiln_close(). Later releases add fields at the end. */
+/*
+ * Owned by the runtime, and unchanged while both it and the program live. Later releases add fields
+ * at the end.
+ */
 typedef struct kiln_report {
     kiln_origin origin;
     kiln_reason reason;

@@ -1,6 +1,6 @@
 /* OpenCL codes as errors. */
-#ifndef KILN_TUNE_CHECK_H
-#define KILN_TUNE_CHECK_H
+#ifndef KILN_RUNTIME_OPENCL_CHECK_H
+#define KILN_RUNTIME_OPENCL_CHECK_H
 
 #include "cache/fail.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/tune/profile.h"
+#include "runtime/opencl/profile.h"
 
 #include "runtime/opencl/info.h"
 
@@ -10,7 +10,6 @@ static cl_int read_limits(struct kiln_profile *out, cl_kernel kernel, cl_device_
 {
     size_t sizes[MAX_DEVICE_DIMENSIONS] = {1, 1, 1};
     cl_device_type type = 0;
-    cl_ulong local_bytes = 0;
     cl_int code = kiln_loader.clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes,
                                               sizes, NULL);
     if (code == CL_SUCCESS)
@@ -23,12 +22,11 @@ static cl_int read_limits(struct kiln_profile *out, cl_kernel kernel, cl_device_
             kiln_loader.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                                                  sizeof out->required.at, out->required.at, NULL);
     if (code == CL_SUCCESS)
-        code = kiln_loader.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
-                                                    sizeof local_bytes, &local_bytes, NULL);
+        code =
+            kiln_loader.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                                 sizeof out->local_bytes, &out->local_bytes, NULL);
     memcpy(out->max_size.at, sizes, sizeof out->max_size.at);
     out->on_cpu = type & CL_DEVICE_TYPE_CPU;
-    /* The figure may include what the driver needs for itself; one byte is no work-group array. */
-    out->has_local_memory = local_bytes > 1;
     return code;
 }
 
@@ -58,10 +56,8 @@ kiln_status kiln_profile_read(struct kiln_profile *out, cl_kernel kernel, cl_dev
     return kiln_check(read_limits(out, kernel, device), "asking for the work-group limits", error);
 }
 
-bool kiln_profile_accepts(const struct kiln_profile *profile, struct kiln_size local)
+bool kiln_profile_has_room(const struct kiln_profile *profile, struct kiln_size local)
 {
-    if (profile->required.at[0])
-        return kiln_size_equal(local, profile->required);
     if (kiln_size_equal(local, (struct kiln_size){{0}}))
         return true;
     size_t room = profile->max_items;
@@ -71,6 +67,12 @@ bool kiln_profile_accepts(const struct kiln_profile *profile, struct kiln_size l
         room /= local.at[d];
     }
     return true;
+}
+
+bool kiln_profile_accepts(const struct kiln_profile *profile, struct kiln_size local)
+{
+    return profile->required.at[0] ? kiln_size_equal(local, profile->required)
+                                   : kiln_profile_has_room(profile, local);
 }
 
 bool kiln_size_divides(struct kiln_size local, struct kiln_size global)

@@ -1,9 +1,9 @@
 /* Launch sizes, and which of them a kernel takes on a device. */
-#ifndef KILN_TUNE_PROFILE_H
-#define KILN_TUNE_PROFILE_H
+#ifndef KILN_RUNTIME_OPENCL_PROFILE_H
+#define KILN_RUNTIME_OPENCL_PROFILE_H
 
 #include "cache/bundle/fields.h"
-#include "runtime/tune/check.h"
+#include "runtime/opencl/check.h"
 
 /* A global or local size, with ones in unused dimensions. Zeros leave a local size to the driver.
  */
@@ -24,13 +24,17 @@ struct kiln_profile {
     size_t max_items; /* in a work-group */
     struct kiln_size max_size;
     struct kiln_size required; /* reqd_work_group_size, or zeros */
-    bool has_local_memory;     /* of its own, or in the arguments set so far */
+    cl_ulong local_bytes;      /* of its own, and in the arguments set so far */
     bool has_globals;          /* its program has variables that outlive a launch */
 };
 
 kiln_status kiln_profile_read(struct kiln_profile *out, cl_kernel kernel, cl_device_id device,
                               struct kiln_arena *arena, kiln_error **error);
 
+/* Whether a group is within the kernel's and the device's limits. True for the driver's choice. */
+bool kiln_profile_has_room(const struct kiln_profile *profile, struct kiln_size local);
+
+/* The same, but a kernel with a required size takes only that one. */
 bool kiln_profile_accepts(const struct kiln_profile *profile, struct kiln_size local);
 
 /*
@@ -39,7 +43,8 @@ bool kiln_profile_accepts(const struct kiln_profile *profile, struct kiln_size l
  */
 static inline bool kiln_profile_is_tunable(const struct kiln_profile *profile)
 {
-    return !profile->required.at[0] && !profile->has_local_memory && !profile->has_globals;
+    /* The figure may include what the driver needs for itself; one byte is no work-group array. */
+    return !profile->required.at[0] && profile->local_bytes <= 1 && !profile->has_globals;
 }
 
 static inline bool kiln_size_equal(struct kiln_size a, struct kiln_size b)
