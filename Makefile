@@ -146,6 +146,16 @@ $(BUILD)/tests/tracer.so $(BUILD)/tests/client.so:
 	$(LINK) -shared $^ $(OPENCL_LIBS) -o $@
 
 check-programs: $(BUILD)/tests/tracer.so $(BUILD)/tests/client.so
+
+# A plug-in that holds libkiln, or is linked with it.
+$(BUILD)/tests/builder-static.so: $(BUILD)/obj/tests/plugins/builder.o $(BUILD)/lib/libkiln.a
+$(BUILD)/tests/builder-shared.so: $(BUILD)/obj/tests/plugins/builder.o $(BUILD)/lib/libkiln.so
+$(BUILD)/tests/builder-static.so $(BUILD)/tests/builder-shared.so:
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ $(OPENCL_LIBS) $(RUNTIME_LIBS) -o $@
+
+check-programs: $(BUILD)/tests/builder-static.so $(BUILD)/tests/builder-shared.so
+
 # tests/support/inject.c can fail each of these calls.
 INJECTED := malloc calloc realloc strdup realpath tsearch compress2 uncompress \
     pthread_create open64 pread64 write fsync rename
