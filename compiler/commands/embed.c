@@ -1,4 +1,8 @@
-/* The assembler reads the bundle itself, so no compiler has to parse its bytes. */
+/*
+ * The bundle becomes an ordinary array, which compiler caches, visibility flags and link-time
+ * optimisation all understand. It is spelt as a string, since a compiler reads that many times
+ * faster, and in less memory, than a list of numbers.
+ */
 #include "cache/bundle/bundle.h"
 #include "cache/fail.h"
 #include "cache/file.h"
@@ -8,11 +12,21 @@
 #include "compiler/overwrite.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
+#include <errno.h>
+#include <stdio.h>
 
 #define MARK "/* Written by `kiln embed`"
+#define DECLARATIONS                                 \
+    "#include <stddef.h>\n\n"                        \
+    "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n" \
+    "extern const unsigned char %s[];\n"             \
+    "extern const size_t %s_size;\n\n"               \
+    "#ifdef __cplusplus\n}\n#endif\n"
+
+enum {
+    LINE_BYTES = 1000, /* even as escapes, within the 4095 characters that C asks of a line */
+    FLUSH_BYTES = 1 << 20
+};
 
 static const char *symbol_name(struct cli *cli)
 {
@@ -28,51 +42,87 @@ static const char *symbol_name(struct cli *cli)
     return starts_well ? name : FORMAT(&cli->arena, "bundle_%s", name);
 }
 
-/* For an assembler string inside a C string. */
-static void add_path(struct kiln_buffer *out, const char *path)
+/* Only letters and digits stand for themselves: no trigraph or directive can be spelt with them. */
+static void add_line(struct kiln_buffer *out, const uint8_t *bytes, size_t size)
 {
-    for (const unsigned char *at = (const unsigned char *)path; *at; at++)
-        kiln_buffer_format(out, isalnum(*at) || strchr("/._-", *at) ? "%c" : "\\\\%03o", *at);
+    char line[4 * LINE_BYTES], *at = line;
+    for (size_t i = 0; i < size; i++) {
+        const uint8_t byte = bytes[i];
+        if (byte < 128 && isalnum(byte)) {
+            *at++ = (char)byte;
+            continue;
+        }
+        const bool digit_follows = i + 1 < size && isdigit(bytes[i + 1]);
+        *at++ = '\\';
+        for (int shift = 6; shift >= 0; shift -= 3)
+            if (digit_follows || !shift || byte >> shift)
+                *at++ = (char)('0' + (byte >> shift & 7));
+    }
+    kiln_buffer_add_text(out, "\n\"");
+    kiln_buffer_add(out, (const uint8_t *)line, (size_t)(at - line));
+    kiln_buffer_add_text(out, "\"");
 }
 
-/* The id makes the text change with the bundle, which build systems and ccache cannot see. */
-static void add_source(struct kiln_buffer *out, const char *name, const char *path,
-                       const struct kiln_bundle *bundle)
+static kiln_status flush(struct kiln_buffer *text, const struct kiln_output *output,
+                         kiln_error **error)
 {
-    kiln_buffer_format(out,
-                       MARK " for bundle %016" PRIx64 ". */\n"
-                            "#include <stddef.h>\n\n"
-                            "__asm__(\".pushsection .rodata.%s, \\\"a\\\"\\n\"\n"
-                            "        \".globl %s\\n\"\n"
-                            "        \".type %s, STT_OBJECT\\n\"\n"
-                            "        \"%s:\\n\"\n"
-                            "        \".incbin \\\"",
-                       bundle->id, name, name, name, name);
-    add_path(out, path);
-    kiln_buffer_format(out,
-                       "\\\"\\n\"\n"
-                       "        \".L%s_end:\\n\"\n"
-                       "        \".size %s, . - %s\\n\"\n"
-                       "        \".balign 8\\n\"\n"
-                       "        \".globl %s_size\\n\"\n"
-                       "        \".type %s_size, STT_OBJECT\\n\"\n"
-                       "        \"%s_size:\\n\"\n"
-                       "        \".dc.a .L%s_end - %s\\n\"\n"
-                       "        \".size %s_size, . - %s_size\\n\"\n"
-                       "        \".popsection\");\n",
-                       name, name, name, name, name, name, name, name, name, name);
+    must_succeed(!text->failed);
+    const bool written = kiln_file_write(output->fd, text->data, text->size);
+    text->size = 0;
+    return written ? KILN_OK : KILN_FAIL_ERRNO(error, "write", output->path);
+}
+
+static kiln_status write_array(const struct kiln_output *output, const char *name, FILE *bundle,
+                               const char *path, kiln_error **error)
+{
+    struct kiln_buffer text = {0};
+    kiln_buffer_format(&text,
+                       MARK ". */\n" DECLARATIONS "\n"
+                            "#ifdef __GNUC__\n"
+                            "#pragma GCC diagnostic push\n"
+                            "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
+                            "#endif\n"
+                            "const unsigned char %s[] =",
+                       name, name, name);
+    kiln_status status = KILN_OK;
+    uint8_t bytes[LINE_BYTES];
+    for (size_t size; status == KILN_OK && (size = fread(bytes, 1, sizeof bytes, bundle));) {
+        add_line(&text, bytes, size);
+        if (text.size >= FLUSH_BYTES)
+            status = flush(&text, output, error);
+    }
+    if (status == KILN_OK && ferror(bundle))
+        status = KILN_FAIL_ERRNO(error, "read", path);
+    kiln_buffer_format(&text,
+                       ";\n#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif\n"
+                       "const size_t %s_size = sizeof %s - 1;\n",
+                       name, name);
+    if (status == KILN_OK)
+        status = flush(&text, output, error);
+    kiln_buffer_release(&text);
+    return status;
+}
+
+static kiln_status save_source(const char *path, const char *name, const char *input,
+                               kiln_error **error)
+{
+    FILE *bundle = fopen(input, "rbe");
+    if (!bundle)
+        return KILN_FAIL_ERRNO(error, "open", input);
+    struct kiln_output output;
+    kiln_status status = kiln_output_open(&output, path, 0666, error);
+    if (status == KILN_OK)
+        status = write_array(&output, name, bundle, input, error);
+    if (status == KILN_OK)
+        status = kiln_output_commit(&output, true, error);
+    kiln_output_close(&output);
+    fclose(bundle);
+    return status;
 }
 
 static const char *header_text(const char *name, struct kiln_arena *arena)
 {
-    return FORMAT(arena,
-                  MARK ". Pass these to kiln_open_memory(). */\n"
-                       "#include <stddef.h>\n\n"
-                       "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n"
-                       "extern const unsigned char %s[];\n"
-                       "extern const size_t %s_size;\n\n"
-                       "#ifdef __cplusplus\n}\n#endif\n",
-                  name, name);
+    return FORMAT(arena, MARK ". Pass these to kiln_open_memory(). */\n" DECLARATIONS, name, name);
 }
 
 /* `suffixes` ends with NULL. */
@@ -104,7 +154,6 @@ static int run(struct cli *cli)
     const char *header = checked_output(cli, cli_value(cli, "header"), headers);
     if (header && same_file(header, output))
         cli_misuse(cli, "--header and --output name the same file");
-    char path[PATH_MAX];
     struct kiln_bundle *bundle;
     kiln_error *error = NULL;
     kiln_status status = kiln_bundle_open(&bundle, input, &error);
@@ -117,15 +166,10 @@ static int run(struct cli *cli)
         status = prepare_output(output, cli, &error);
     if (status == KILN_OK && header)
         status = prepare_output(header, cli, &error);
-    if (status == KILN_OK && !realpath(input, path))
-        status = KILN_FAIL_ERRNO(&error, "open", input);
     if (status == KILN_OK && header)
         status = kiln_output_save(header, kiln_text_bytes(header_text(name, &cli->arena)), &error);
-    if (status == KILN_OK) {
-        struct kiln_buffer source = {0};
-        add_source(&source, name, path, bundle);
-        status = kiln_output_save(output, keep_buffer(&source, &cli->arena), &error);
-    }
+    if (status == KILN_OK)
+        status = save_source(output, name, input, &error);
     kiln_bundle_close(bundle);
     return status == KILN_OK ? EXIT_DONE : (int)print_error(error);
 }
@@ -134,11 +178,9 @@ const struct command command_embed = {
     .name = "embed",
     .usage = "BUNDLE -o OUT.c [OPTIONS]",
     .summary = "write a C file that links a bundle into an executable",
-    .description =
-        "Writes a C file that defines `const unsigned char NAME[]` and `const size_t\n"
-        "NAME_size`, for kiln_open_memory(). The file names the bundle by its full path,\n"
-        "for the assembler to read, so generate it in your build and keep the bundle\n"
-        "there. It suits GCC and Clang for any ELF target.\n",
+    .description = "Writes a C file that defines `const unsigned char NAME[]` and `const size_t\n"
+                   "NAME_size`, for kiln_open_memory(). It is an ordinary array that holds the\n"
+                   "bundle's bytes, so write the file again whenever the bundle changes.\n",
     .options =
         (const struct cli_option[]){
             {"output", 'o', "FILE", "the file to write: .c, or for C++ .cc, .cpp or .cxx"},
