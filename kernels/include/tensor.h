@@ -9,20 +9,15 @@
  * pointer has the elements' type so that libkiln-tensor can refuse a tensor of another.
  */
 #define AXIS(name, axis) uint name##_stride_##axis, uint name##_step_##axis
-#define TYPED1(type, name) global type *name##_buffer, AXIS(name, x), uint name##_offset
+#define TYPED1(type, name) global ELEMENT(type) *name##_buffer, AXIS(name, x), uint name##_offset
 #define TYPED2(type, name) \
-    global type *name##_buffer, AXIS(name, x), AXIS(name, y), uint name##_offset
-#define TYPED3(type, name) \
-    global type *name##_buffer, AXIS(name, x), AXIS(name, y), AXIS(name, z), uint name##_offset
-#define TYPED4(type, name)                                                                  \
-    global type *name##_buffer, AXIS(name, x), AXIS(name, y), AXIS(name, z), AXIS(name, w), \
+    global ELEMENT(type) *name##_buffer, AXIS(name, x), AXIS(name, y), uint name##_offset
+#define TYPED3(type, name)                                                            \
+    global ELEMENT(type) *name##_buffer, AXIS(name, x), AXIS(name, y), AXIS(name, z), \
         uint name##_offset
-
-/* The same for elements of any type. */
-#define TENSOR1(name) TYPED1(uchar, name)
-#define TENSOR2(name) TYPED2(uchar, name)
-#define TENSOR3(name) TYPED3(uchar, name)
-#define TENSOR4(name) TYPED4(uchar, name)
+#define TYPED4(type, name)                                                            \
+    global ELEMENT(type) *name##_buffer, AXIS(name, x), AXIS(name, y), AXIS(name, z), \
+        AXIS(name, w), uint name##_offset
 
 /* The window's size in elements. The global size may be rounded up past it. */
 #define EXTENT uint width, uint height, uint depth
@@ -68,7 +63,7 @@ static inline view moved(view from, ptrdiff_t x, ptrdiff_t y, ptrdiff_t z)
     return from;
 }
 
-/* One element, to read or to assign: of a view, and of a TENSOR1. */
+/* One element, to read or to assign: of a view, and of a TYPED1. */
 #define AT(type, from, x, y, z) (*(global type *)moved(from, x, y, z).at)
 #define AT1(type, name, x) (*(global type *)(START(name) + (size_t)(x)*name##_stride_x))
 

@@ -16,6 +16,23 @@
 
 #define VEC4(type) PASTE(type, 4)
 
+/* A type under the name by which libkiln-tensor knows a tensor's elements, even if they are bytes.
+ */
+#define ELEMENT(type) PASTE(element_, type)
+typedef char element_char;
+typedef uchar element_uchar;
+typedef short element_short;
+typedef ushort element_ushort;
+typedef int element_int;
+typedef uint element_uint;
+typedef long element_long;
+typedef ulong element_ulong;
+typedef float element_float;
+typedef half element_half;
+#ifdef cl_khr_fp64
+typedef double element_double;
+#endif
+
 /* For #if, where the names that are not defined count as 0. */
 #define IS_FLOAT(type) PASTE(IS_FLOAT_, type)
 #define IS_FLOAT_half 1

@@ -26,14 +26,25 @@ static size_t grid_dimensions(const kiln_op *op)
     return sliced ? most : KILN_GRID_DIMENSIONS;
 }
 
-static kiln_status place_tensor(struct kiln_binding *binding, const struct kiln_cover *cover,
+static kiln_status place_tensor(kiln_op *op, cl_uint index, struct kiln_cover cover,
                                 kiln_error **error)
 {
-    const kiln_border spare = cover->convention == KILN_CONVENTION_PADDED
+    struct kiln_binding *binding = &op->bindings.items[index];
+    const kiln_tensor_info *info = &binding->tensor->info;
+    const kiln_border spare = cover.convention == KILN_CONVENTION_PADDED
                                   ? kiln_tensor_spare_padding(binding->tensor)
                                   : (kiln_border){0};
-    return kiln_window_place(&binding->placement, &binding->tensor->info, &spare,
-                             binding->dimensions, &binding->window, cover, error);
+    /* A kernel that is told the extent goes that far, so the window cannot be a rounded one. */
+    if (cover.convention == KILN_CONVENTION_LEFTOVER && has_binding(op, KILN_BINDING_EXTENT))
+        cover.convention = KILN_CONVENTION_EXTENT;
+    const kiln_status status = kiln_window_place(
+        &binding->placement, info, &spare, binding->dimensions, &binding->window, &cover, error);
+    if (status != KILN_OK || !kiln_span_follows_run(binding->window.spans[0]) ||
+        cover.convention == KILN_CONVENTION_LEFTOVER)
+        return status;
+    const kiln_span row =
+        binding->placement.strides[0] ? cover.window->spans[0] : (kiln_span){0, 1, 1};
+    return kiln_check_vectors(&op->parameters[index], row, info->shape[0] + spare.right, error);
 }
 
 static kiln_status place_arguments(kiln_op *op, const struct kiln_cover *cover, kiln_error **error)
@@ -50,7 +61,7 @@ static kiln_status place_arguments(kiln_op *op, const struct kiln_cover *cover, 
                              index, op->profile.name);
         kiln_status status = KILN_OK;
         if (binding->kind == KILN_BINDING_TENSOR)
-            status = place_tensor(binding, cover, error);
+            status = place_tensor(op, index, *cover, error);
         if (status == KILN_OK)
             status = kiln_op_set_arguments(op, index, binding, cover->window, error);
         if (status != KILN_OK)
@@ -261,7 +272,7 @@ static kiln_status run(kiln_op *op, const kiln_window *window, struct waits wait
     if (status == KILN_OK)
         status = place_arguments(op, &cover, error);
     if (status == KILN_OK && op->simple)
-        status = kiln_window_check_part(cover.window, &op->window, error);
+        status = kiln_window_check_part(&cover, &op->window, error);
     const bool empty = kiln_window_is_empty(cover.window);
     struct kiln_grid untuned, grid;
     if (status == KILN_OK && !empty)

@@ -1,5 +1,8 @@
 #include "runtime/tensor/types.h"
 
+#include "runtime/tensor/window.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const type_names[] = {
@@ -46,46 +49,61 @@ kiln_status kiln_check_handle(const struct kiln_parameter_type *parameter,
                      parameter->index, parameter->kernel, name, kinds[kind]);
 }
 
-static bool rows_are_words(const kiln_tensor_info *tensor, size_t word)
-{
-    bool whole = !(tensor->offset % word) && !(tensor->shape[0] * tensor->strides[0] % word);
-    for (size_t d = 1; d < KILN_MAX_DIMENSIONS; d++)
-        whole = whole && (tensor->shape[d] == 1 || !(tensor->strides[d] % word));
-    return whole;
-}
+/* A kernel gives a pointer this prefix, by a typedef, to say that even bytes are its elements. */
+#define ELEMENT "element_"
 
-/* Integers also serve to move the bits of other types, and uint and ulong to move several. */
-static bool pointer_takes(kiln_type pointee, const kiln_tensor_info *tensor)
+/* What the argument points to, or KILN_TYPE_ANY. Any tensor may lie behind a pointer to bytes. */
+static kiln_type pointee_of(const struct kiln_parameter_type *parameter)
 {
-    const size_t size = kiln_type_size(pointee);
-    if (is_float(pointee))
-        return tensor->type == pointee;
-    if (pointee == KILN_TYPE_U32 || pointee == KILN_TYPE_U64)
-        return rows_are_words(tensor, size);
-    return size == kiln_type_size(tensor->type);
+    const char *name = parameter->known->declared;
+    if (!strncmp(name, ELEMENT, strlen(ELEMENT)))
+        return type_named(name + strlen(ELEMENT), "*");
+    const kiln_type type = type_named(name, "*");
+    return kiln_type_size(type) > 1 ? type : KILN_TYPE_ANY;
 }
 
 kiln_status kiln_check_elements(const struct kiln_parameter_type *parameter,
                                 const kiln_tensor_info *tensor, kiln_error **error)
 {
-    const kiln_type pointee = type_named(parameter->known->declared, "*");
-    kiln_type wanted;
-    bool suits;
-    if (parameter->is_set) {
-        wanted = parameter->set;
-        suits = wanted == tensor->type;
-    } else if (kiln_type_size(pointee) > 1) {
-        wanted = pointee;
-        suits = pointer_takes(pointee, tensor);
-    } else { /* a pointer to bytes says nothing of the elements */
-        wanted = type_named(parameter->known->launched, "");
-        suits = kiln_type_size(wanted) == kiln_type_size(tensor->type);
-    }
-    if (suits || wanted == KILN_TYPE_ANY)
+    const kiln_type pointee = pointee_of(parameter);
+    const kiln_type wanted = parameter->is_set ? parameter->set
+                             : pointee         ? pointee
+                                               : type_named(parameter->known->launched, "");
+    if (wanted == KILN_TYPE_ANY && !parameter->is_set)
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "nothing tells which elements argument %u of %s takes, so it could "
+                         "overrun the tensor: state their type with kiln_op_set_type()",
+                         parameter->index, parameter->kernel);
+    /* Integers also serve to move the bits of other types. */
+    const bool exact = parameter->is_set || is_float(pointee);
+    if (wanted == KILN_TYPE_ANY ||
+        (exact ? wanted == tensor->type : kiln_type_size(wanted) == kiln_type_size(tensor->type)))
         return KILN_OK;
     return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
                      "argument %u of %s takes %s elements, and the tensor's are %s: use another "
                      "variant, or cast the tensor",
                      parameter->index, parameter->kernel, type_names[wanted],
                      type_names[tensor->type]);
+}
+
+kiln_status kiln_check_vectors(const struct kiln_parameter_type *parameter, kiln_span span,
+                               size_t room, kiln_error **error)
+{
+    const char *name = parameter->known->declared;
+    const char *digits = name + strcspn(name, "123468");
+    size_t lanes = (size_t)strtoul(digits, NULL, 10);
+    if (parameter->is_set || !lanes || type_named(name, "*") == KILN_TYPE_ANY)
+        return KILN_OK;
+    lanes += lanes == 3;
+    /* Each work-item takes a whole vector at least. */
+    const size_t vectors = span.step < lanes
+                               ? kiln_span_steps(span)
+                               : kiln_span_steps((kiln_span){span.start, span.end, lanes});
+    if (!vectors || (span.start <= room && vectors <= (room - span.start) / lanes))
+        return KILN_OK;
+    return KILN_FAIL(error, KILN_ERROR_BOUNDS,
+                     "argument %u of %s is %s, and %zu such vectors from %zu leave a row of %zu "
+                     "elements: use whole vectors in steps of %zu, or call kiln_op_set_type() if "
+                     "the kernel guards its edges",
+                     parameter->index, parameter->kernel, name, vectors, span.start, room, lanes);
 }

@@ -19,10 +19,16 @@ enum kiln_handle_kind {
     KILN_HANDLE_SAMPLER
 };
 
-/* Each passes where the argument's type is not known. */
+/* Passes where the argument's type is not known. */
 kiln_status kiln_check_handle(const struct kiln_parameter_type *parameter,
                               enum kiln_handle_kind kind, kiln_error **error);
+
+/* Refuses where it is not. */
 kiln_status kiln_check_elements(const struct kiln_parameter_type *parameter,
                                 const kiln_tensor_info *tensor, kiln_error **error);
+
+/* Refuses a span in x over which a pointer to vectors would pass the `room` elements of a row. */
+kiln_status kiln_check_vectors(const struct kiln_parameter_type *parameter, kiln_span span,
+                               size_t room, kiln_error **error);
 
 #endif

@@ -13,12 +13,14 @@ kiln_status kiln_window_check(const kiln_window *window, bool may_follow, kiln_e
     return KILN_OK;
 }
 
-kiln_status kiln_window_check_part(const kiln_window *window, const kiln_window *whole,
+kiln_status kiln_window_check_part(const struct kiln_cover *cover, const kiln_window *whole,
                                    kiln_error **error)
 {
     for (size_t d = 0; d < KILN_MAX_DIMENSIONS; d++) {
-        const kiln_span span = window->spans[d], most = whole->spans[d];
-        if (span.start < most.start || span.end > most.end || span.step != most.step)
+        const kiln_span span = cover->window->spans[d], most = whole->spans[d];
+        const size_t end =
+            cover->convention == KILN_CONVENTION_EXTENT ? span.end : kiln_span_rounded_end(span);
+        if (span.start < most.start || end > most.end || span.step != most.step)
             return KILN_FAIL(error, KILN_ERROR_WINDOW,
                              "in dimension %zu the window must lie within %zu to %zu, with a step "
                              "of %zu: cut it from kiln_op_get_window()",

@@ -27,8 +27,8 @@ struct kiln_placement {
 /* With `may_follow`, spans of three zeros are valid too. */
 kiln_status kiln_window_check(const kiln_window *window, bool may_follow, kiln_error **error);
 
-/* Refuses a window that is not a part of `whole`, with the same steps. */
-kiln_status kiln_window_check_part(const kiln_window *window, const kiln_window *whole,
+/* Refuses a run that covers more than a part of `whole`, with the same steps. */
+kiln_status kiln_window_check_part(const struct kiln_cover *cover, const kiln_window *whole,
                                    kiln_error **error);
 
 bool kiln_window_is_empty(const kiln_window *window);

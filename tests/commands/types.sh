@@ -33,6 +33,11 @@ END
     kiln build -q . --source-only -o a.kiln
     equal "$(bind a.kiln typed '' $U8 $I32 | cut -d '|' -f 1-2)" "$REFUSAL|bound"
     for name in bytes several; do
-        equal "$(bind a.kiln $name '' $U8 $F32 | cut -d '|' -f 1-2)" 'bound|bound'
+        equal "$(bind a.kiln $name '' $U8 $F32 | grep -o 'nothing tells' | wc -l)" 2
     done
+}
+
+test_the_library_tells_its_types_even_for_bytes_in_an_undeclared_variant() {
+    kiln build -q "$ROOT/kernels" --source-only -o a.kiln
+    equal "$(bind a.kiln minimum -DT=char $U8 $F32)" "bound|takes char elements, and the tensor's are float"
 }

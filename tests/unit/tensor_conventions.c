@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 static const char source[] =
-    "#define T2(t) global uchar *t, uint t##_x, uint t##_step_x, uint t##_y, uint t##_step_y\n"
+    "#define T2(t) global int *t, uint t##_x, uint t##_step_x, uint t##_y, uint t##_step_y\n"
     "#define T3(t) T2(t), uint t##_z, uint t##_step_z, uint t##_at\n"
-    "#define AT2(t) (t + t##_at + get_global_id(0) * t##_step_x + get_global_id(1) * t##_step_y)\n"
+    "#define AT2(t) ((global uchar *)t + t##_at + "
+    "get_global_id(0) * t##_step_x + get_global_id(1) * t##_step_y)\n"
     "#define AT3(t) ((global int *)(AT2(t) + get_global_id(2) * t##_step_z))\n"
     "kernel void padded(T3(in), T3(out)) { vstore4(vload4(0, AT3(in)) + 1, 0, AT3(out)); }\n"
     "kernel void leftover(T3(in), T3(out), int width) {\n"
@@ -14,13 +15,19 @@ static const char source[] =
     "        AT3(out)[i] = AT3(in)[i] + 1;\n"
     "}\n"
     "kernel void planes(T2(t), uint t_at) { ++*(global int *)AT2(t); }\n"
-    "kernel void shaped(global int *out, global uchar *t, uint y, uint z, uint w, uint h, uint n,\n"
+    "kernel void shaped(global int *out, global int *t, uint y, uint z, uint w, uint h, uint n,\n"
     "                   uint at) {\n"
     "    int all[] = {y, z, w, h, n, at};\n"
     "    for (int i = 0; i < 6; i++) out[i] = all[i];\n"
     "}\n"
     "#define TYPED(type) kernel void type##s(global type *t, uint x, uint step, uint at) {}\n"
     "TYPED(float) TYPED(float4) TYPED(short) TYPED(uint) TYPED(uchar)\n"
+    "typedef char element_char; typedef float real; TYPED(element_char) TYPED(real)\n"
+    "kernel void vectors(global int4 *t, uint x, uint step, uint at) { t[get_global_id(0)]++; }\n"
+    "kernel void told(T2(t), uint t_at, uint width, uint height, uint depth) {\n"
+    "    for (uint x = 0; x < 4 && get_global_id(0) * 4 + x < width && !get_global_id(1); x++)\n"
+    "        ((global int *)AT2(t))[x]++;\n"
+    "}\n"
     "kernel void sample(read_only image2d_t in, sampler_t sampler, write_only image2d_t out) {\n"
     "    int2 at = (int2)(get_global_id(0), get_global_id(1));\n"
     "    write_imagei(out, at, read_imagei(in, sampler, at + (int2)(1, 0)) + 100);\n"
@@ -68,9 +75,13 @@ Test(tensor_conventions, a_typed_pointer_refuses_other_elements)
                  {"float4s", KILN_TYPE_F16, 8, "are half"},
                  {"shorts", KILN_TYPE_F16, 3, NULL},
                  {"shorts", KILN_TYPE_U8, 4, "takes short"},
-                 {"uints", KILN_TYPE_U8, 8, NULL},
-                 {"uints", KILN_TYPE_U8, 7, "takes uint"},
-                 {"uchars", KILN_TYPE_F64, 3, NULL}};
+                 {"uints", KILN_TYPE_F32, 8, NULL},
+                 {"uints", KILN_TYPE_U8, 8, "takes uint"},
+                 {"element_chars", KILN_TYPE_U8, 3, NULL},
+                 {"element_chars", KILN_TYPE_I16, 3, "takes char"},
+                 {"reals", KILN_TYPE_U8, 4, "kiln_op_set_type"},
+                 {"uchars", KILN_TYPE_U8, 3, "kiln_op_set_type"},
+                 {"uchars", KILN_TYPE_F64, 3, "kiln_op_set_type"}};
     for (size_t i = 0; i < KILN_COUNT(cases); i++) {
         use(cases[i].kernel, KILN_CONVENTION_EXTENT);
         const kiln_status status = bind_row(cases[i].type, cases[i].width);
@@ -84,6 +95,7 @@ Test(tensor_conventions, a_typed_pointer_refuses_other_elements)
 Test(tensor_conventions, a_type_that_is_set_wins)
 {
     use("uchars", KILN_CONVENTION_EXTENT);
+    rig_ok(kiln_op_set_type(op, 0, KILN_TYPE_ANY, &rig_error));
     rig_ok(bind_row(KILN_TYPE_U8, 4));
     rig_refused(kiln_op_set_type(op, 0, KILN_TYPE_F32, &rig_error), KILN_ERROR_ARGUMENT, "float");
     rig_ok(kiln_op_set_type(op, 0, KILN_TYPE_U8, &rig_error));
@@ -91,6 +103,55 @@ Test(tensor_conventions, a_type_that_is_set_wins)
     use("floats", KILN_CONVENTION_EXTENT);
     rig_ok(kiln_op_set_type(op, 0, KILN_TYPE_ANY, &rig_error));
     rig_ok(bind_row(KILN_TYPE_I32, 4));
+}
+
+/* Runs the op over the first `width` of 32 zeros. Gives how many it changed, or -1 if refused. */
+static int changed_in_row(size_t width, kiln_span span, cl_uint dimensions, bool extent)
+{
+    kiln_tensor *whole = rig_tensor(INTS(32)), *view = rig_view(whole, SIZES(0), SIZES(width));
+    rig_fill(whole, 0, 0);
+    cl_uint index = 0;
+    rig_ok(kiln_op_bind_tensor(op, &index, view, dimensions, NULL, &rig_error));
+    if (extent)
+        rig_ok(kiln_op_bind_extent(op, &index, &rig_error));
+    kiln_window window = kiln_tensor_get_window(view);
+    window.spans[0] = span;
+    const kiln_status status = kiln_op_run(op, &window, NULL);
+    cr_assert(status == KILN_OK || status == KILN_ERROR_BOUNDS);
+    int changed = 0;
+    const int *values = rig_read(whole);
+    for (size_t i = 0; i < 32; i++)
+        changed += values[i];
+    return status == KILN_OK ? changed : -1;
+}
+
+Test(tensor_conventions, whole_vectors_stay_in_their_row)
+{
+    use("vectors", KILN_CONVENTION_EXTENT);
+    cr_assert_eq(changed_in_row(8, (kiln_span){0, 8, 4}, 1, false), 8);
+    cr_assert_eq(changed_in_row(8, (kiln_span){0, 2, 1}, 1, false), 8);
+    cr_assert_eq(changed_in_row(8, (kiln_span){0, 8, 1}, 1, false), -1);
+    cr_assert_eq(changed_in_row(6, (kiln_span){0, 6, 3}, 1, false), -1);
+    cr_assert_eq(changed_in_row(1, (kiln_span){0, 4, 4}, 1, false), -1);
+}
+
+Test(tensor_conventions, an_extent_is_never_rounded_past_its_tensor)
+{
+    use("told", KILN_CONVENTION_LEFTOVER);
+    cr_assert_eq(changed_in_row(10, (kiln_span){0, 10, 4}, 2, true), 10);
+    cr_assert_eq(changed_in_row(10, (kiln_span){0, 12, 4}, 2, true), -1);
+}
+
+Test(tensor_conventions, a_part_of_a_window_does_not_shift_its_last_step_out)
+{
+    use("leftover", KILN_CONVENTION_LEFTOVER);
+    kiln_tensor *tensor = rig_tensor(INTS(10));
+    cl_uint index;
+    rig_ok(kiln_op_bind_simple(op, &index, tensor, tensor, 4, NULL, false, &rig_error));
+    rig_ok(kiln_op_bind_value(op, &index, &(int){10}, sizeof(int), &rig_error));
+    kiln_window window = kiln_tensor_get_window(tensor);
+    window.spans[0] = (kiln_span){1, 10, 4};
+    rig_refused(kiln_op_run(op, &window, &rig_error), KILN_ERROR_WINDOW, "must lie within");
 }
 
 Test(tensor_conventions, a_window_that_leaves_its_tensor_is_refused_when_bound)

@@ -1,5 +1,7 @@
 #include "tests/unit/tensor_rig.h"
 
+#include "runtime/tensor/op.h"
+
 enum {
     MOST_OBJECTS = 512
 };
@@ -106,6 +108,8 @@ kiln_op *rig_op(const char *kernel)
     cr_assert_lt(op_count, MOST_OBJECTS);
     cr_assert(!kiln_op_create(&ops[op_count], rig_context, name, NULL, &rig_error), "%s\n%s",
               kiln_error_message(rig_error), kiln_error_log(rig_error));
+    for (cl_uint i = 0; i < ops[op_count]->bindings.count; i++)
+        rig_ok(kiln_op_set_type(ops[op_count], i, KILN_TYPE_ANY, &rig_error));
     return ops[op_count++];
 }
 

@@ -10,6 +10,8 @@
  *     kiln_tensor_create(&output, context, &info, NULL);
  *     kiln_tensor_write(input, pixels, sizeof pixels, NULL);
  *     kiln_op_create(&op, context, "invert", "-DT=float", NULL);
+ *     kiln_op_set_type(op, 0, KILN_TYPE_F32, NULL);
+ *     kiln_op_set_type(op, 8, KILN_TYPE_F32, NULL);
  *     kiln_op_bind_simple(op, NULL, input, output, 4, NULL, false, NULL);
  *     kiln_op_run(op, NULL, NULL);
  *     kiln_tensor_read(output, pixels, sizeof pixels, NULL);
@@ -279,7 +281,8 @@ kiln_status kiln_op_set_convention(kiln_op *op, kiln_convention convention, kiln
 
 /*
  * Says that the tensor whose buffer is argument `index` must have just this type, or with
- * KILN_TYPE_ANY that it may have any. It replaces what kiln_get_argument_types() knows.
+ * KILN_TYPE_ANY that it may have any. It replaces what kiln_get_argument_types() knows. Where that
+ * tells no element type, as for a plain `global uchar *`, call this before you bind the tensor.
  */
 kiln_status kiln_op_set_type(kiln_op *op, cl_uint index, kiln_type type, kiln_error **error);
 
@@ -300,7 +303,7 @@ kiln_status kiln_op_set_type(kiln_op *op, cl_uint index, kiln_type type, kiln_er
  * Broadcasting: where the tensor has size 1 and the span ends past 1, its stride and step are 0.
  * A kernel that loads vectors tests for stride_x == 0. Any other span must lie inside the tensor.
  *
- * Errors: KILN_ERROR_ARGUMENT if the kernel is known to take elements of another type;
+ * Errors: KILN_ERROR_ARGUMENT if the kernel's element type is another, or is not known;
  * KILN_ERROR_BOUNDS if `window` leaves the tensor.
  */
 kiln_status kiln_op_bind_tensor(kiln_op *op, cl_uint *index, kiln_tensor *tensor,
