@@ -90,8 +90,8 @@ kiln_status kiln_open_memory(kiln_runtime **out, const void *bundle, size_t size
                              kiln_error **error);
 
 /*
- * Accepts NULL. Kernels and programs that the caller holds stay valid. If the local cache is still
- * being written, it waits, until half a second after the last source build at most.
+ * Accepts NULL. Kernels and programs that the caller holds stay valid, even once a plug-in that
+ * holds libkiln is unloaded. Close each runtime before that; at exit there is no need.
  */
 void kiln_close(kiln_runtime *runtime);
 
@@ -153,6 +153,9 @@ typedef struct kiln_kernel_spec {
  * list is copied. Nothing is built from source and no lookup fails here: kiln_create_kernel() does
  * both when its turn comes. kiln_close() drops the loads that have not begun. On a driver where
  * threads gain nothing, which today is any but PoCL, this does nothing.
+ *
+ * These are the only threads that Kiln starts. They call the driver, as threads of your own would.
+ * So create the kernels, or call kiln_close(), before you close descriptors wholesale or exit.
  */
 kiln_status kiln_preload(kiln_runtime *runtime, const kiln_kernel_spec *kernels, size_t count,
                          kiln_error **error);
