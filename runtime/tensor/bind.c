@@ -85,6 +85,10 @@ static kiln_status check_type(const struct kiln_parameter_type *parameter,
         return kiln_check_handle(parameter, KILN_HANDLE_IMAGE, error);
     if (binding->kind == KILN_BINDING_SAMPLER)
         return kiln_check_handle(parameter, KILN_HANDLE_SAMPLER, error);
+    if (binding->kind == KILN_BINDING_VALUE && strchr(parameter->known->declared, '*'))
+        return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
+                         "argument %u of %s is %s: bind a buffer or a tensor there, not a value",
+                         parameter->index, parameter->kernel, parameter->known->declared);
     if (binding->kind != KILN_BINDING_BUFFER && !binding->tensor)
         return KILN_OK;
     const kiln_status status = kiln_check_handle(parameter, KILN_HANDLE_BUFFER, error);

@@ -92,6 +92,15 @@ Test(tensor_conventions, a_typed_pointer_refuses_other_elements)
     }
 }
 
+Test(tensor_conventions, a_buffer_is_not_taken_as_a_value)
+{
+    use("floats", KILN_CONVENTION_EXTENT);
+    cl_mem buffer;
+    rig_ok(kiln_tensor_get_buffer(&buffer, rig_tensor(INTS(4)), &rig_error));
+    rig_refused(kiln_op_bind_value(op, &(cl_uint){0}, &buffer, sizeof buffer, &rig_error),
+                KILN_ERROR_ARGUMENT, "not a value");
+}
+
 Test(tensor_conventions, a_type_that_is_set_wins)
 {
     use("uchars", KILN_CONVENTION_EXTENT);
