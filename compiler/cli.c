@@ -78,10 +78,13 @@ static void add_setting(struct cli *cli, const struct getopt_tables *tables, int
         /* An abbreviation that works today could be ambiguous in the next release. */
         const bool whole =
             code == FIRST_OPTION + i && strcspn(word + 2, "=") == strlen(option->name);
-        if (whole || code == option->letter) {
-            PUSH(&cli->arena, cli->settings, (struct cli_setting){option, optarg ? optarg : ""});
-            return;
-        }
+        if (!whole && code != option->letter)
+            continue;
+        /* An unset variable must not come to mean the current folder, or to match everything. */
+        if (option->value && !*optarg && strcmp(option->name, "options"))
+            cli_misuse(cli, "--%s needs a value, and was given an empty one", option->name);
+        PUSH(&cli->arena, cli->settings, (struct cli_setting){option, optarg ? optarg : ""});
+        return;
     }
     cli_misuse(cli, "unknown option %s%s", word,
                suggestion(word, tables->names.items, tables->names.count).text);
@@ -89,7 +92,11 @@ static void add_setting(struct cli *cli, const struct getopt_tables *tables, int
 
 static void add_operand(struct cli *cli, const char *word)
 {
-    if (cli->operands.count < cli->command->most_operands)
+    const bool is_operand = cli->operands.count < cli->command->most_operands;
+    /* A command that is run goes on without a bundle, as it does if that cannot be opened. */
+    if (is_operand && !*word && cli->command->tail != TAIL_COMMAND)
+        cli_misuse(cli, "an argument is empty");
+    if (is_operand)
         PUSH(&cli->arena, cli->operands, word);
     else if (cli->command->tail != TAIL_NONE)
         PUSH(&cli->arena, cli->tail, word);
@@ -171,7 +178,7 @@ struct kiln_texts cli_values(struct cli *cli, const char *name)
 const char *cli_required(const struct cli *cli, const char *name)
 {
     const char *value = cli_value(cli, name);
-    if (!value || !*value)
+    if (!value)
         cli_misuse(cli, "--%s is missing", name);
     return value;
 }

@@ -32,15 +32,19 @@ static void print_stats(const struct events *events)
     }
 }
 
-/* A list, as in KILN_BUNDLE, unless something has that very name. */
+/* A list, as in KILN_BUNDLE, unless something has that very name. An empty item names nothing. */
 static struct kiln_texts split_bundles(struct cli *cli)
 {
     const char *operand = cli->operands.items[0];
+    if (!access(operand, F_OK))
+        return cli->operands;
     struct kiln_texts paths = {0};
-    char *rest = FORMAT(&cli->arena, "%s", access(operand, F_OK) ? operand : "");
+    char *rest = FORMAT(&cli->arena, "%s", operand);
     for (const char *path; (path = strtok_r(rest, ":", &rest));)
         PUSH(&cli->arena, paths, path);
-    return paths.count ? paths : cli->operands;
+    if (!paths.count)
+        print_warning("\"%s\" names no bundle, so none is added", operand);
+    return paths;
 }
 
 /*

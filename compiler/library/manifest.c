@@ -191,7 +191,10 @@ static struct kiln_texts read_folders(struct document *document, const yaml_node
     KILN_EACH (const char *, folder, folders) {
         const char *path = path_from(base, *folder, document->arena);
         struct stat info;
-        if (stat(path, &info) || !S_ISDIR(info.st_mode))
+        if (!**folder)
+            document_fail(document, node,
+                          "an include folder is empty: write . for the manifest's own");
+        else if (stat(path, &info) || !S_ISDIR(info.st_mode))
             document_fail(document, node, "the include folder %s does not exist", path);
     }
     return folders;

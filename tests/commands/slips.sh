@@ -122,3 +122,38 @@ test_record_keeps_a_manifest_that_it_did_not_write() {
     cmp typed lib/kiln.yaml.orig
     equal "$(echo lib/*.orig*)" lib/kiln.yaml.orig
 }
+
+test_an_empty_word_never_means_the_current_folder() {
+    use_fake_driver
+    echo 'kernel void answer(global int *out) { out[0] = 7; }' >a.cl
+    kiln build -q a.cl -o here.kiln
+    client=("$BUILD/tests/client" source=a.cl build run)
+    expect 0 kiln run --strict .: -- "${client[@]}"
+    for list in '' : ::; do
+        expect 1 kiln run --strict "$list" -- "${client[@]}"
+        has err 'names no bundle'
+        equal "$(kiln run "$list" -- "${client[@]}")" 7
+        KILN_BUNDLE=$list:absent.kiln: expect 1 kiln run --strict :absent.kiln: -- "${client[@]}"
+    done
+    before=$(find . -name '[!.]*' -not -path './.*' | sort)
+    while read -ra words; do
+        expect 2 kiln "${words[@]/#EMPTY/}"
+        has err empty
+    done <<'END'
+build EMPTY -o b.kiln
+build a.cl -o b.kiln -I EMPTY
+build a.cl -o b.kiln --depfile EMPTY
+merge here.kiln EMPTY -o b.kiln
+merge here.kiln -o b.kiln --drop EMPTY
+tune EMPTY -o t.tuning
+bench here.kiln --dir EMPTY
+cache clear --dir EMPTY
+extract here.kiln -o EMPTY
+record -o EMPTY -- true
+END
+    equal "$(find . -name '[!.]*' -not -path './.*' | sort)" "$before"
+    kiln build -q a.cl -o b.kiln --options ''
+    echo '{include: [""], programs: [a.cl]}' >kiln.yaml
+    expect 1 kiln build . -o b.kiln
+    has err 'an include folder is empty'
+}
