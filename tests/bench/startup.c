@@ -7,8 +7,11 @@
  *     undeclared            the same launches, on binaries for which no launch was declared
  *     NAME=BUNDLE           another bundle of the same library
  *     NAME=BUNDLE=LIBKILN   the same, loaded by that libkiln.so
+ *
+ * One of the last two starts with a cold page cache if its name ends with -boot.
  */
 #include "compiler/bench/comparison.h"
+#include "compiler/library/names.h"
 #include "compiler/serve.h"
 #include "compiler/worker/devices.h"
 #include "tests/bench/require.h"
@@ -42,6 +45,7 @@ static struct side read_side(char *word, struct kiln_arena *arena)
         require_no(FORMAT(arena, "there is no side %s", side.name));
     side.binaries = strsep(&word, "=");
     side.libkiln = word;
+    side.after_boot = name_ends_with(side.name, BOOT_SUFFIX);
     side.description = FORMAT(arena, "as kiln, with %s", word ? word : side.binaries);
     return side;
 }

@@ -1,4 +1,4 @@
-# From the results of tests/bench/run to Markdown: an object with a text for each table's name.
+# From the results of tests/bench/run to Markdown: an object with a table for each name.
 include "figures";
 
 def labels: {source: "source", plain: "plain", warm: "warm", "plain-warm": "plain and warm",
@@ -10,11 +10,26 @@ def ranged: "\(.median | duration) (\(.least | duration) to \(.most | duration))
     gsub("(?<a>\\([\\d.,]+) (?<unit>m?s) to (?<b>[\\d.,]+) \\k<unit>\\)"; "\(.a) to \(.b))");
 def over($side; $other; $span): .results[$side][$span].median / .results[$other][$span].median;
 
-# The rows are arrays. A table with none is null.
-def table($heads; rows):
-    [rows] | if length == 0 then null else
-        [$heads, ($heads | map("---"))] + . | map("| \(join(" | ")) |") | join("\n")
-    end;
+# The rows are arrays, whose first `$naming` cells say what they are about. A table with none is null.
+def table($heads; $naming; rows): [rows] | if length == 0 then null else {$heads, $naming, rows: .} end;
+def table($heads; rows): table($heads; 1; rows);
+
+def markdown: [.heads, (.heads | map("---"))] + .rows | map("| \(join(" | ")) |") | join("\n");
+
+# Rows by what they are about. One whose first cell is empty belongs to the row above.
+def subjects($naming):
+    reduce .[] as $row ([];
+        if $row[0] == "" then .[length - 1].rows += [$row]
+        else . + [{name: $row[:$naming], rows: [$row]}] end);
+
+# From a table's Markdown to that table with the rows of `$new` in the place of their like.
+def updated($new):
+    [splits("\n") | select(startswith("|")) | .[2:-2] | split(" | ")] as $lines |
+    ($new.rows | subjects($new.naming)) as $fresh |
+    (if $lines[0] == $new.heads then $lines[2:] else [] end | subjects($new.naming)) as $old |
+    $new + {rows: [($old[] | .name as $name | first($fresh[] | select(.name == $name)) // .),
+                   ($fresh[] | select(.name | IN($old[].name) | not))] |
+                  sort_by(.name[0] != "PoCL") | map(.rows[])};
 
 # The first cell names the driver, on the first of its rows.
 def sides($names; cells):
@@ -42,7 +57,7 @@ def process:
             [(.results[$side].process_seconds | ranged), (over($side; "warm"; "process_seconds") | times)]));
 
 def steady:
-    table(["driver", "library", "source", "Kiln"];
+    table(["driver", "library", "source", "Kiln"]; 2;
         (of("kernels"), of("gemm"), of("clblast")) |
         [driver, {kernels: "`kernels/`", gemm: "tiled GEMM", clblast: "CLBlast"}[.workload],
          (.results.warm, .results.kiln | .steady_seconds | ranged)]);
@@ -55,6 +70,14 @@ def levels:
     table(["driver", "default level", "start-up", "`--level 0`", "start-up"];
         of("levels") | [driver, "\(.bundle_bytes | grouped) bytes", (.results.kiln.startup_seconds | ranged),
                         "\(.stored_bytes | grouped) bytes", (.results.stored.startup_seconds | ranged)]);
+
+def earlier:
+    table(["driver", "page cache", "start-up", "earlier", "whole process", "earlier", "ratio"];
+        of("kernels") | select(.results.earlier) | ("", "-boot") as $boot |
+        [if $boot == "" then driver, "warm" else "", "after boot" end,
+         (("startup_seconds", "process_seconds") as $span |
+          .results["kiln\($boot)", "earlier\($boot)"][$span] | ranged),
+         (over("kiln\($boot)"; "earlier\($boot)"; "process_seconds") | times)]);
 
 def application($name): .[] | select(.workload == "application" and .name == $name);
 
@@ -82,7 +105,8 @@ def headline:
 
 def tables: {headline: headline, kernels: startup("kernels"), gemm: startup("gemm"),
              clblast: startup("clblast"), boot: boot, process: process, steady: steady,
-             undeclared: undeclared, levels: levels, applications: applications, idle: idle} |
+             undeclared: undeclared, levels: levels, earlier: earlier,
+             applications: applications, idle: idle} |
     with_entries(select(.value));
 
 # One line a result, with the ratios that sum it up.
@@ -91,7 +115,7 @@ def summary:
         "\(over($side; "kiln"; $span) | times) \($side)";
     def share($side; $other): select(.results[$side] and .results[$other]) |
         "\($side) takes \(over($side; $other; "process_seconds") | times) \($other)";
-    ((of("kernels"), of("gemm"), of("clblast"), of("released")) | "\(driver), \(.workload), Kiln starts faster by: \(
+    ((of("kernels"), of("gemm"), of("clblast")) | "\(driver), \(.workload), Kiln starts faster by: \(
         [against("source", "warm", "plain-warm", "floor", "earlier"; "startup_seconds")] | join(", "))"),
     (of("process") | "\(driver), CLBlast, whole process: \(
         [share("kiln", "kiln-read-only", "earlier"; "warm")] | join(", "))");

@@ -101,3 +101,35 @@ test_the_report_gives_the_ratios_of_the_results() {
     has out 'gemm, Kiln starts faster by: 1,250× source'
     has out 'operations | 9 | 500 ms | 625 ms | 0.800× | 5.00 s | 1.01× |'
 }
+
+# kernels_result PLATFORM SECONDS: Kiln takes that long, and every other side 8 s.
+kernels_result() {
+    jq -n --arg platform "$1" --argjson kiln "$2" '
+        def side($time): {median: $time, least: $time, most: $time} as $spread | ($time / $kiln) as $ratio |
+            {startup_seconds: $spread, with_context_seconds: $spread, process_seconds: $spread,
+             steady_seconds: $spread, $ratio, with_context_ratio: $ratio, process_ratio: $ratio, disk_bytes: 0};
+        {workload: "kernels", kernel_count: 1,
+         target: {platform_name: $platform, device_name: "D", driver_version: "1"},
+         results: (["source", "plain", "warm", "plain-warm", "earlier", "earlier-boot"] | map({(.): side(8)}) |
+                   add + {kiln: side($kiln), "kiln-boot": side($kiln)})}'
+}
+
+test_the_report_replaces_one_drivers_rows_and_keeps_the_others() {
+    kernels_result 'Portable Computing Language' 1 >old.json
+    kernels_result 'Portable Computing Language' 2 >pocl.json
+    kernels_result 'NVIDIA CUDA' 4 >nvidia.json
+    for copy in apart together; do
+        mkdir -p $copy/docs && : >$copy/docs/startup.svg
+        printf '<!-- %s -->\n<!-- end -->\n' kernels steady earlier >$copy/docs/performance.md
+        printf 'Above.\n<!-- headline -->\n<!-- end -->\nBelow.\n' >$copy/README.md
+    done
+    for result in nvidia old pocl; do
+        "$ROOT/tests/bench/report" --write=apart $result.json
+    done
+    "$ROOT/tests/bench/report" --write=together pocl.json nvidia.json
+    diff -r apart together
+    equal "$(grep -oE '^(Above|Below|\| (PoCL|NVIDIA) \| [0-9.]+)' apart/README.md | paste -sd,)" \
+        'Above,| PoCL | 4.00,| NVIDIA | 2.00,Below'
+    has apart/docs/performance.md '|  | after boot | 2.00 s (2.00 to 2.00) | 8.00 s (8.00 to 8.00) |'
+    equal "$(grep -c '(4.00×)' apart/docs/startup.svg) $(grep -c '(2.00×)' apart/docs/startup.svg)" '2 2'
+}
