@@ -14,7 +14,8 @@ struct bench {
     struct pool *pool;
     struct kiln_texts against; /* the sides' names; empty for all */
     unsigned rounds, jobs;
-    json_t *results; /* or NULL, for tables */
+    json_t *results;          /* or NULL, for tables */
+    size_t without_arguments; /* of the declared launches, on the device at hand */
     bool unequal;
 };
 
@@ -58,6 +59,10 @@ static void report(struct bench *bench, const struct comparison *comparison)
         json_array_append_new(bench->results, comparison_json(comparison));
     else
         comparison_print(comparison);
+    if (bench->without_arguments)
+        print_warning("%zu launch%s no `args`, and ran on zeros or not at all: "
+                      "give them in the manifest, or record with `kiln record --values`",
+                      bench->without_arguments, bench->without_arguments == 1 ? " has" : "es have");
     if (!strcmp(comparison->file_system, "tmpfs"))
         print_warning("the driver caches were in memory, which flatters every row: give --dir a "
                       "folder on a disk");
@@ -98,8 +103,12 @@ static kiln_status bench_devices(struct bench *bench, kiln_error **error)
         devices_find(&devices, bench->pool, cli_values(cli, "device"), &cli->arena, error);
     for (size_t i = 0; status == KILN_OK && i < devices.count; i++) {
         const struct kiln_device device = device_for_resolver(&devices.items[i]);
-        if (!workload_of(&bench->library, &device).count)
+        const struct workload steps = workload_of(&bench->library, &device);
+        if (!steps.count)
             continue;
+        bench->without_arguments = 0;
+        KILN_EACH (const struct step, step, steps)
+            bench->without_arguments += !step->runs && step->variant->launches.count;
         if (measured++ && !bench->results)
             print_line("%s", "");
         status = bench_device(bench, &devices.items[i], error);

@@ -6,6 +6,7 @@
 #include "compiler/record/requests.h"
 #include "compiler/record/trials.h"
 #include "runtime/layer/distinct.h"
+#include "runtime/layer/record/values.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -52,7 +53,7 @@ static void sort_out_trials(struct events *events, bool skip)
 static const char *why_nothing(const struct watch *watch)
 {
     if (watch->incomplete)
-        return "Kiln's temporary file could not be written; set TMPDIR to a folder with room";
+        return watch->incomplete;
     if (!watch->events.count)
         return "no OpenCL call reached Kiln";
     if (events_count(&watch->events, KILN_EVENT_LEFT_OUT))
@@ -167,6 +168,7 @@ static int run(struct cli *cli)
 {
     const char *output = cli_required(cli, "output");
     struct watch watch = {.arena = &cli->arena};
+    must_succeed(!setenv(KILN_RECORD_VALUES, cli_flag(cli, "values") ? "1" : "0", 1));
     kiln_error *error = NULL;
     kiln_status status = prepare(&watch, output, &error);
     if (status == KILN_OK)
@@ -175,19 +177,22 @@ static int run(struct cli *cli)
     sort_out_trials(&watch.events, cli_flag(cli, "skip-trials"));
     if (watch.ending.started)
         status = add_to_output(&watch, output, &error);
-    const int own = status == KILN_OK ? EXIT_DONE : (int)print_error(error);
+    int own = watch.incomplete ? EXIT_FAILED : EXIT_DONE;
+    if (status != KILN_OK)
+        own = (int)print_error(error);
     const int theirs = ending_pass_on(&watch.ending);
     return theirs ? theirs : own;
 }
 
 const struct command command_record = {
     .name = "record",
-    .usage = "-o DIR [--skip-trials] -- COMMAND...",
+    .usage = "-o DIR [--values] [--skip-trials] -- COMMAND...",
     .summary = "run a program, and write what it built and launched as a library",
     .description =
         "Runs COMMAND, and adds the OpenCL sources, build options and launches of all its\n"
         "processes to the library in DIR, for `kiln build`. What it did before a crash or\n"
-        "Ctrl-C is kept. Signals go to COMMAND, and its exit status is Kiln's.\n"
+        "Ctrl-C is kept. Signals go to COMMAND, and its exit status is Kiln's,\n"
+        "unless that is 0 and some of the recording was lost.\n"
         "\n"
         "If COMMAND gets its kernels from libkiln, give its own library as DIR, or that\n"
         "library's manifest. The variants that it asks for are then added to the programs\n"
@@ -195,6 +200,7 @@ const struct command command_record = {
     .options =
         (const struct cli_option[]){
             {"output", 'o', "DIR", "the library folder to make or add to, or a manifest"},
+            {"values", 0, NULL, "keep the values of kernels' arguments, for `bench` and `tune`"},
             {"skip-trials", 0, NULL, "leave out the builds that an autotuner tried and discarded"},
             {0},
         },

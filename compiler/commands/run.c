@@ -101,7 +101,9 @@ static int run(struct cli *cli)
         events_print_causes(&watch.events, KILN_EVENT_REFUSED);
     }
     const int status = ending_pass_on(&watch.ending);
-    return refused && status == EXIT_DONE ? EXIT_FAILED : status;
+    /* A refusal may be among what the journal lost. */
+    const bool failed = refused || (cli_flag(cli, "strict") && watch.incomplete);
+    return failed && status == EXIT_DONE ? EXIT_FAILED : status;
 }
 
 const struct command command_run = {

@@ -127,6 +127,28 @@ bool launch_fits_manifest(const struct kiln_launch *launch)
     return fits;
 }
 
+static bool same_range(const struct kiln_range *a, const struct kiln_range *b)
+{
+    return a->dimensions == b->dimensions &&
+           !memcmp(a->values, b->values, a->dimensions * sizeof *a->values);
+}
+
+/* The library may have the launch from a recording that kept no values. */
+static bool fill_arguments(struct kiln_variant *variant, const struct kiln_launch *seen)
+{
+    KILN_EACH (struct kiln_launch, launch, variant->launches) {
+        if (strcmp(launch->kernel, seen->kernel) || !same_range(&launch->global, &seen->global) ||
+            !same_range(&launch->local, &seen->local) ||
+            !same_range(&launch->offset, &seen->offset))
+            continue;
+        if (launch->arguments.count || !seen->arguments.count)
+            return false;
+        launch->arguments = seen->arguments;
+        return true;
+    }
+    return false;
+}
+
 static void add_launch(struct merger *merger, const struct kiln_event *event)
 {
     const struct place *place = kiln_map_get(&merger->places, event->variant);
@@ -135,9 +157,11 @@ static void add_launch(struct merger *merger, const struct kiln_event *event)
     const enum kiln_novelty novelty =
         kiln_distinct_add(&merger->launches, event->variant, &event->launch);
     merger->gains->excess |= novelty == KILN_LAUNCH_EXCESS;
+    struct kiln_variant *variant = &place->program->variants.items[place->position];
+    if (novelty == KILN_LAUNCH_KNOWN)
+        merger->gains->launches += fill_arguments(variant, &event->launch);
     if (novelty != KILN_LAUNCH_NEW)
         return;
-    struct kiln_variant *variant = &place->program->variants.items[place->position];
     PUSH(&merger->library->arena, variant->launches, event->launch);
     merger->gains->launches++;
 }

@@ -7,9 +7,9 @@
 
 struct gains {
     size_t variants;
-    size_t launches;
-    size_t known; /* variants that the library had already; only requests_gather() counts them */
-    bool excess;  /* launches were past the limits of runtime/layer/distinct.h */
+    size_t launches; /* those that only got their arguments too */
+    size_t known;    /* variants that the library had already; only requests_gather() counts them */
+    bool excess;     /* launches were past the limits of runtime/layer/distinct.h */
 };
 
 /*

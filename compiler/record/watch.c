@@ -7,6 +7,7 @@
 #include "compiler/modules.h"
 #include "compiler/print.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <kiln/kiln.h>
 #include <limits.h>
@@ -116,21 +117,32 @@ kiln_status watch_start_journal(struct watch *watch, const char *variable, kiln_
     return KILN_OK;
 }
 
-/* Returns false if some of it is lost. */
-static bool read_journal(struct watch *watch)
+/* Returns why some of it is lost, or NULL. */
+static const char *read_journal(struct watch *watch)
 {
-    const int fd = open(watch->journal, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
+    const char *path = watch->journal;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT)
+        return FORMAT(watch->arena, "%s was removed: set TMPDIR to a folder that nothing empties",
+                      path);
     struct stat info = {0};
-    const size_t size = fstat(fd, &info) ? 0 : (size_t)info.st_size;
+    const size_t size = fd < 0 || fstat(fd, &info) ? 0 : (size_t)info.st_size;
     uint8_t *bytes = NEW(watch->arena, uint8_t, size);
-    bool damaged = !kiln_file_read_at(fd, bytes, size, 0) || info.st_mode != watch->journal_mode;
-    close(fd);
+    const int cause = fd >= 0 && kiln_file_read_at(fd, bytes, size, 0) ? 0 : errno;
+    if (fd >= 0)
+        close(fd);
+    bool damaged = false;
     struct kiln_bytes rest = {bytes, size};
     for (struct kiln_event event; kiln_journal_next(&event, &rest, &damaged, watch->arena);)
         PUSH(watch->arena, watch->events, event);
-    return !damaged;
+    if (cause)
+        return FORMAT(watch->arena, "%s cannot be read: %s", path, strerror(cause));
+    if (info.st_mode != watch->journal_mode)
+        return FORMAT(watch->arena,
+                      "a process could not write to %s: it met a full disk, or a limit on its "
+                      "files",
+                      path);
+    return damaged ? FORMAT(watch->arena, "%s is damaged or cut short", path) : NULL;
 }
 
 void watch_run(struct watch *watch, const char *const *command)
@@ -138,11 +150,9 @@ void watch_run(struct watch *watch, const char *const *command)
     watch->ending = supervise(command);
     if (!watch->ending.started || !watch->journal)
         return;
-    watch->incomplete = !read_journal(watch);
+    watch->incomplete = read_journal(watch);
     if (watch->incomplete)
-        print_warning("some of what %s did is not known: %s was removed or cut short, as by a "
-                      "full disk",
-                      command[0], watch->journal);
+        print_warning("some of what %s did is not known: %s", command[0], watch->incomplete);
     else if (!watch->events.count)
         print_warning("Kiln never saw an OpenCL call from %s. If it made any, it cleared its "
                       "environment, is set-uid or static, or opens a loader that has no layers.",

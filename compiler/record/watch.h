@@ -25,7 +25,7 @@ struct watch {
     /* After watch_run() */
     struct ending ending;
     struct events events;
-    bool incomplete; /* the journal lacks some of what happened */
+    const char *incomplete; /* why the journal lacks some of what happened, or NULL */
 };
 
 /* Each of these three changes the environment, which the command inherits. */

@@ -34,7 +34,9 @@ static const char *obstacle(const struct tuning_job *job, struct kiln_arena *are
     const char *flaw = kiln_tuning_flaw(&declared);
     if (flaw)
         return flaw;
-    return job->launch->arguments.count ? NULL : "the manifest gives no `args` for it";
+    return job->launch->arguments.count
+               ? NULL
+               : "the manifest gives no `args` for it (see `kiln record --values`)";
 }
 
 static void add_job(struct planner *planner, struct tuning_job job, const char *note)

@@ -49,7 +49,7 @@ static struct macro_job make_job(const struct device *device, const struct famil
     must_succeed(kiln_tuning_key(&job.result.key, &job.result.tuning));
     job.reason = missing_extension(standard, device, arena);
     if (!job.reason && !runnable_launches(standard, arena).count)
-        job.reason = "the manifest gives it no launch with `args`";
+        job.reason = "the manifest gives it no launch with `args` (see `kiln record --values`)";
     job.state = job.reason ? JOB_SKIPPED : JOB_LEFT;
     return job;
 }

@@ -187,14 +187,54 @@ test_endless_launches_are_cut_off_but_new_shapes_are_kept() {
     equal "$(count kernel:)" 17
 }
 
-test_arguments_are_recorded_for_replay() {
+test_values_are_recorded_only_when_asked() {
+    KILN_RECORD_VALUES=1 expect 0 kiln record -o kernels -- \
+        sh -c '"$0" && od -An -v -tx1 "$KILN_RECORD_JOURNAL" | tr -d " \n" >journal' "$BUILD/tests/arguments"
+    lacks journal 0df0edfe0dd0ec5e
+    lacks kernels/kiln.yaml args
+    has kernels/kiln.yaml '{kernel: plain, global: [4, 2]}'
+    expect 0 kiln tune kernels -o t.tuning --level none --kernel cloned
+    has out 'kiln record --values'
+
+    expect 0 kiln record --values -o kernels -- \
+        sh -c '"$0" && od -An -v -tx1 "$KILN_RECORD_JOURNAL" | tr -d " \n" >journal' "$BUILD/tests/arguments"
+    has journal 0df0edfe0dd0ec5e
+    has err '0 new variants and 2 new launches'
+    cp kernels/kiln.yaml with_values
     expect 0 kiln record -o kernels -- "$BUILD/tests/arguments"
+    cmp with_values kernels/kiln.yaml
     tr -d ' \n' <kernels/kiln.yaml >manifest
     has manifest "kernel:plainglobal:[4,2]args:[{zeros:96},{zeros:32},{local:48},{bytes:07000000},\
-{bytes:0500000000000000},{bytes:0000000000000000}]"
+{bytes:0df0edfe0dd0ec5e},{bytes:0000000000000000}]"
     has manifest "kernel:clonedglobal:[3]args:[{zeros:96},{bytes:0900000000000000}]"
     has manifest "{kernel:cloned,global:[5]}"
     has manifest "{kernel:sampled,global:[1],local:[1]}"
+}
+
+test_bench_says_when_it_lacks_the_values() {
+    prebuilt_client
+    expect 0 kiln bench app.kiln --against source --rounds 1 --dir "$TMPDIR"
+    lacks err --values
+    sed -i /args:/d kernels/kiln.yaml
+    expect 0 kiln build kernels -o app.kiln
+    expect 0 kiln bench app.kiln --against source --rounds 1 --dir "$TMPDIR"
+    has err '1 launch has no `args`'
+    has err 'kiln record --values'
+}
+
+# PoCL can change a command from version 7 on: see TEST_VENDORS.
+test_launches_in_a_command_buffer_are_recorded() {
+    kiln record -o kernels -- "$BUILD/tests/command_buffer" >out || { (($? == 77)) && skip 'no command buffers'; }
+    local wanted='-kernel:widthglobal:[40]local:[5]offset:[20]args:[{zeros:240}]'
+    if (($(wc -l <out) > 1)); then
+        printed 5 10 10
+        wanted+='-{kernel:width,global:[40],local:[10],offset:[20]}-{kernel:width,global:[30],local:[10],offset:[30]}'
+    else
+        printed 5
+    fi
+    equal "$(sed '1,/launches:/d' kernels/kiln.yaml | tr -d ' \n')" "$wanted"
+    expect 0 kiln record -o preloaded -- env -u OPENCL_LAYERS "$BUILD/tests/command_buffer"
+    diff -r kernels preloaded
 }
 
 test_a_build_in_the_background_is_recorded_by_how_it_ends() {

@@ -27,7 +27,7 @@ int main(void)
     failed |= clSetKernelArg(plain, 2, 48, NULL);
     failed |= clSetKernelArg(plain, 3, sizeof(cl_int), &(cl_int){6});
     failed |= clSetKernelArg(plain, 3, sizeof(cl_int), &(cl_int){7});
-    failed |= clSetKernelArg(plain, 4, sizeof(cl_long), &(cl_long){5});
+    failed |= clSetKernelArg(plain, 4, sizeof(cl_long), &(cl_long){0x5eecd00dfeedf00d});
     failed |= clSetKernelArg(plain, 5, sizeof(cl_mem), &(cl_mem){NULL});
     failed |= clEnqueueNDRangeKernel(device.queue, plain, 2, NULL, (size_t[]){4, 2}, NULL, 0, 0, 0);
     /* Not `plain`: PoCL 3.1 cannot clone null or padded arguments. */

@@ -1,6 +1,8 @@
 /* Tells buffers from values among kernel arguments. Drivers seldom say which an argument is. */
 #include "runtime/fork.h"
 #include "runtime/layer/record/record.h"
+#include "runtime/layer/record/values.h"
+#include "runtime/settings.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -11,6 +13,8 @@ struct live_buffer {
     uintptr_t handle;
     size_t size;
 };
+
+static bool keeps_values;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *buffers; /* a search tree */
@@ -104,7 +108,7 @@ struct kiln_argument kiln_describe_argument(size_t size, const void *value)
     const size_t bytes = address ? buffer_size(address) : 0;
     if (bytes)
         return (struct kiln_argument){.kind = KILN_ARGUMENT_BUFFER, .size = bytes};
-    if (is_mapped(address))
+    if (!keeps_values || is_mapped(address))
         return (struct kiln_argument){0};
     /* Zeros replay as a number and as a null buffer alike. */
     return (struct kiln_argument){.kind = KILN_ARGUMENT_VALUE, .value = {value, size}};
@@ -112,6 +116,7 @@ struct kiln_argument kiln_describe_argument(size_t size, const void *value)
 
 void kiln_record_arguments(cl_icd_dispatch *hooks)
 {
+    keeps_values = kiln_setting(KILN_RECORD_VALUES, false);
     hooks->clCreateBuffer = create_buffer;
     if (hooks->clCreateBufferWithProperties)
         hooks->clCreateBufferWithProperties = create_buffer_with;

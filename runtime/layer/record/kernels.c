@@ -150,8 +150,20 @@ static cl_kernel CL_API_CALL clone_kernel(cl_kernel model, cl_int *errcode_ret)
     return kernel;
 }
 
-static void journal_launch(cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-                           const size_t *global, const size_t *local)
+const char *kiln_recorded_kernel(struct kiln_key *variant, cl_kernel kernel,
+                                 struct kiln_arena *arena)
+{
+    struct launcher *launcher = open_launcher(kernel);
+    if (!launcher)
+        return NULL;
+    *variant = launcher->variant;
+    const char *name = kiln_arena_format(arena, "%s", launcher->name);
+    close_launcher(launcher);
+    return name;
+}
+
+void kiln_record_enqueue(cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                         const size_t *global, const size_t *local)
 {
     struct kiln_launch launch;
     struct launcher *launcher =
@@ -175,7 +187,7 @@ static cl_int CL_API_CALL enqueue_range(cl_command_queue queue, cl_kernel kernel
     const cl_int code = kiln_next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
                                                          local, wait_count, waits, event);
     if (code == CL_SUCCESS)
-        journal_launch(kernel, dimensions, offset, global, local);
+        kiln_record_enqueue(kernel, dimensions, offset, global, local);
     return code;
 }
 
@@ -185,7 +197,7 @@ static cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel kernel,
     const size_t one = 1;
     const cl_int code = kiln_next.clEnqueueTask(queue, kernel, wait_count, waits, event);
     if (code == CL_SUCCESS)
-        journal_launch(kernel, 1, NULL, &one, &one);
+        kiln_record_enqueue(kernel, 1, NULL, &one, &one);
     return code;
 }
 
@@ -200,4 +212,5 @@ void kiln_record_kernels(cl_icd_dispatch *hooks)
         hooks->clSetKernelArgSVMPointer = set_pointer;
     hooks->clEnqueueNDRangeKernel = enqueue_range;
     hooks->clEnqueueTask = enqueue_task;
+    kiln_record_command_buffers(hooks);
 }

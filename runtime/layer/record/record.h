@@ -34,10 +34,20 @@ void kiln_record(const struct kiln_event *event);
 void kiln_record_builds(cl_icd_dispatch *hooks);
 void kiln_record_kernels(cl_icd_dispatch *hooks);
 void kiln_record_arguments(cl_icd_dispatch *hooks);
+void kiln_record_command_buffers(cl_icd_dispatch *hooks);
+
+/* Journals a launch that the driver has accepted, if the kernel is of a recorded program. */
+void kiln_record_enqueue(cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                         const size_t *global, const size_t *local);
+
+/* The name of such a kernel, copied into `arena`, and its variant. NULL for any other. */
+const char *kiln_recorded_kernel(struct kiln_key *variant, cl_kernel kernel,
+                                 struct kiln_arena *arena);
 
 /*
  * Describes what was given to clSetKernelArg(), with a value that borrows from the call. Its kind
- * is zero if it could not be replayed, as an image or a sampler.
+ * is zero if it could not be replayed, as an image or a sampler, or is a value that the user did
+ * not ask to keep.
  */
 struct kiln_argument kiln_describe_argument(size_t size, const void *value);
 
