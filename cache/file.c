@@ -5,6 +5,8 @@
 #include "cache/system.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 
 static kiln_status read_open_file(struct kiln_bytes *out, int fd, const char *path, size_t limit,
                                   struct kiln_arena *arena, kiln_error **error)
@@ -96,6 +98,31 @@ bool kiln_file_write(int fd, const uint8_t *bytes, size_t size)
         done += (size_t)put;
     }
     return true;
+}
+
+/* From the deepest up: an automounted or read-only parent may refuse what is already there. */
+bool kiln_file_make_parents(const char *path, size_t given, mode_t mode)
+{
+    size_t length = (size_t)(kiln_base_name(path) - path);
+    while (length && path[length - 1] == '/')
+        length--;
+    if (length <= given)
+        return true;
+    char *folder = strndup(path, length);
+    if (!folder)
+        return false;
+    bool made = kiln_system_make_folder(folder, mode);
+    if (!made && errno == ENOENT && kiln_file_make_parents(folder, given, mode))
+        made = kiln_system_make_folder(folder, mode);
+    const int cause = errno;
+    free(folder);
+    errno = cause;
+    return made || cause == EEXIST;
+}
+
+bool kiln_file_is_safe_for(const struct kiln_file_info *info, uid_t user)
+{
+    return (info->owner == user || info->owner == 0) && !(info->permissions & (S_IWGRP | S_IWOTH));
 }
 
 const char *kiln_base_name(const char *path)

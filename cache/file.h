@@ -4,6 +4,7 @@
 
 #include "cache/arena.h"
 #include "cache/buffer.h"
+#include "cache/system.h"
 
 #include <kiln/error.h>
 
@@ -21,6 +22,15 @@ kiln_status kiln_file_read_up_to(struct kiln_bytes *out, const char *path, size_
 /* The paths of what a folder holds under names that end in `suffix` and are not hidden, sorted. */
 kiln_status kiln_file_list(struct kiln_texts *out, const char *folder, const char *suffix,
                            struct kiln_arena *arena, kiln_error **error);
+
+/*
+ * Makes the folders that lead to `path`, with `mode` less the umask. Those that end within its
+ * first `given` bytes must be there. Returns false with errno set.
+ */
+bool kiln_file_make_parents(const char *path, size_t given, mode_t mode);
+
+/* Whether nobody but `user` and root can change a file, or what a folder lists. */
+bool kiln_file_is_safe_for(const struct kiln_file_info *info, uid_t user);
 
 /* What follows the last slash, or the whole path. The C libraries' basename() differ. */
 const char *kiln_base_name(const char *path);

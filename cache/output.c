@@ -3,55 +3,24 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/system.h"
+#include "cache/temporary.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    NAME_DIGITS = 16,
-    ABANDONED_SECONDS = 600 /* after this long, a process with the writer's number is another */
-};
-
-/* Fails with EEXIST if the name is taken, or the file was reclaimed before it could be locked. */
-static int create_locked(const char *name, mode_t mode)
-{
-    struct kiln_file_info info;
-    const int fd = kiln_system_create(name, mode);
-    if (fd < 0)
-        return fd;
-    /* On a file system with no locks, only age gets a file reclaimed. */
-    const bool lost = kiln_system_lock(fd) ? !kiln_system_lstat(&info, name) : errno == EWOULDBLOCK;
-    if (!lost)
-        return fd;
-    kiln_system_close(fd);
-    errno = EEXIST;
-    return -1;
-}
-
-/* mkstemp() would ignore the umask. The name comes from the clock: getrandom() blocks at boot. */
 static kiln_status create_temporary(struct kiln_output *output, mode_t mode, kiln_error **error)
 {
-    const char *slash = strrchr(output->path, '/');
-    const int folder_length = slash ? (int)(slash + 1 - output->path) : 0;
-    const size_t size = (size_t)folder_length + sizeof KILN_TEMPORARY_PREFIX + NAME_DIGITS;
-    char *name = calloc(1, size);
-    if (!name)
-        return KILN_FAIL_MEMORY(error);
-    do {
-        snprintf(name, size, "%.*s" KILN_TEMPORARY_PREFIX "%08" PRIx32 "%08" PRIx32, folder_length,
-                 output->path, (uint32_t)kiln_system_process(),
-                 (uint32_t)kiln_system_now().tv_nsec);
-        output->fd = create_locked(name, mode);
-    } while (output->fd < 0 && errno == EEXIST);
-    if (output->fd < 0) {
-        kiln_error_set_errno(error, "write", output->path);
-        free(name);
-        return KILN_ERROR_IO;
-    }
-    output->temporary = name;
-    return KILN_OK;
+    char *folder = strndup(output->path, (size_t)(kiln_base_name(output->path) - output->path));
+    struct kiln_temporary temporary;
+    kiln_status status = KILN_OK;
+    if (folder && kiln_temporary_make(&temporary, KILN_TEMPORARY_FILE, folder, mode))
+        *output = (struct kiln_output){temporary.fd, output->path, temporary.path};
+    else if (errno == ENOMEM)
+        status = KILN_FAIL_MEMORY(error);
+    else
+        status = KILN_FAIL_ERRNO(error, "write", output->path);
+    free(folder);
+    return status;
 }
 
 kiln_status kiln_output_open(struct kiln_output *output, const char *path, mode_t mode,
@@ -95,35 +64,6 @@ void kiln_output_close(struct kiln_output *output)
     free(output->temporary);
     free(output->path);
     *output = (struct kiln_output){.fd = -1};
-}
-
-bool kiln_output_is_temporary(const char *name)
-{
-    const size_t prefix = strlen(KILN_TEMPORARY_PREFIX);
-    return !strncmp(name, KILN_TEMPORARY_PREFIX, prefix) &&
-           strspn(name + prefix, "0123456789abcdef") == NAME_DIGITS && !name[prefix + NAME_DIGITS];
-}
-
-/* The lock speaks for writers in other containers, and the process for Kiln 0.1, which takes none.
- */
-bool kiln_output_reclaim(const char *temporary)
-{
-    const int fd = kiln_system_open_no_link(temporary);
-    if (fd < 0)
-        return true;
-    const uint64_t digits = strtoull(temporary + strlen(temporary) - NAME_DIGITS, NULL, 16);
-    const pid_t writer = (pid_t)(digits >> 32 & INT32_MAX);
-    struct kiln_file_info info;
-    bool abandoned = kiln_system_fstat(&info, fd) && info.type == KILN_FILE_REGULAR;
-    if (abandoned && info.modified.tv_sec > kiln_system_now().tv_sec - ABANDONED_SECONDS)
-        abandoned = !kiln_system_process_exists(writer) && kiln_system_lock(fd);
-    else if (abandoned)
-        abandoned = kiln_system_lock(fd) || errno != EWOULDBLOCK;
-    const bool failed = abandoned && !kiln_system_unlink(temporary) && errno != ENOENT;
-    const int cause = errno;
-    kiln_system_close(fd);
-    errno = cause;
-    return !failed;
 }
 
 kiln_status kiln_output_save(const char *path, struct kiln_bytes contents, kiln_error **error)

@@ -7,12 +7,6 @@
 #include <kiln/error.h>
 #include <sys/types.h>
 
-/*
- * A temporary file is named with this prefix and 16 hex digits, the first 8 being its writer's
- * process. The writer holds a lock on it, which nobody ever waits for.
- */
-#define KILN_TEMPORARY_PREFIX ".kiln-tmp-"
-
 struct kiln_output {
     int fd; /* open for reading and writing */
     char *path;
@@ -31,11 +25,6 @@ kiln_status kiln_output_commit(struct kiln_output *output, bool durable, kiln_er
 
 /* Removes the temporary file, unless it was committed. Safe after a failed open. */
 void kiln_output_close(struct kiln_output *output);
-
-bool kiln_output_is_temporary(const char *name);
-
-/* Removes a temporary file if its writer has surely gone. Returns false if that removal fails. */
-bool kiln_output_reclaim(const char *temporary);
 
 /* All three steps, for a small file. */
 kiln_status kiln_output_save(const char *path, struct kiln_bytes contents, kiln_error **error);

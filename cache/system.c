@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -146,6 +147,19 @@ void kiln_system_unlock(int fd)
     flock(fd, LOCK_UN);
 }
 
+/* A shared lock, since NFS gives no other for a file that is open only for reading. */
+enum kiln_lock_state kiln_system_lock_state(const char *path)
+{
+    const int fd = kiln_system_open_no_link(path);
+    if (fd < 0)
+        return KILN_LOCK_UNKNOWN;
+    const enum kiln_lock_state state = !flock(fd, LOCK_SH | LOCK_NB) ? KILN_LOCK_FREE
+                                       : errno == EWOULDBLOCK        ? KILN_LOCK_HELD
+                                                                     : KILN_LOCK_UNKNOWN;
+    close(fd);
+    return state;
+}
+
 bool kiln_system_set_permissions(int fd, mode_t permissions)
 {
     return !fchmod(fd, permissions);
@@ -169,6 +183,18 @@ bool kiln_system_unlink(const char *path)
 bool kiln_system_make_folder(const char *path, mode_t mode)
 {
     return !mkdir(path, mode);
+}
+
+static int remove_one(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void kiln_system_remove_tree(const char *path)
+{
+    nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 char *kiln_system_real_path(const char *path)
@@ -227,4 +253,28 @@ bool kiln_system_process_exists(pid_t process)
 uid_t kiln_system_user(void)
 {
     return geteuid();
+}
+
+void kiln_system_pause(unsigned milliseconds)
+{
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, NULL);
+}
+
+/* Virtual machines that were started from one snapshot share the id of their boot. */
+size_t kiln_system_host(uint8_t out[KILN_HOST_BYTES])
+{
+    static const char *const files[] = {"/proc/sys/kernel/random/boot_id",
+                                        "/proc/sys/kernel/hostname"};
+    const size_t part = KILN_HOST_BYTES / 3;
+    ssize_t count = readlink("/proc/self/ns/pid", (char *)out, part);
+    size_t size = 0;
+    for (size_t i = 0; count > 0 && i < sizeof files / sizeof *files; i++) {
+        size += (size_t)count;
+        const int fd = kiln_system_open(files[i]);
+        if (fd < 0)
+            return 0;
+        count = read(fd, out + size, part);
+        close(fd);
+    }
+    return count > 0 ? size + (size_t)count : 0;
 }

@@ -66,12 +66,23 @@ bool kiln_system_flush(int fd);
 bool kiln_system_lock(int fd);
 void kiln_system_unlock(int fd);
 
+/* Of a file or a folder. A lock that another host holds may look free. */
+enum kiln_lock_state {
+    KILN_LOCK_FREE,
+    KILN_LOCK_HELD,
+    KILN_LOCK_UNKNOWN /* as where the file system has no locks */
+};
+enum kiln_lock_state kiln_system_lock_state(const char *path);
+
 /* Sets the modification time to now. */
 bool kiln_system_touch(int fd);
 
 bool kiln_system_rename(const char *from, const char *to);
 bool kiln_system_unlink(const char *path);
 bool kiln_system_make_folder(const char *path, mode_t mode);
+
+/* Removes as much as it can of a file, or of a folder and all that it holds. Follows no link. */
+void kiln_system_remove_tree(const char *path);
 
 /* Absolute paths, for the caller to free(). The first has no link, `.` or `..` in it. */
 char *kiln_system_real_path(const char *path);
@@ -95,5 +106,15 @@ struct timespec kiln_system_now(void);
 pid_t kiln_system_process(void);
 bool kiln_system_process_exists(pid_t process);
 uid_t kiln_system_user(void);
+void kiln_system_pause(unsigned milliseconds);
+
+/*
+ * Bytes that are equal for two processes only if a process's number means the same to both: they
+ * stand for the host, its boot and the container. Returns how many, or 0 if they cannot be had.
+ */
+enum {
+    KILN_HOST_BYTES = 256
+};
+size_t kiln_system_host(uint8_t out[KILN_HOST_BYTES]);
 
 #endif

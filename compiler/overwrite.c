@@ -3,7 +3,7 @@
 #include "cache/bundle/format.h"
 #include "cache/fail.h"
 #include "cache/file.h"
-#include "compiler/folder.h"
+#include "cache/temporary.h"
 #include "compiler/library/names.h"
 #include "compiler/library/places.h"
 
@@ -61,7 +61,7 @@ kiln_status output_prepare(const char *path, struct kiln_texts inputs, kiln_erro
             return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
                              "%s is one of the inputs: write to another file", path);
     struct kiln_arena arena = {0};
-    folder_sweep(folder_of(follow_links(path, &arena), &arena));
+    kiln_temporary_sweep(folder_of(follow_links(path, &arena), &arena));
     kiln_arena_release(&arena);
     return KILN_OK;
 }

@@ -1,10 +1,11 @@
 # shellcheck shell=bash
 # For whatever waits for background work, such as the jobs of the local cache in $CACHE.
 
-# The ids of the jobs that have got as far as lowering their priority.
+# The ids of the jobs that have got as far as lowering their priority. A worker has the same name
+# until it has started, but leads no session.
 job_ids() {
     local id
-    for id in $(pgrep -x kiln-learn); do
+    for id in $(ps -C kiln-learn -o pid=,sid= | awk '$1 == $2 { print $1 }'); do
         if grep -qszxF "$CACHE" "/proc/$id/cmdline"; then echo "$id"; fi
     done
 }

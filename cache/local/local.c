@@ -5,12 +5,11 @@
 #include "cache/file.h"
 #include "cache/limits.h"
 #include "cache/local/tally.h"
-#include "cache/output.h"
 #include "cache/system.h"
+#include "cache/temporary.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #define SUFFIX ".kiln"
 
@@ -63,8 +62,7 @@ char *kiln_local_path(const struct kiln_local *local, struct kiln_key key, struc
 /* An entry is executable code. */
 static bool trusted(const struct kiln_file_info *info)
 {
-    return (info->owner == kiln_system_user() || info->owner == 0) &&
-           !(info->permissions & (S_IWGRP | S_IWOTH));
+    return kiln_file_is_safe_for(info, kiln_system_user());
 }
 
 kiln_status kiln_local_open(struct kiln_bundle **out, const char *path, kiln_error **error)
@@ -119,22 +117,12 @@ kiln_status kiln_local_read(const struct kiln_bundle **out, const struct kiln_lo
     return status;
 }
 
-/* Makes the folders above `path`. A failure shows when the file is opened. */
-static void make_folders(char *path)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        kiln_system_make_folder(path, 0700);
-        *slash = '/';
-    }
-}
-
 /* The writer would follow a link, and keep the permissions of the file that it replaces. */
-static kiln_status make_way(char *path, kiln_error **error)
+static kiln_status make_way(const char *path, kiln_error **error)
 {
     struct kiln_file_info old;
     if (!kiln_system_lstat(&old, path))
-        make_folders(path);
+        kiln_file_make_parents(path, 0, 0700); /* a failure shows when the file is opened */
     else if (old.type != KILN_FILE_REGULAR)
         return KILN_FAIL(error, KILN_ERROR_IO, "cannot write %s: it is not a regular file", path);
     else if (!trusted(&old) && !kiln_system_unlink(path))
@@ -146,7 +134,7 @@ static kiln_status make_way(char *path, kiln_error **error)
 static bool identify(struct kiln_local_file *out, const char *name)
 {
     struct kiln_file_info info;
-    out->temporary = kiln_output_is_temporary(name);
+    out->temporary = kiln_temporary_kind_of(name) == KILN_TEMPORARY_FILE;
     if (!out->temporary && !(kiln_key_from_text(&out->key, name) && !strcmp(name + 32, SUFFIX)))
         return false;
     if (!kiln_system_lstat(&info, out->path) || info.type != KILN_FILE_REGULAR)
@@ -238,8 +226,9 @@ static kiln_status trim(const struct kiln_local *local, bool for_store, kiln_err
     KILN_EACH (const struct kiln_local_file, file, files) {
         bool failed = false;
         total += weight(file, local->limit, rounded);
-        if (local->limit && file->temporary) {
-            failed = has_kiln_contents(file) && !kiln_output_reclaim(file->path);
+        if (file->temporary) {
+            if (has_kiln_contents(file))
+                kiln_temporary_reclaim(file->path);
         } else if (local->limit && file->size <= local->limit && total <= goal) {
             kept_size += kiln_tally_round(file->size);
             kept++;
@@ -285,7 +274,7 @@ static kiln_status check_room(const struct kiln_local *local, const struct kiln_
                : KILN_FAIL(error, KILN_ERROR_IO, "the disk of %s is nearly full", local->folder);
 }
 
-static kiln_status write_entry(const struct kiln_local *local, char *path,
+static kiln_status write_entry(const struct kiln_local *local, const char *path,
                                const struct kiln_local_row *rows, size_t count, kiln_error **error)
 {
     struct kiln_writer *writer = NULL;

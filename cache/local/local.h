@@ -78,7 +78,7 @@ kiln_status kiln_local_list(struct kiln_local_files *out, const struct kiln_loca
 
 /*
  * Evicts entries down to the limit, and removes what dead writers left. A limit of 0 removes
- * every listed file. It goes on past a file that cannot be removed, and reports the first.
+ * every entry. It goes on past one that cannot be removed, and reports the first.
  */
 kiln_status kiln_local_trim(const struct kiln_local *local, kiln_error **error);
 

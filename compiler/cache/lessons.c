@@ -1,8 +1,8 @@
 #include "compiler/cache/lessons.h"
 
 #include "cache/file.h"
+#include "cache/temporary.h"
 #include "compiler/cache/cached.h"
-#include "compiler/folder.h"
 #include "runtime/layer/learn/agenda.h"
 
 #include <stdio.h>
@@ -30,13 +30,15 @@ struct lessons lessons_take(const struct kiln_local *local, struct kiln_key targ
 {
     /* What is added from here on goes into a new agenda. */
     const char *path = must(kiln_agenda_path(local, target, arena));
-    const char *taken = FORMAT(arena, "%s/taken" KILN_AGENDA_SUFFIX,
-                               (char *)must(kiln_agenda_folder(local, arena)));
     struct lessons lessons = {0};
-    if (rename(path, taken))
+    /* Under a name of its own, since a job on another host may be taking one too. */
+    struct kiln_temporary taken;
+    const char *folder = must(kiln_agenda_folder(local, arena));
+    if (access(path, F_OK) || !kiln_temporary_make(&taken, KILN_TEMPORARY_FILE, folder, 0600))
         return lessons;
-    struct kiln_bytes rest = read_agenda(taken, arena);
-    unlink(taken);
+    struct kiln_bytes rest =
+        rename(path, taken.path) ? (struct kiln_bytes){0} : read_agenda(taken.path, arena);
+    kiln_temporary_remove(&taken);
 
     struct kiln_map by_entry = {0};
     bool damaged = false;
@@ -77,6 +79,6 @@ void lessons_clear(const struct kiln_local *local)
     if (kiln_file_list(&agendas, folder, KILN_AGENDA_SUFFIX, &arena, NULL) == KILN_OK)
         KILN_EACH (const char *, path, agendas)
             unlink(*path);
-    folder_sweep(folder);
+    kiln_temporary_sweep(folder);
     kiln_arena_release(&arena);
 }

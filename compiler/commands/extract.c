@@ -1,9 +1,9 @@
 #include "cache/bundle/remembered.h"
 #include "cache/fail.h"
 #include "cache/output.h"
+#include "cache/temporary.h"
 #include "compiler/build/remembered.h"
 #include "compiler/commands/commands.h"
-#include "compiler/folder.h"
 #include "compiler/match.h"
 #include "compiler/overwrite.h"
 #include "compiler/tune/export.h"
@@ -35,7 +35,7 @@ static void warn_of_flag(const struct kiln_bundle *bundle, const char *flag)
 static kiln_status extract_library(const struct kiln_bundle *bundle, const char *folder,
                                    kiln_error **error)
 {
-    folder_sweep(folder);
+    kiln_temporary_sweep(folder);
     if (!is_vacant(folder))
         return KILN_FAIL(error, KILN_ERROR_IO, "%s is in the way: name a new or empty folder",
                          folder);

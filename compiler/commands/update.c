@@ -2,6 +2,7 @@
 #include "compiler/machine/update.h"
 #include "cache/fail.h"
 #include "compiler/commands/commands.h"
+#include "compiler/folder.h"
 #include "compiler/idle.h"
 #include "compiler/interrupt.h"
 #include "compiler/machine/store.h"
@@ -49,13 +50,18 @@ static kiln_status update(struct update_result *result, const struct update_sett
         status = store_open(&builder.lock, error);
     if (status == KILN_OK && background)
         status = go_to_background(builder.lock, error);
-    if (status == KILN_OK)
-        status = store_lock(builder.lock, settings->quiet, error);
     if (status != KILN_OK)
         return status;
+    struct kiln_arena arena = {0};
+    const char *turn;
+    status = store_lock(&turn, builder.lock, settings->quiet, &arena, error);
     interrupts_hold();
-    status = update_machine(result, &builder, settings, error);
+    if (status == KILN_OK)
+        status = update_machine(result, &builder, settings, error);
+    if (turn)
+        folder_remove(turn);
     interrupts_release();
+    kiln_arena_release(&arena);
     return status;
 }
 

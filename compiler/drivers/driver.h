@@ -14,6 +14,9 @@ struct driver {
     /* Sets the environment, before any driver is loaded. */
     void (*prepare)(void);
 
+    /* Why a context on the device may keep other programs from having one, or NULL. Makes none. */
+    const char *(*why_not_shared)(cl_device_id device);
+
     /* Improves the plain binary in `reply` and sets the entry's state, or notes why not. */
     void (*finish)(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena);

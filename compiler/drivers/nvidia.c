@@ -38,5 +38,6 @@ const struct driver driver_nvidia = {
     .finishing = "cubins, with the PTX as fallback",
     .revision = 1,
     .prepare = prepare,
+    .why_not_shared = nvidia_why_not_shared,
     .finish = finish,
 };

@@ -1,4 +1,4 @@
-/* The two ways to the cubin of some PTX. */
+/* The two ways to the cubin of some PTX, and what else only NVIDIA's own interface gives. */
 #ifndef KILN_COMPILER_DRIVERS_NVIDIA_H
 #define KILN_COMPILER_DRIVERS_NVIDIA_H
 
@@ -11,5 +11,8 @@ bool nvidia_take_cubin(struct kiln_bytes *out, struct kiln_bytes ptx, const char
 /* Compiles it again. Returns NULL, or else why not. */
 const char *nvidia_link_cubin(struct kiln_bytes *out, struct kiln_bytes ptx, const char *options,
                               cl_device_id device, struct kiln_arena *arena);
+
+/* Asks libcuda for the GPU's compute mode, which OpenCL does not tell. */
+const char *nvidia_why_not_shared(cl_device_id id);
 
 #endif

@@ -10,6 +10,8 @@ typedef struct cuda_link *cuda_link;
 
 enum {
     CUDA_INPUT_PTX = 1,
+    CUDA_ATTRIBUTE_COMPUTE_MODE = 20,
+    CUDA_MODE_DEFAULT = 0,
     CUDA_ATTRIBUTE_PCI_BUS = 33,
     CUDA_ATTRIBUTE_PCI_DEVICE = 34,
     OPENCL_PCI_BUS = 0x4008, /* of cl_nv_device_attribute_query */
@@ -72,6 +74,27 @@ static const char *open_cuda(struct cuda *cuda, cl_device_id id)
                        ? "CUDA gives no context for the device"
                        : NULL;
     return "CUDA does not list the device";
+}
+
+/* If CUDA knows the device by other numbers, every GPU that it lists must be shared. */
+const char *nvidia_why_not_shared(cl_device_id id)
+{
+    static const char unknown[] = "libcuda.so.1 does not say whether the GPU is in exclusive mode";
+    struct cuda cuda;
+    int count = 0;
+    if (!load_cuda(&cuda) || cuda.cuDeviceGetCount(&count) || !count)
+        return unknown;
+    const char *any = NULL;
+    for (int i = 0, device, mode; i < count; i++) {
+        if (cuda.cuDeviceGet(&device, i) ||
+            cuda.cuDeviceGetAttribute(&mode, CUDA_ATTRIBUTE_COMPUTE_MODE, device))
+            return unknown;
+        const char *why = mode == CUDA_MODE_DEFAULT ? NULL : "the GPU is in exclusive mode";
+        if (same_device(&cuda, device, id))
+            return why;
+        any = any ? any : why;
+    }
+    return any;
 }
 
 static const char *assemble(struct kiln_bytes *out, const struct cuda *cuda, struct kiln_bytes ptx,

@@ -2,7 +2,10 @@
 
 #include "cache/system.h"
 #include "compiler/cache/lessons.h"
+#include "compiler/code_folder.h"
+#include "compiler/folder.h"
 #include "compiler/idle.h"
+#include "compiler/learn/control_group.h"
 #include "compiler/learn/study.h"
 #include "compiler/learn/watchdog.h"
 #include "compiler/memory.h"
@@ -32,7 +35,7 @@ enum {
     PATIENCE_SECONDS = 300
 };
 
-static struct caps read_caps(void)
+static struct caps read_caps(struct kiln_arena *arena)
 {
     const uint64_t part = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / MEMORY_PART;
     uint64_t memory = part < MOST_MEMORY ? part : MOST_MEMORY, seconds = 0;
@@ -41,7 +44,8 @@ static struct caps read_caps(void)
     const unsigned step = !seconds                      ? STEP_SECONDS
                           : seconds < MOST_STEP_SECONDS ? (unsigned)seconds
                                                         : MOST_STEP_SECONDS;
-    return (struct caps){memory, SCRATCH_BYTES, step, LIFETIME_STEPS * step + PATIENCE_SECONDS};
+    return (struct caps){memory, SCRATCH_BYTES, step, LIFETIME_STEPS * step + PATIENCE_SECONDS,
+                         control_groups_find("/proc/self", arena)};
 }
 
 static uint64_t size_of(const char *path)
@@ -71,17 +75,52 @@ static void await_program(const struct subject *subject, const char *agenda)
         close(program.fd);
 }
 
-static void work(const struct subject *subject, const char *agenda)
+/* With no locks there is one job for the whole cache, and programs look for its turn. */
+static bool hold_claim(const char **turn, const struct subject *subject, struct kiln_arena *arena)
 {
+    *turn = NULL;
+    return kiln_agenda_has_locks(KILN_JOB_CLAIM) ||
+           (*turn = folder_try_turn(must(kiln_agenda_folder(&subject->local, arena)), arena));
+}
+
+static void work(const struct subject *subject, const char *turn, struct kiln_arena *arena)
+{
+    const char *agenda = must(kiln_agenda_path(&subject->local, subject->target, arena));
+    bool taken;
     do {
         await_program(subject, agenda);
         const bool asked = size_of(agenda);
         /* An agenda may be beyond taking, as on a disk that has turned read-only. */
-        if (!kiln_agenda_take_turn(KILN_JOB_CLAIM) || (!study(subject) && asked))
-            return;
+        taken = (turn || kiln_agenda_take_turn(KILN_JOB_CLAIM)) && (study(subject) || !asked);
         /* A program that adds to the agenda from here on starts a job itself. */
         kiln_agenda_unlock(KILN_JOB_CLAIM);
-    } while (size_of(agenda) && kiln_agenda_claim(KILN_JOB_CLAIM, subject->target));
+        if (turn)
+            folder_remove(turn);
+    } while (taken && size_of(agenda) &&
+             kiln_agenda_claim(&subject->local, KILN_JOB_CLAIM, subject->target) &&
+             hold_claim(&turn, subject, arena));
+}
+
+/*
+ * A path that leads to this very folder while the job runs, for its workers too. Once the folder is
+ * removed nothing can be made under that path, so not even a driver that makes every missing parent
+ * of its cache brings a home back. NULL if the folder is not there.
+ */
+static char *pin_folder(const char *folder, struct kiln_arena *arena)
+{
+    char self[32] = "";
+    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || readlink("/proc/self", self, sizeof self - 1) < 0)
+        return NULL;
+    return FORMAT(arena, "/proc/%s/fd/%d", self, fd);
+}
+
+static bool pin_folders(struct subject *subject, struct kiln_arena *arena)
+{
+    const char *own = must(kiln_agenda_folder(&subject->local, arena));
+    const char *cache = pin_folder(subject->local.folder, arena);
+    subject->workplace = pin_folder(code_folder_choose(own, arena), arena);
+    return cache && subject->workplace && kiln_local_configure(&subject->local, cache, 0);
 }
 
 /* PoCL runs a linker, even if the program got by on a warm cache with none in its PATH. */
@@ -131,17 +170,21 @@ void learn_if_job(int argc, char **argv)
         !kiln_local_configure(&subject.local, argv[2], 0) || !subject.local.folder)
         return;
     leave_program();
+    umask(077);
+    /* Before it is idle: until it holds the claim, each miss may start another job. */
+    struct kiln_arena arena = {0};
+    const char *turn;
+    if (!pin_folders(&subject, &arena) || !hold_claim(&turn, &subject, &arena))
+        _exit(EXIT_SUCCESS);
     become_idle();
     prctl(PR_SET_NAME, "kiln-learn");
-    umask(077);
     signal(SIGXFSZ, SIG_IGN); /* a failure that counts, and no interruption */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){SCRATCH_BYTES, SCRATCH_BYTES});
 
-    struct kiln_arena arena = {0};
     complete_path(&arena);
-    if (watchdog_start(read_caps(), &subject.local))
-        work(&subject, must(kiln_agenda_path(&subject.local, subject.target, &arena)));
+    if (watchdog_start(read_caps(&arena), &subject.local))
+        work(&subject, turn, &arena);
     kiln_agenda_unlock(KILN_JOB_CLAIM);
     _exit(EXIT_SUCCESS);
 }

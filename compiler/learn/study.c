@@ -4,11 +4,11 @@
 #include "cache/output.h"
 #include "compiler/cache/finish.h"
 #include "compiler/cache/lessons.h"
+#include "compiler/drivers/driver.h"
 #include "compiler/folder.h"
 #include "compiler/interrupt.h"
 #include "compiler/learn/watchdog.h"
 #include "compiler/worker/devices.h"
-#include "runtime/layer/learn/agenda.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -22,6 +22,7 @@ struct study {
     /* The driver is started once, for the first entry that needs it. */
     bool started;
     const char *problem; /* why it cannot be used, or NULL */
+    bool postponed;      /* that reason may pass, so it counts as no attempt */
     struct device device;
     struct kiln_driver_files files;
 };
@@ -75,15 +76,41 @@ static kiln_status find_in_driver(struct study *study, kiln_error **error)
     return find_device(study, error);
 }
 
+/* A program that starts meanwhile would get no context. */
+static const char *why_device_is_not_shared(struct study *study)
+{
+    if (!driver_of(&study->device.target)->why_not_shared)
+        return NULL;
+    struct task task = {.request = {.kind = REQUEST_DEVICES, .target = study->device.key},
+                        .arena = study->arena};
+    pool_run(study->finish.pool, &task);
+    study->arena = task.arena;
+    return *task.reply.problem ? task.reply.problem : NULL;
+}
+
+static void postpone(struct study *study, const char *why)
+{
+    study->problem = FORMAT(&study->arena, "%s: run `kiln cache finish` when that suits", why);
+    study->postponed = true;
+}
+
 static void start_driver(struct study *study)
 {
     study->started = true;
+    if (!watchdog_allows_start()) {
+        postpone(study, "the program's control group has too little memory left");
+        return;
+    }
     kiln_error *error = NULL;
+    const char *taken = NULL;
     watchdog_begin(study->scratch);
-    if (renew_workers(study, &error) == KILN_OK && find_in_driver(study, &error) == KILN_OK)
+    if (renew_workers(study, &error) == KILN_OK && find_in_driver(study, &error) == KILN_OK &&
+        !(taken = why_device_is_not_shared(study)))
         cache_probe_driver(&study->files, study->finish.pool, &study->device, &study->arena,
                            &error);
     study->problem = end_step(study, error);
+    if (taken && !study->problem)
+        postpone(study, taken);
 
     /* A failure is tried again once the driver has changed, so that much of it must be known. */
     struct kiln_driver_file file;
@@ -116,13 +143,18 @@ static const char *build(struct study *study, struct pending *pending)
     return problem;
 }
 
+static bool is_there(const struct cached *cached, const struct kiln_local *local,
+                     struct kiln_arena *arena)
+{
+    const struct kiln_key key = kiln_entry_key(cached->variant.key, cached->target_key);
+    return !access(must(kiln_local_path(local, key, arena)), F_OK);
+}
+
 /* The cache evicts at once an entry that is larger than its limit. */
 static bool is_kept(const struct cached *cached, const struct kiln_local *local,
                     struct kiln_arena *arena)
 {
-    const struct kiln_key key = kiln_entry_key(cached->variant.key, cached->target_key);
-    return cached_save(cached, local, NULL) == KILN_OK &&
-           !access(must(kiln_local_path(local, key, arena)), F_OK);
+    return cached_save(cached, local, NULL) == KILN_OK && is_there(cached, local, arena);
 }
 
 /*
@@ -145,6 +177,9 @@ static void attempt(struct study *study, struct pending *pending)
         return;
 
     const char *problem = build(study, pending);
+    /* What the user has cleared away meanwhile does not come back. */
+    if (!is_there(&before, local, &pending->arena))
+        return;
     cached->learned = (struct kiln_learned){before.learned.attempts - had_binary, study->files};
     if (!problem && is_kept(cached, local, &pending->arena))
         return;
@@ -155,6 +190,14 @@ static void attempt(struct study *study, struct pending *pending)
             .state = KILN_ENTRY_FAILED,
             .note = problem ? problem : "there is no room for its binary in the cache"};
     cached_save(&before, local, NULL);
+}
+
+static void note_postponement(const struct study *study, struct cached *cached)
+{
+    if (cached->binary.size)
+        return;
+    cached->entry = (struct kiln_entry){.state = KILN_ENTRY_FAILED, .note = study->problem};
+    cached_save(cached, &study->subject->local, NULL);
 }
 
 /* A damaged entry is removed, so that its program can store it again. */
@@ -170,7 +213,10 @@ static void consider(struct study *study, struct kiln_key key)
         cached->learned.attempts < KILN_LEARNING_ATTEMPTS) {
         if (!study->started)
             start_driver(study);
-        if (!interrupted())
+        const bool wanted = !interrupted() && is_there(cached, local, &pending.arena);
+        if (wanted && study->postponed)
+            note_postponement(study, cached);
+        else if (wanted)
             attempt(study, &pending);
     }
     kiln_arena_release(&pending.arena);
@@ -180,8 +226,8 @@ static void consider(struct study *study, struct kiln_key key)
 static bool enter_scratch(struct study *study)
 {
     static const char *const moved[] = {"TMPDIR", "OPENCL_LAYER_PATH"};
-    const char *folder = must(kiln_agenda_folder(&study->subject->local, &study->arena));
-    if (folder_make_scratch(&study->scratch, folder, &study->arena, NULL) != KILN_OK)
+    if (folder_make_scratch(&study->scratch, study->subject->workplace, &study->arena, NULL) !=
+        KILN_OK)
         return false;
     for (size_t i = 0; i < KILN_COUNT(moved); i++)
         must_succeed(!setenv(moved[i], study->scratch, 1));

@@ -6,6 +6,7 @@
 
 struct subject {
     struct kiln_local local;
+    const char *workplace; /* the folder to make scratch folders in */
     struct kiln_key target;
     const char *library; /* the driver that the program had loaded, or "" */
     const char *vendors; /* its OCL_ICD_VENDORS, or NULL */

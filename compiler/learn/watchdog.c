@@ -1,6 +1,7 @@
 #include "compiler/learn/watchdog.h"
 
 #include "cache/system.h"
+#include "compiler/learn/control_group.h"
 #include "runtime/clock.h"
 #include "runtime/thread.h"
 
@@ -12,6 +13,9 @@
 
 enum {
     TICK_MICROSECONDS = 100000,
+    QUICK_TICK_MICROSECONDS = 10000, /* near a control group's limit, past which the program dies */
+    MOST_GROWTH = 1 << 30,           /* of a compiler, in a tick */
+    LEAST_ROOM = 128 << 20,
     GRACE_SECONDS = 30 /* for an interrupted job to clean up */
 };
 
@@ -101,8 +105,12 @@ static int add_file(const char *path, const struct stat *info, int kind, struct 
     return 0;
 }
 
-static const char *judge(const struct usage *usage)
+static const char *judge(const struct usage *usage, uint64_t room)
 {
+    if (access(step.scratch, F_OK))
+        return "its folder was removed";
+    if (usage->memory > room)
+        return "it took too much of the memory that its control group had left";
     if (usage->memory > caps.memory)
         return "it took too much memory (see KILN_LEARN_MEMORY)";
     if (step.seconds > caps.step)
@@ -114,11 +122,15 @@ static const char *judge(const struct usage *usage)
     return scratch_bytes > caps.scratch ? "the driver wrote too much to the disk" : NULL;
 }
 
-/* On a busy machine an idle worker hardly runs, and that is no fault of the build's. */
-static void check_step(void)
+/*
+ * On a busy machine an idle worker hardly runs, and that is no fault of the build's. Takes the time
+ * since the last check, and returns the time until the next.
+ */
+static useconds_t check_step(useconds_t waited)
 {
     static double used_before;
-    const double tick = TICK_MICROSECONDS / 1e6;
+    const double tick = waited / 1e6;
+    const uint64_t room = control_groups_room(caps.groups);
     if (!step.verdict) {
         const struct usage usage = visit_workers(false);
         if (!usage.runnable)
@@ -126,16 +138,17 @@ static void check_step(void)
         else if (usage.seconds > used_before)
             step.seconds += usage.seconds - used_before;
         used_before = usage.seconds;
-        step.verdict = judge(&usage);
+        step.verdict = judge(&usage, room);
     }
     if (step.verdict)
         visit_workers(true);
+    return room < MOST_GROWTH ? QUICK_TICK_MICROSECONDS : TICK_MICROSECONDS;
 }
 
 static void *watch(void *unused)
 {
     const uint64_t start = kiln_nanoseconds();
-    for (;; usleep(TICK_MICROSECONDS)) {
+    for (useconds_t tick = TICK_MICROSECONDS;; usleep(tick)) {
         const uint64_t age = (kiln_nanoseconds() - start) / 1000000000;
         if (age >= caps.lifetime + GRACE_SECONDS) {
             visit_workers(true);
@@ -144,8 +157,7 @@ static void *watch(void *unused)
         if (age >= caps.lifetime)
             kill(getpid(), SIGTERM);
         pthread_mutex_lock(&lock);
-        if (step.scratch)
-            check_step();
+        tick = step.scratch ? check_step(tick) : TICK_MICROSECONDS;
         pthread_mutex_unlock(&lock);
     }
     return unused;
@@ -157,6 +169,11 @@ bool watchdog_start(struct caps given, const struct kiln_local *local)
     cache = local;
     pthread_t thread;
     return kiln_thread_start(&thread, watch, NULL);
+}
+
+bool watchdog_allows_start(void)
+{
+    return control_groups_room(caps.groups) >= LEAST_ROOM;
 }
 
 void watchdog_begin(const char *scratch)

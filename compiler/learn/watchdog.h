@@ -12,10 +12,16 @@ struct caps {
     uint64_t scratch;  /* bytes of drivers' caches and temporary files */
     unsigned step;     /* seconds for one entry; waiting for a processor does not count */
     unsigned lifetime; /* seconds by the clock, after which the job is interrupted */
+
+    /* Its control groups. The workers get half of the memory that all else there leaves free. */
+    struct kiln_texts groups;
 };
 
 /* It runs until the process ends, and keeps `local`. */
 bool watchdog_start(struct caps caps, const struct kiln_local *local);
+
+/* Whether the control groups have enough memory left to try a compiler. */
+bool watchdog_allows_start(void);
 
 /* Starts a step, whose files lie in `scratch`. Past a cap, workers are killed until it ends. */
 void watchdog_begin(const char *scratch);

@@ -3,6 +3,7 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/output.h"
+#include "compiler/code_folder.h"
 #include "compiler/folder.h"
 #include "compiler/idle.h"
 #include "compiler/interrupt.h"
@@ -161,9 +162,9 @@ static const char *run_in(const char *folder, const struct builder *builder,
 const char *builder_run(const struct builder *builder, struct builder_job *job,
                         struct kiln_arena *arena)
 {
-    const char *folder;
-    if (folder_make_scratch(&folder, KILN_MACHINE_FOLDER, arena, NULL) != KILN_OK)
-        return FORMAT(arena, "cannot write in " KILN_MACHINE_FOLDER ": %s", strerror(errno));
+    const char *folder, *parent = code_folder_choose_public(KILN_MACHINE_FOLDER);
+    if (folder_make_scratch(&folder, parent, arena, NULL) != KILN_OK)
+        return FORMAT(arena, "cannot write in %s: %s", parent, strerror(errno));
     const char *problem = run_in(folder, builder, job, arena);
     folder_remove(folder);
     return problem;

@@ -2,6 +2,7 @@
 
 #include "cache/fail.h"
 #include "cache/file.h"
+#include "cache/temporary.h"
 #include "compiler/folder.h"
 #include "compiler/print.h"
 #include "runtime/resolve/machine.h"
@@ -74,7 +75,7 @@ bool store_is_nearly_full(void)
            disk.available < AMPLE_BYTES;
 }
 
-/* All but the lock, and what a file system of its own would have. */
+/* All but the lock and the turns, and what a file system of its own would have. */
 static struct kiln_texts list_names(struct kiln_arena *arena)
 {
     static const char *kept[] = {".", "..", "lock", "lost+found"};
@@ -83,28 +84,39 @@ static struct kiln_texts list_names(struct kiln_arena *arena)
     if (!listing)
         return names;
     for (const char *name; (name = kiln_system_listing_next(listing));)
-        if (!texts_contain(&(struct kiln_texts){kept, KILN_COUNT(kept)}, name))
+        if (!texts_contain(&(struct kiln_texts){kept, KILN_COUNT(kept)}, name) &&
+            kiln_temporary_kind_of(name) != KILN_TEMPORARY_TURN)
             PUSH(arena, names, FORMAT(arena, "%s", name));
     kiln_system_listing_close(listing);
     return names;
 }
 
-kiln_status store_lock(int lock, bool quiet, kiln_error **error)
+static bool wait_for_lock(int lock, bool quiet)
 {
-    if (flock(lock, LOCK_EX | LOCK_NB)) {
-        if (errno == EWOULDBLOCK && !quiet)
-            print_problem("waiting for another update");
-        if (flock(lock, LOCK_EX))
-            return KILN_FAIL_ERRNO(error, "lock", LOCK_PATH);
-    }
+    if (!flock(lock, LOCK_EX | LOCK_NB))
+        return true;
+    if (errno == EWOULDBLOCK && !quiet)
+        print_problem("waiting for another update");
+    return !flock(lock, LOCK_EX);
+}
+
+/* A lock is better than a turn: it ends at once with an update that a container took with it. */
+kiln_status store_lock(const char **turn, int lock, bool quiet, struct kiln_arena *arena,
+                       kiln_error **error)
+{
+    *turn = NULL;
+    const kiln_status status =
+        wait_for_lock(lock, quiet)
+            ? KILN_OK
+            : folder_take_turn(turn, KILN_MACHINE_FOLDER, quiet, arena, error);
+    if (status != KILN_OK)
+        return status;
     if (store_is_gone(lock))
         return KILN_FAIL(error, KILN_ERROR_IO, KILN_MACHINE_FOLDER " was removed");
-    struct kiln_arena arena = {0};
-    const struct kiln_texts names = list_names(&arena);
+    const struct kiln_texts names = list_names(arena);
     KILN_EACH (const char *, name, names)
-        if (**name == '.' || !is_roots_file(index_path(*name, &arena), 0644))
-            folder_remove(index_path(*name, &arena));
-    kiln_arena_release(&arena);
+        if (**name == '.' || !is_roots_file(index_path(*name, arena), 0644))
+            folder_remove(index_path(*name, arena));
     return KILN_OK;
 }
 

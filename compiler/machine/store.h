@@ -7,8 +7,12 @@
 /* Makes the folder, or mends it, and opens its lock. Only root can, so no user can hold it. */
 kiln_status store_open(int *lock, kiln_error **error);
 
-/* Waits for the lock, then removes what a killed update left, and whatever cannot be trusted. */
-kiln_status store_lock(int lock, bool quiet, kiln_error **error);
+/*
+ * Waits for the lock, then removes what a killed update left, and whatever cannot be trusted. Where
+ * the file system has no locks it takes a turn, for the caller to end; otherwise `*turn` is NULL.
+ */
+kiln_status store_lock(const char **turn, int lock, bool quiet, struct kiln_arena *arena,
+                       kiln_error **error);
 
 /* Whether the folder has been removed, as by a purge. An update then stops, and writes no more. */
 bool store_is_gone(int lock);

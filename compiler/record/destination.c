@@ -3,13 +3,12 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/output.h"
+#include "cache/temporary.h"
 #include "compiler/folder.h"
 #include "compiler/library/places.h"
 #include "compiler/overwrite.h"
 #include "compiler/print.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static const char *path_of(struct destination *destination, const char *name)
@@ -59,35 +58,32 @@ static kiln_status keep_in_place(struct destination *destination, struct program
                              program->origin, program->record.name);
 }
 
-static kiln_status lock_folder(struct destination *destination, kiln_error **error)
+static kiln_status take_turn(struct destination *destination, kiln_error **error)
 {
     const char *folder = destination->folder;
-    destination->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (destination->lock < 0 || access(folder, W_OK))
+    if (access(path_of(destination, "."), W_OK))
         return KILN_FAIL_ERRNO(error, "record into", folder);
-    /* Where a file system has no locks, one recording at a time still works. */
-    flock(destination->lock, LOCK_EX);
-    folder_sweep(folder);
-    return KILN_OK;
+    kiln_temporary_sweep(folder);
+    return folder_take_turn(&destination->turn, folder, false, &destination->library.arena, error);
 }
 
 kiln_status destination_open_manifest(struct destination *out, const char *manifest,
                                       kiln_error **error)
 {
-    *out = (struct destination){.manifest = manifest, .lock = -1};
+    *out = (struct destination){.manifest = manifest};
     const char *base = base_of(manifest, &out->library.arena);
     out->folder = *base ? base : ".";
-    const kiln_status status = lock_folder(out, error);
+    const kiln_status status = take_turn(out, error);
     return status == KILN_OK ? library_load(&out->library, manifest, NULL, error) : status;
 }
 
 kiln_status destination_open(struct destination *out, const char *folder, kiln_error **error)
 {
-    *out = (struct destination){.folder = folder, .lock = -1};
+    *out = (struct destination){.folder = folder};
     const bool slashed = *folder && folder[strlen(folder) - 1] == '/';
     out->manifest = FORMAT(&out->library.arena, "%s%skiln.yaml", folder, slashed ? "" : "/");
     kiln_status status = folder_make_parents(out->manifest, error);
-    if (status != KILN_OK || (status = lock_folder(out, error)) != KILN_OK)
+    if (status != KILN_OK || (status = take_turn(out, error)) != KILN_OK)
         return status;
     status = load(out, error);
     out->library.in_pieces = true;
@@ -159,7 +155,7 @@ kiln_status destination_amend(struct destination *destination, struct amendments
 
 void destination_close(struct destination *destination)
 {
-    if (destination->lock >= 0)
-        close(destination->lock);
+    if (destination->turn)
+        folder_remove(destination->turn);
     library_release(&destination->library);
 }

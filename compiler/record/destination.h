@@ -7,7 +7,7 @@
 struct destination {
     const char *folder;
     const char *manifest; /* its path, whether or not it exists */
-    int lock;             /* or -1 */
+    const char *turn;     /* at the folder, or NULL */
     struct library library;
     struct kiln_bytes edited; /* its manifest, unless that is just as Kiln would write it */
 };

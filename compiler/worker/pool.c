@@ -1,5 +1,6 @@
 #include "compiler/worker/pool.h"
 
+#include "compiler/code_folder.h"
 #include "compiler/folder.h"
 #include "compiler/interrupt.h"
 #include "compiler/memory.h"
@@ -33,6 +34,7 @@ struct pool {
     struct kiln_arena arena;
     struct pool_settings settings;
     const char *scratch;
+    const char *hint; /* at a cause of failures that lies in that folder, or "" */
     unsigned caches;
     struct worker *workers;
     struct {
@@ -46,8 +48,9 @@ kiln_status pool_create(struct pool **out, struct pool_settings settings, kiln_e
     interrupts_hold();
     struct pool *pool = must(calloc(1, sizeof *pool));
     pool->settings = settings;
-    const kiln_status status =
-        folder_make_scratch(&pool->scratch, settings.folder, &pool->arena, error);
+    const char *parent = code_folder_choose(settings.folder, &pool->arena);
+    pool->hint = code_folder_hint(parent, &pool->arena);
+    const kiln_status status = folder_make_scratch(&pool->scratch, parent, &pool->arena, error);
     *out = status == KILN_OK ? pool : NULL;
     if (!*out)
         pool_free(pool);
@@ -232,8 +235,12 @@ struct task *pool_wait(struct pool *pool)
     while (busy && !interrupted()) {
         bool timed_out;
         struct worker *worker = poll_workers(pool, busy, &timed_out);
-        if (worker)
-            return collect(pool, worker, timed_out);
+        if (!worker)
+            continue;
+        struct task *task = collect(pool, worker, timed_out);
+        if (*task->reply.problem && !task->reply.compile_error)
+            task->reply.problem = FORMAT(&task->arena, "%s%s", task->reply.problem, pool->hint);
+        return task;
     }
     return NULL;
 }

@@ -22,7 +22,7 @@ struct task {
 struct pool_settings {
     unsigned jobs;      /* the most workers of one kind to keep */
     unsigned timeout;   /* in seconds, for one task; 0 for none */
-    const char *folder; /* where driver caches go; NULL for TMPDIR */
+    const char *folder; /* where driver caches go, unless it is noexec; NULL for TMPDIR */
 };
 
 struct pool;

@@ -3,6 +3,7 @@
 #include "cache/file.h"
 #include "cache/output.h"
 #include "cache/system.h"
+#include "cache/temporary.h"
 #include "runtime/drivers/code_cache.h"
 #include "runtime/drivers/spare_cache.h"
 #include "runtime/drivers/traits.h"
@@ -97,32 +98,6 @@ bool kiln_driver_code_wanted(const cl_icd_dispatch *cl, cl_platform_id platform)
     return list_platforms(platforms, cl, platform);
 }
 
-/* Makes the folders of a path that come after `start`. */
-static void make_folders(char *start, const char *path)
-{
-    for (char *slash = start; (slash = strchr(slash, '/')); slash++) {
-        *slash = 0;
-        kiln_system_make_folder(path, 0700);
-        *slash = '/';
-    }
-}
-
-/* What a killed writer of this file left. */
-static void reclaim_beside(const char *path, struct kiln_arena *arena)
-{
-    const char *folder = kiln_arena_text(arena, path, (size_t)(strrchr(path, '/') - path));
-    struct kiln_listing *listing = folder ? kiln_system_listing_open(folder) : NULL;
-    if (!listing)
-        return;
-    for (const char *name; (name = kiln_system_listing_next(listing));) {
-        const char *temporary =
-            kiln_output_is_temporary(name) ? kiln_arena_format(arena, "%s/%s", folder, name) : NULL;
-        if (temporary)
-            kiln_output_reclaim(temporary);
-    }
-    kiln_system_listing_close(listing);
-}
-
 /* The file appears whole, after a sync, and never in place of another. */
 static bool add_file(const char *path, struct kiln_bytes contents)
 {
@@ -142,8 +117,10 @@ static void place_files(const struct kiln_resolver *resolver, const struct kiln_
         char *path = kiln_arena_format(arena, "%s/%s", folder, file->name);
         if (!path || kiln_system_lstat(&info, path))
             continue;
-        make_folders(path + strlen(folder) + 1, path);
-        reclaim_beside(path, arena);
+        kiln_file_make_parents(path, strlen(folder), 0700);
+        const char *parent = kiln_arena_text(arena, path, (size_t)(kiln_base_name(path) - path));
+        if (parent)
+            kiln_temporary_sweep(parent);
         if (add_file(path, file->contents) && resolver->flags & KILN_FLAG_LOG)
             fprintf(stderr, "kiln: placed the driver's own code in %s\n", path);
     }

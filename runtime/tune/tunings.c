@@ -5,18 +5,15 @@
 #include "cache/file.h"
 #include "cache/limits.h"
 #include "cache/output.h"
+#include "cache/turn.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
-    LOCK_ATTEMPTS = 400,
-    LOCK_PAUSE_NANOSECONDS = 5000000
+    TURN_MILLISECONDS = 2000
 };
 
 const struct kiln_result *kiln_tunings_find(const struct kiln_tunings *tunings,
@@ -86,23 +83,17 @@ kiln_status kiln_tunings_load_if_present(struct kiln_tunings *tunings, const cha
 }
 
 /*
- * Savers take turns, or one would drop what another has just added. The lock is on the folder, as
- * the file is replaced. One that is not had in two seconds is done without, so that a stopped
- * process blocks nobody. Returns the descriptor to close, or -1.
+ * Savers take turns, or one would drop what another has just added. A turn that is not had in time
+ * is done without, so that a stopped process blocks nobody.
  */
-static int lock_folder(const char *path)
+static struct kiln_temporary take_turn(const char *path)
 {
+    struct kiln_temporary turn = {NULL, -1};
     char *copy = realpath(path, NULL);
-    if (!copy && !(copy = strdup(path)))
-        return -1;
-    const int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (copy || (copy = strdup(path)))
+        kiln_turn_take(&turn, dirname(copy), TURN_MILLISECONDS);
     free(copy);
-    for (int i = 0; fd >= 0 && i < LOCK_ATTEMPTS; i++) {
-        if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
-            break;
-        nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NANOSECONDS}, NULL);
-    }
-    return fd;
+    return turn;
 }
 
 static kiln_status save(struct kiln_tunings *tunings, const char *path, kiln_error **error)
@@ -142,7 +133,7 @@ static bool take_out(struct kiln_tunings *tunings, struct kiln_key key)
 static kiln_status update(struct kiln_tunings *tunings, const struct kiln_result *added,
                           const struct kiln_key *removed, const char *path, kiln_error **error)
 {
-    const int lock = path ? lock_folder(path) : -1;
+    struct kiln_temporary turn = path ? take_turn(path) : (struct kiln_temporary){NULL, -1};
     kiln_status status = path ? kiln_tunings_load_if_present(tunings, path, error) : KILN_OK;
     const bool changed =
         (!added || kiln_tunings_put(tunings, added)) && (!removed || take_out(tunings, *removed));
@@ -150,10 +141,7 @@ static kiln_status update(struct kiln_tunings *tunings, const struct kiln_result
         status = KILN_FAIL_MEMORY(error);
     if (path && status == KILN_OK)
         status = save(tunings, path, error);
-    if (lock >= 0) {
-        flock(lock, LOCK_UN); /* a child forked meanwhile has the descriptor too */
-        close(lock);
-    }
+    kiln_temporary_remove(&turn);
     return status;
 }
 

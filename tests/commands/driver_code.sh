@@ -112,6 +112,7 @@ test_a_killed_writers_file_goes() {
     compiles 0 "$PREPARED" first a.kiln
     entry=$(entries "$CACHE")
     mv "$entry" "${entry%/*}/.kiln-tmp-7fffffff00000000"
+    touch -d '2 days ago' "${entry%/*}"/.kiln-tmp-*
     compiles 0 "$PREPARED" first a.kiln
     equal "$(entries "$CACHE")" "$entry"
 }

@@ -123,7 +123,7 @@ test_a_store_does_not_list_a_large_cache() {
     store 1
     # Only a listing would find this, and it then sets the total anew.
     local left=cache/.kiln-tmp-0000000100000001 total
-    touch -d '1 hour ago' $left && touch cache/.kiln-size
+    touch -d '2 days ago' $left && touch cache/.kiln-size
     total=$(stat -c %s cache/.kiln-size)
     store 2 3
     equal "$(find cache -name '*.kiln' | wc -l)" 63

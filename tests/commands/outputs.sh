@@ -93,9 +93,9 @@ test_a_killed_commands_files_go_and_a_live_ones_stay() {
     equal "$(find "$TMPDIR" -mindepth 1 -maxdepth 1 | wc -l)" 2
     mkdir "$TMPDIR/kiln-Ab3dE9" "$TMPDIR/kiln-tmp-mine"
 
-    temporary() { printf '.kiln-tmp-%08x%08x' "$@"; }
+    temporary() { printf '.kiln-tmp-%08x%08x-%s' "$@" "${alive##*-}"; }
     touch "$(temporary $dead 1)" "$(temporary $live 2)" "$(temporary $dead 3)"
-    touch -d '1 hour ago' "$(temporary $live 4)"
+    touch -d '2 days ago' "$(temporary $live 4)"
     flock "$(temporary $dead 3)" kiln build -q lib -o app.kiln
     equal "$(find . -name '.kiln-tmp-*' | sort)" "$(printf './%s\n' "$(temporary $live 2)" "$(temporary $dead 3)" | sort)"
     equal "$(echo "$TMPDIR"/*)" "$TMPDIR/kiln-Ab3dE9 $alive $TMPDIR/kiln-tmp-mine"

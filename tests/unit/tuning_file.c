@@ -1,4 +1,5 @@
 /* The tuning file: its text, and saving to it. */
+#include "cache/turn.h"
 #include "runtime/tune/tunings.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/seeded.h"
@@ -6,7 +7,6 @@
 #include <criterion/criterion.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 TestSuite(tuning_file, .init = sandbox_enter, .fini = sandbox_leave);
@@ -187,10 +187,10 @@ Test(tuning_file, savers_at_once_lose_nothing)
 Test(tuning_file, a_stuck_saver_blocks_nobody)
 {
     struct kiln_tunings tunings = {0};
-    const int stuck = open(".", O_RDONLY);
-    cr_assert(!flock(stuck, LOCK_EX) && !record(&tunings, 1, NULL));
+    struct kiln_temporary stuck;
+    cr_assert(kiln_turn_take(&stuck, ".", 0) && !record(&tunings, 1, NULL));
     cr_assert_eq(count_saved(), 1);
-    close(stuck);
+    kiln_temporary_remove(&stuck);
     kiln_tunings_release(&tunings);
 }
 

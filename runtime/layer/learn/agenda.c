@@ -2,6 +2,7 @@
 
 #include "cache/file.h"
 #include "cache/system.h"
+#include "cache/turn.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -101,10 +102,24 @@ static bool lock_byte(int locks, int command, off_t byte)
     return !fcntl(locks, command, &(struct flock){.l_type = F_WRLCK, .l_start = byte, .l_len = 1});
 }
 
-bool kiln_agenda_claim(int locks, struct kiln_key target)
+bool kiln_agenda_has_locks(int locks)
+{
+    return !fcntl(locks, F_OFD_GETLK, &(struct flock){.l_type = F_WRLCK});
+}
+
+static bool is_turn_taken(const struct kiln_local *local)
+{
+    struct kiln_arena arena = {0};
+    const char *folder = kiln_agenda_folder(local, &arena);
+    const bool taken = !folder || kiln_turn_is_taken(folder);
+    kiln_arena_release(&arena);
+    return taken;
+}
+
+bool kiln_agenda_claim(const struct kiln_local *local, int locks, struct kiln_key target)
 {
     if (!lock_byte(locks, F_OFD_SETLK, FIRST_CLAIM + (kiln_load32(target.bytes) >> 2)))
-        return false;
+        return !kiln_agenda_has_locks(locks) && !is_turn_taken(local);
     for (off_t seat = FIRST_SEAT; seat < FIRST_CLAIM; seat++)
         if (lock_byte(locks, F_OFD_SETLK, seat))
             return true;
@@ -128,7 +143,8 @@ bool kiln_agenda_is_busy(const struct kiln_local *local)
     const int locks = open_locks(local, O_RDONLY);
     if (locks < 0)
         return false;
-    const bool busy = !fcntl(locks, F_OFD_GETLK, &any) && any.l_type != F_UNLCK;
+    const bool busy =
+        fcntl(locks, F_OFD_GETLK, &any) ? is_turn_taken(local) : any.l_type != F_UNLCK;
     kiln_system_close(locks);
     return busy;
 }

@@ -30,8 +30,11 @@ void kiln_agenda_add(const struct kiln_local *local, struct kiln_key target,
 /* The file of locks, which end with their process. -1 on failure. */
 int kiln_agenda_open_locks(const struct kiln_local *local);
 
+/* Whether its file system has locks. If not, a job takes a turn at the agendas' folder instead. */
+bool kiln_agenda_has_locks(int locks);
+
 /* Takes the right to be a target's job. False if it has one, or too many jobs are waiting. */
-bool kiln_agenda_claim(int locks, struct kiln_key target);
+bool kiln_agenda_claim(const struct kiln_local *local, int locks, struct kiln_key target);
 
 /* Waits until no other job is at work. */
 bool kiln_agenda_take_turn(int locks);

@@ -87,7 +87,7 @@ void kiln_job_ensure(const struct kiln_device *device, const struct kiln_local *
     const int locks = kiln_can_spawn_unseen() ? kiln_agenda_open_locks(local) : -1;
     if (locks < 0)
         return;
-    if (kiln_agenda_claim(locks, device->key) && !spawn(device, local, locks))
+    if (kiln_agenda_claim(local, locks, device->key) && !spawn(device, local, locks))
         kiln_agenda_unlock(locks);
     kiln_system_close(locks);
 }
