@@ -29,7 +29,8 @@ static kiln_status read_options(struct kiln_places *folders, struct library *lib
     KILN_EACH (const char *, folder, declaration->folders)
         PUSH(arena, *folders, place_of(declaration->base, *folder, arena));
     KILN_EACH (const char *, folder, own.folders)
-        PUSH(arena, *folders, place_of(declaration->base, *folder, arena));
+        if (**folder) /* as to a compiler, -I"" names no folder */
+            PUSH(arena, *folders, place_of(declaration->base, *folder, arena));
     KILN_EACH (const char *, folder, additions->folders)
         PUSH(arena, *folders, added_place(declaration->base, *folder, arena));
     KILN_EACH (const char *, folder, added.folders)
@@ -37,7 +38,8 @@ static kiln_status read_options(struct kiln_places *folders, struct library *lib
     KILN_EACH (const char *, folder, declaration->folders)
         PUSH(arena, program->written_folders, *folder);
     KILN_EACH (const char *, folder, own.folders)
-        PUSH(arena, program->written_folders, *folder);
+        if (**folder)
+            PUSH(arena, program->written_folders, *folder);
     return KILN_OK;
 }
 

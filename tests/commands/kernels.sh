@@ -43,7 +43,7 @@ test_all_agree_from_source() {
 # The default is checked with the rest. This is the shape that is least like it.
 test_a_gemm_of_wide_vectors_agrees() {
     mkdir library && cp -r "$ROOT"/kernels/{gemm.cl,include} library
-    echo 'programs: [{source: gemm.cl, kernels: gemm,
+    echo 'programs: [{source: gemm.cl, kernels: gemm, options: -cl-kernel-arg-info,
         matrix: {T: float, TILE: 4, STEP_X: 16, STEP_Y: 2, LANES: 8, TERMS: 8}}]' >library/kiln.yaml
     kiln build -q library --source-only -o wide.kiln
     expect 0 "$CHECKER" wide.kiln Portable
@@ -62,7 +62,7 @@ checker_refuses() {
     rm -rf library && mkdir library
     cp -r "$ROOT/kernels/include" "$ROOT/kernels/divide.cl" library
     sed -i "$2" library/divide.cl
-    echo 'programs: [{source: divide.cl, variants: [-DT=float]}]' >library/kiln.yaml
+    echo 'programs: [{source: divide.cl, options: -cl-kernel-arg-info, variants: [-DT=float]}]' >library/kiln.yaml
     expect 0 kiln build library --source-only -o edited.kiln
     expect 1 "$CHECKER" edited.kiln Portable
     has out "$1"

@@ -156,4 +156,8 @@ END
     echo '{include: [""], programs: [a.cl]}' >kiln.yaml
     expect 1 kiln build . -o b.kiln
     has err 'an include folder is empty'
+    mkdir sub && echo '#include <a.cl>' >sub/b.cl
+    echo '{options: -I"", programs: [sub/b.cl]}' >kiln.yaml
+    expect 0 kiln build . --source-only -o b.kiln
+    has err 'is not found'
 }
