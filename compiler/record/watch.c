@@ -11,7 +11,9 @@
 #include <fcntl.h>
 #include <kiln/kiln.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -98,6 +100,26 @@ kiln_status watch_attach(struct watch *watch, const char *module, kiln_error **e
     return status;
 }
 
+/* Modules find it under /proc, so the descriptor stays open. They can do without it. */
+static void offer_memory(struct watch *watch)
+{
+    struct kiln_journal_memory *memory = MAP_FAILED;
+    const int fd = memfd_create("kiln-journal", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return;
+    if (kiln_system_resize(fd, sizeof *memory) && !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
+        memory = mmap(NULL, sizeof *memory, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED) {
+        close(fd);
+        return;
+    }
+    snprintf(memory->journal, sizeof memory->journal, "%s", watch->journal);
+    watch->memory = memory;
+    watch->memory_link = FORMAT(watch->arena, "%s" KILN_JOURNAL_MEMORY_SUFFIX, watch->journal);
+    if (symlink(FORMAT(watch->arena, "/proc/%d/fd/%d", getpid(), fd), watch->memory_link))
+        watch->memory_link = NULL;
+}
+
 kiln_status watch_start_journal(struct watch *watch, const char *variable, kiln_error **error)
 {
     const kiln_status status = need_scratch(watch, error);
@@ -113,8 +135,29 @@ kiln_status watch_start_journal(struct watch *watch, const char *variable, kiln_
     watch->journal_mode = fstat(fd, &info) ? 0 : info.st_mode;
     close(fd);
     watch->journal = path;
+    offer_memory(watch);
     must_succeed(!setenv(variable, path, 1));
     return KILN_OK;
+}
+
+/* Returns false if some of the bytes are no event. */
+static bool take_events(struct watch *watch, struct kiln_bytes rest)
+{
+    bool damaged = false;
+    for (struct kiln_event event; kiln_journal_next(&event, &rest, &damaged, watch->arena);)
+        PUSH(watch->arena, watch->events, event);
+    return !damaged;
+}
+
+/* From a copy, since a process that is left may still write there. */
+static bool take_memory(struct watch *watch)
+{
+    const struct kiln_journal_memory *memory = watch->memory;
+    const size_t size = memory ? memory->used : 0;
+    if (!size || size > sizeof memory->events)
+        return !size;
+    const uint8_t *copy = memcpy(NEW(watch->arena, uint8_t, size), memory->events, size);
+    return take_events(watch, (struct kiln_bytes){copy, size});
 }
 
 /* Returns why some of it is lost, or NULL. */
@@ -131,18 +174,16 @@ static const char *read_journal(struct watch *watch)
     const int cause = fd >= 0 && kiln_file_read_at(fd, bytes, size, 0) ? 0 : errno;
     if (fd >= 0)
         close(fd);
-    bool damaged = false;
-    struct kiln_bytes rest = {bytes, size};
-    for (struct kiln_event event; kiln_journal_next(&event, &rest, &damaged, watch->arena);)
-        PUSH(watch->arena, watch->events, event);
+    bool whole = take_events(watch, (struct kiln_bytes){bytes, size});
+    whole &= take_memory(watch);
     if (cause)
         return FORMAT(watch->arena, "%s cannot be read: %s", path, strerror(cause));
-    if (info.st_mode != watch->journal_mode)
+    if (info.st_mode != watch->journal_mode || (watch->memory && watch->memory->incomplete))
         return FORMAT(watch->arena,
-                      "a process could not write to %s: it met a full disk, or a limit on its "
-                      "files",
+                      "a process could not write to %s: it met a full disk or a limit on its "
+                      "files, or gave up its rights",
                       path);
-    return damaged ? FORMAT(watch->arena, "%s is damaged or cut short", path) : NULL;
+    return whole ? NULL : FORMAT(watch->arena, "%s is damaged or cut short", path);
 }
 
 void watch_run(struct watch *watch, const char *const *command)
@@ -165,6 +206,8 @@ void watch_close(const struct watch *watch)
      * They hold the folder's lock, so a later run sweeps it away once they have ended. */
     if (watch->journal)
         unlink(watch->journal);
+    if (watch->memory_link)
+        unlink(watch->memory_link);
     if (watch->scratch && !(watch->links && watch->ending.stragglers))
         folder_remove(watch->scratch);
 }

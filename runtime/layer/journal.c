@@ -4,6 +4,9 @@
 #include "cache/file.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,6 +39,19 @@ static KILN_SCHEMA(event_schema, T,                          //
                    KILN_FIELD(20, U32, T, process, NULL));
 #undef T
 
+static bool encode(struct kiln_buffer *bytes, const struct kiln_event *event)
+{
+    kiln_buffer_extend(bytes, HEAD_BYTES);
+    kiln_fields_encode(bytes, &event_schema, event);
+    if (bytes->failed)
+        return false;
+    const struct kiln_bytes fields = {bytes->data + HEAD_BYTES, bytes->size - HEAD_BYTES};
+    memcpy(bytes->data, mark, sizeof mark);
+    kiln_store32(bytes->data + HEAD_SIZE, (uint32_t)fields.size);
+    kiln_store64(bytes->data + HEAD_CHECKSUM, kiln_checksum(fields, 0));
+    return true;
+}
+
 static bool append(const char *path, const struct kiln_event *event)
 {
     /* Opened each time: a program may close descriptors that it does not know, and reuse them. */
@@ -43,16 +59,7 @@ static bool append(const char *path, const struct kiln_event *event)
     if (fd < 0)
         return false;
     struct kiln_buffer bytes = {0};
-    kiln_buffer_extend(&bytes, HEAD_BYTES);
-    kiln_fields_encode(&bytes, &event_schema, event);
-    bool written = false;
-    if (!bytes.failed) {
-        const struct kiln_bytes fields = {bytes.data + HEAD_BYTES, bytes.size - HEAD_BYTES};
-        memcpy(bytes.data, mark, sizeof mark);
-        kiln_store32(bytes.data + HEAD_SIZE, (uint32_t)fields.size);
-        kiln_store64(bytes.data + HEAD_CHECKSUM, kiln_checksum(fields, 0));
-        written = kiln_file_write(fd, bytes.data, bytes.size);
-    }
+    const bool written = encode(&bytes, event) && kiln_file_write(fd, bytes.data, bytes.size);
     kiln_buffer_release(&bytes);
     return !close(fd) && written;
 }
@@ -66,6 +73,68 @@ bool kiln_journal_append(const char *path, const struct kiln_event *event)
         return true;
     if (!lstat(path, &info) && S_ISREG(info.st_mode) && (info.st_mode & 0777) == KILN_JOURNAL_MODE)
         chmod(path, KILN_JOURNAL_INCOMPLETE_MODE);
+    return false;
+}
+
+static struct kiln_journal_memory *map_memory(const char *journal)
+{
+    struct kiln_journal_memory *memory;
+    char link[PATH_MAX];
+    struct stat info;
+    if (snprintf(link, sizeof link, "%s" KILN_JOURNAL_MEMORY_SUFFIX, journal) >= (int)sizeof link ||
+        stat(link, &info) || !S_ISREG(info.st_mode) || info.st_size != sizeof *memory)
+        return NULL;
+    const int fd = open(link, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    memory = mmap(NULL, sizeof *memory, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    if (memory == MAP_FAILED)
+        return NULL;
+    if (!strncmp(memory->journal, journal, sizeof memory->journal))
+        return memory;
+    munmap(memory, sizeof *memory);
+    return NULL;
+}
+
+bool kiln_journal_join(struct kiln_journal *out, const char *variable)
+{
+    const char *path = secure_getenv(variable);
+    out->path = path ? strdup(path) : NULL;
+    out->memory = out->path ? map_memory(path) : NULL;
+    return kiln_journal_add(out, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
+}
+
+static bool add_to_memory(struct kiln_journal_memory *memory, const struct kiln_event *event)
+{
+    struct kiln_buffer bytes = {0};
+    bool fits = encode(&bytes, event);
+    unsigned start = memory->used;
+    do
+        fits = fits && start + bytes.size <= sizeof memory->events;
+    while (fits &&
+           !atomic_compare_exchange_weak(&memory->used, &start, start + (unsigned)bytes.size));
+    if (fits)
+        memcpy(memory->events + start, bytes.data, bytes.size);
+    kiln_buffer_release(&bytes);
+    return fits;
+}
+
+bool kiln_journal_add(struct kiln_journal *journal, const struct kiln_event *event)
+{
+    struct kiln_journal_memory *memory = journal->memory;
+    if (!memory)
+        return kiln_journal_append(journal->path, event);
+    /* At a build the driver opens files too. At a launch it may need none, so that may be fatal. */
+    const bool of_launch = event->kind == KILN_EVENT_LAUNCH || event->kind == KILN_EVENT_EXCESS;
+    if (of_launch && add_to_memory(memory, event))
+        return true;
+    if (!journal->cut_off && append(journal->path, event))
+        return true;
+    journal->cut_off = true;
+    if (add_to_memory(memory, event))
+        return true;
+    memory->incomplete = true;
     return false;
 }
 

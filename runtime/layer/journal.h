@@ -2,11 +2,17 @@
  * How the modules tell the command what happened: a file that every process appends events to.
  * Each event is one write(), so a crash loses nothing that came before it. The file lives for one
  * `kiln run` or `kiln record`, and is no stored format.
+ *
+ * A program may forbid the use of files, or give up its right to this one. So the command also
+ * offers shared memory, which takes an event with no system call. Its events follow the file's.
  */
 #ifndef KILN_RUNTIME_LAYER_JOURNAL_H
 #define KILN_RUNTIME_LAYER_JOURNAL_H
 
 #include "cache/bundle/records.h"
+
+#include <limits.h>
+#include <stdatomic.h>
 
 /* The variables that name each module's journal. */
 #define KILN_RUN_JOURNAL "KILN_RUN_JOURNAL"
@@ -72,6 +78,30 @@ enum {
 
 /* Does nothing if `path` is NULL, or is not there. Returns whether the event was written. */
 bool kiln_journal_append(const char *path, const struct kiln_event *event);
+
+/* A link of the journal's name with this ending leads to the memory, which cannot shrink. */
+#define KILN_JOURNAL_MEMORY_SUFFIX ".memory"
+
+struct kiln_journal_memory {
+    char journal[PATH_MAX]; /* whose it is: the link names a process, by a number that is not unique
+                             */
+    atomic_bool incomplete; /* some event found no place */
+    atomic_uint used;
+    uint8_t events[4 << 20];
+};
+
+/* A module's end of a journal. It holds no descriptor. */
+struct kiln_journal {
+    char *path;                         /* or NULL, if there is no journal */
+    struct kiln_journal_memory *memory; /* or NULL */
+    atomic_bool cut_off; /* the file has failed, and later events must not overtake */
+};
+
+/* Takes the journal that `variable` names, for good. Returns whether one has taken a STARTED. */
+bool kiln_journal_join(struct kiln_journal *out, const char *variable);
+
+/* Returns whether the event was kept. */
+bool kiln_journal_add(struct kiln_journal *journal, const struct kiln_event *event);
 
 /*
  * Takes the next sound event off the front of `*rest`. Returns false at the end. Sets `*damaged` if

@@ -101,7 +101,13 @@ test_a_lost_journal_is_a_failure_that_names_its_cause() {
     expect 1 kiln record -o torn -- "${client[@]}" 'spawn=echo torn >>"$KILN_RECORD_JOURNAL"' run=2
     has err 'journal is damaged'
     has torn/kiln.yaml 'global: [2]'
-    expect 1 kiln record -o limited -- sh -c 'trap "" XFSZ; ulimit -f 0; "$@" >/dev/null' sh "${client[@]}"
+    # Memory stands in for a file that cannot be written, up to 4 MiB.
+    limited=(sh -c 'ulimit -f 0; "$@" >/dev/null' sh)
+    expect 0 kiln record -o limited -- "${limited[@]}" "${client[@]}"
+    has limited/kiln.yaml -DN=4
+    for n in {1..5}; do answer "large$n.cl" "$n" "/* $(printf %01000000d 0) */"; done
+    # shellcheck disable=SC2046 # two steps for each
+    expect 1 kiln record -o limited -- "${limited[@]}" "$CLIENT" $(printf 'source=%s build ' large?.cl)
     has err 'a process could not write'
     expect 5 kiln record -o removed -- "${client[@]}" 'spawn=rm -r "$TMPDIR"/*' exit=5
 

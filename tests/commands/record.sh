@@ -189,7 +189,7 @@ test_endless_launches_are_cut_off_but_new_shapes_are_kept() {
 
 test_values_are_recorded_only_when_asked() {
     KILN_RECORD_VALUES=1 expect 0 kiln record -o kernels -- \
-        sh -c '"$0" && od -An -v -tx1 "$KILN_RECORD_JOURNAL" | tr -d " \n" >journal' "$BUILD/tests/arguments"
+        sh -c '"$0" && od -An -v -tx1 -N 99999 "$KILN_RECORD_JOURNAL"* | tr -d " \n" >journal' "$BUILD/tests/arguments"
     lacks journal 0df0edfe0dd0ec5e
     lacks kernels/kiln.yaml args
     has kernels/kiln.yaml '{kernel: plain, global: [4, 2]}'
@@ -197,7 +197,7 @@ test_values_are_recorded_only_when_asked() {
     has out 'kiln record --values'
 
     expect 0 kiln record --values -o kernels -- \
-        sh -c '"$0" && od -An -v -tx1 "$KILN_RECORD_JOURNAL" | tr -d " \n" >journal' "$BUILD/tests/arguments"
+        sh -c '"$0" && od -An -v -tx1 -N 99999 "$KILN_RECORD_JOURNAL"* | tr -d " \n" >journal' "$BUILD/tests/arguments"
     has journal 0df0edfe0dd0ec5e
     has err '0 new variants and 2 new launches'
     cp kernels/kiln.yaml with_values

@@ -20,7 +20,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *buffers; /* a search tree */
 
 /* The tree may be half changed. Without it, launches on older buffers lose their arguments. */
-KILN_AFTER_FORK(free_lock)
+static void free_lock(void)
 {
     if (kiln_lock_reset(&lock))
         buffers = NULL;
@@ -116,6 +116,7 @@ struct kiln_argument kiln_describe_argument(size_t size, const void *value)
 
 void kiln_record_arguments(cl_icd_dispatch *hooks)
 {
+    kiln_after_fork(free_lock);
     keeps_values = kiln_setting(KILN_RECORD_VALUES, false);
     hooks->clCreateBuffer = create_buffer;
     if (hooks->clCreateBufferWithProperties)

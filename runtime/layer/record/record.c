@@ -4,9 +4,7 @@
 #include "runtime/layer/distinct.h"
 #include "runtime/layer/il.h"
 
-#include <stdlib.h>
-
-static char *journal;
+static struct kiln_journal journal;
 
 /* Held while writing, so that no event comes before one that it refers to. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -24,9 +22,7 @@ static void free_lock(void)
 
 void kiln_module_start(cl_icd_dispatch *hooks)
 {
-    const char *path = secure_getenv(KILN_RECORD_JOURNAL);
-    journal = path ? strdup(path) : NULL;
-    if (!kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED}))
+    if (!kiln_journal_join(&journal, KILN_RECORD_JOURNAL))
         return;
     kiln_after_fork(free_lock);
     kiln_objects_hook(hooks);
@@ -43,13 +39,13 @@ void kiln_module_wake(void)
 
 void kiln_record(const struct kiln_event *event)
 {
-    kiln_journal_append(journal, event);
+    kiln_journal_add(&journal, event);
 }
 
 void kiln_record_once(struct kiln_key key, const struct kiln_event *event)
 {
     pthread_mutex_lock(&lock);
-    if (!kiln_map_get(&journalled, key) && kiln_journal_append(journal, event))
+    if (!kiln_map_get(&journalled, key) && kiln_journal_add(&journal, event))
         kiln_map_put(&journalled, key, &journalled);
     pthread_mutex_unlock(&lock);
 }

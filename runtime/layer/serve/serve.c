@@ -9,14 +9,12 @@
 #include <stdlib.h>
 
 struct kiln_resolver kiln_serving;
-static char *journal;
+static struct kiln_journal journal;
 static long first_filters; /* a program may shut itself in before it makes its first cl_program */
 
 void kiln_module_start(cl_icd_dispatch *hooks)
 {
-    const char *path = secure_getenv(KILN_RUN_JOURNAL);
-    journal = path ? strdup(path) : NULL;
-    kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
+    kiln_journal_join(&journal, KILN_RUN_JOURNAL);
     if (secure_getenv("KILN_CACHE_DIR"))
         first_filters = kiln_filter_count();
 
@@ -46,13 +44,13 @@ void kiln_serve_report(const kiln_report *report, kiln_status status)
                                      .reason = report->reason,
                                      .text = report->detail,
                                      .nanoseconds = report->nanoseconds};
-    kiln_journal_append(journal, &event);
+    kiln_journal_add(&journal, &event);
     kiln_resolver_log(&kiln_serving, report, status);
 }
 
 void kiln_serve_report_own_binary(void)
 {
-    kiln_journal_append(journal, &(struct kiln_event){.kind = KILN_EVENT_OWN_BINARY});
+    kiln_journal_add(&journal, &(struct kiln_event){.kind = KILN_EVENT_OWN_BINARY});
     if (kiln_serving.flags & KILN_FLAG_LOG)
         fprintf(stderr, "kiln: pass: %s (" KILN_OWN_BINARY ")\n",
                 kiln_reason_text(KILN_REASON_UNKEYABLE));
