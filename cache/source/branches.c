@@ -190,7 +190,7 @@ void kiln_branches_definitions(struct kiln_definitions *out, struct kiln_branche
     }
 }
 
-static bool is_named_in_options(struct kiln_branches *branches, const char *name)
+bool kiln_branches_in_options(struct kiln_branches *branches, const char *name)
 {
     for (const char *at = branches->option_words.count ? "" : branches->options; *at;) {
         at += strncmp(at, "-D", 2) ? 0 : 2;
@@ -201,6 +201,12 @@ static bool is_named_in_options(struct kiln_branches *branches, const char *name
     return kiln_map_get(&branches->option_words, key_of_macro(name));
 }
 
+static bool has_definer(const struct kiln_branches *branches, const char *name)
+{
+    const struct kiln_macro *macro = kiln_map_get(&branches->macros, key_of_macro(name));
+    return macro && macro->definer;
+}
+
 /* Whether only `file` can have defined its guard. */
 static bool owns_guard(struct kiln_branches *branches, const char *name,
                        const struct kiln_header *file)
@@ -208,7 +214,7 @@ static bool owns_guard(struct kiln_branches *branches, const char *name,
     const struct kiln_macro *macro = kiln_map_get(&branches->macros, key_of_macro(name));
     if (macro && (macro->several_definers || (macro->definer && macro->definer != file)))
         return false;
-    return !is_named_in_options(branches, name);
+    return !kiln_branches_in_options(branches, name);
 }
 
 /* Whether nothing, in the text or the options, has defined a guard yet. */
@@ -222,7 +228,7 @@ static bool is_fresh(struct kiln_branches *branches, const char *guard)
 }
 
 void kiln_branches_open(struct kiln_branches *branches, struct kiln_condition condition,
-                        const struct kiln_branch *previous)
+                        struct kiln_branch *previous)
 {
     struct kiln_branch *branch = kiln_arena_array(branches->arena, 1, sizeof *branch);
     if (!branch) {
@@ -232,6 +238,9 @@ void kiln_branches_open(struct kiln_branches *branches, struct kiln_condition co
     const char *absent = condition.absent;
     const bool is_guard = absent && condition.guarded;
     branch->parent = branches->current;
+    if (previous)
+        previous->next = branch;
+    branch->asks_again = absent && has_definer(branches, absent);
     branch->dead = branch->parent->dead || (absent && kiln_branches_defined(branches, absent));
     branch->certain = is_guard && !branch->dead && owns_guard(branches, absent, condition.guarded);
     const bool fresh = is_guard && branches->evaluating && is_fresh(branches, absent);

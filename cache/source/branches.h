@@ -29,13 +29,17 @@ enum kiln_view {
 /* One arm of a conditional. */
 struct kiln_branch {
     struct kiln_branch *parent;
+    const struct kiln_branch *next; /* arm of its conditional, once that has been met */
     bool closed;
-    bool certain; /* an include guard: by its end, its body has run now or earlier */
-    bool dead;    /* under `#ifndef X`, with X surely defined */
-    bool marked;  /* holds a #line marker, which is lost if the arm is skipped */
+    bool certain;    /* an include guard: by its end, its body has run now or earlier */
+    bool dead;       /* under `#ifndef X`, with X surely defined */
+    bool asks_again; /* under `#ifndef X`, with X defined by some earlier line */
+    bool marked;     /* holds a #line marker, which is lost if the arm is skipped */
     enum kiln_truth taken[KILN_VIEWS];   /* if its conditional is reached */
     enum kiln_truth settled[KILN_VIEWS]; /* this arm or an earlier one is taken */
     enum kiln_truth live[KILN_VIEWS];    /* it is taken, and so are those around it */
+    /* Kept by brackets.c: those open before its conditional, and after the arms before this. */
+    const struct kiln_bracket *brackets_before, *brackets_after;
 };
 
 enum kiln_definition_kind {
@@ -59,6 +63,7 @@ struct kiln_macro {
     struct kiln_definition initial;
     bool consulted[KILN_VIEWS]; /* its initial definition, and so the options, had a say */
     bool expanding;
+    bool opens_bracket; /* some definition has more `(` than `)` */
 
     const struct kiln_branch *defined_in; /* surely defined while this arm is open */
     const struct kiln_header *definer;
@@ -109,6 +114,9 @@ struct kiln_macro *kiln_branches_macro(struct kiln_branches *branches, const cha
 void kiln_branches_definitions(struct kiln_definitions *out, struct kiln_branches *branches,
                                struct kiln_macro *macro, enum kiln_view view);
 
+/* Whether any option names the macro. */
+bool kiln_branches_in_options(struct kiln_branches *branches, const char *name);
+
 /* Counts work. Returns false once the bound is passed. */
 bool kiln_branches_step(struct kiln_branches *branches, size_t steps);
 
@@ -121,7 +129,7 @@ struct kiln_condition {
 
 /* Opens an arm. `previous` is the closed one before it in its conditional, or NULL. */
 void kiln_branches_open(struct kiln_branches *branches, struct kiln_condition condition,
-                        const struct kiln_branch *previous);
+                        struct kiln_branch *previous);
 
 /* Closes the current arm, which is not the root. */
 void kiln_branches_close(struct kiln_branches *branches);

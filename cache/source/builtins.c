@@ -44,11 +44,25 @@ static bool is_harmless_pragma(const char *rest)
            !kiln_directive_operand(rest, "pop_macro");
 }
 
+bool kiln_diagnostic_fails(const char *operand)
+{
+    return kiln_directive_operand(operand, "error") || kiln_directive_operand(operand, "fatal");
+}
+
+static void note_pragma(struct kiln_builtins *builtins, const char *rest)
+{
+    builtins->computed_pragma |= !is_harmless_pragma(rest);
+    rest += strspn(rest, " \t(\"");
+    builtins->hidden_packing |= kiln_directive_operand(rest, "pack") != NULL;
+    rest = kiln_directive_operand(rest + kiln_identifier_length(rest), "diagnostic");
+    builtins->fails_warnings |= rest && kiln_diagnostic_fails(rest);
+}
+
 void kiln_builtins_note(struct kiln_builtins *builtins, const char *name, size_t length,
                         const char *rest)
 {
     if (length == strlen("_Pragma") && !memcmp(name, "_Pragma", length))
-        builtins->computed_pragma |= !is_harmless_pragma(rest);
+        note_pragma(builtins, rest);
     if (length < 2 || (memcmp(name, "__", 2) && memcmp(name + length - 2, "__", 2)))
         return;
     for (const struct kiln_builtin *at = kiln_all_builtins; *at->name; at++) {
@@ -68,6 +82,8 @@ void kiln_builtins_add(struct kiln_builtins *builtins, const struct kiln_builtin
     builtins->fragment |= more->fragment;
     builtins->computed_pragma |= more->computed_pragma;
     builtins->hidden_directive |= more->hidden_directive;
+    builtins->fails_warnings |= more->fails_warnings;
+    builtins->hidden_packing |= more->hidden_packing;
 }
 
 struct kiln_builtins kiln_builtins_of_text(const char *text)

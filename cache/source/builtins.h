@@ -20,7 +20,12 @@ struct kiln_builtins {
     bool fragment;         /* the start or the end of such a name, which ## could complete */
     bool computed_pragma;  /* a _Pragma that may say `once` or `pop_macro` */
     bool hidden_directive; /* macros may change with no directive that Kiln follows */
+    bool fails_warnings;   /* a pragma may turn a warning into an error */
+    bool hidden_packing;   /* a _Pragma says `pack` */
 };
+
+/* Whether the operand of `#pragma clang diagnostic` makes a warning an error. */
+bool kiln_diagnostic_fails(const char *operand);
 
 /* Notes one identifier. `rest` is the text after it. */
 void kiln_builtins_note(struct kiln_builtins *builtins, const char *name, size_t length,

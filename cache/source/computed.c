@@ -90,7 +90,6 @@ static const char *keep(struct kiln_buffer *text, struct kiln_branches *branches
     return copy ? copy : "";
 }
 
-/* Tokens after the name only earn a warning. */
 static void read_name(struct kiln_candidate *out, struct chooser *chooser,
                       struct kiln_pp_tokens tokens)
 {
@@ -100,13 +99,15 @@ static void read_name(struct kiln_candidate *out, struct chooser *chooser,
     if (out->quoted)
         kiln_buffer_add(&name, tokens.items->text + 1, tokens.items->length - 2);
     const bool angled = tokens.count && kiln_pp_token_is(tokens.items, "<");
-    for (size_t i = 1; angled && !whole && i < tokens.count; i++) {
+    size_t i = 1;
+    for (; angled && !whole && i < tokens.count; i++) {
         if (tokens.items[i].spaced)
             chooser->base.result = KILN_UNPROVEN;
         whole = kiln_pp_token_is(&tokens.items[i], ">");
         if (!whole)
             kiln_buffer_add(&name, tokens.items[i].text, tokens.items[i].length);
     }
+    out->trailing = i < tokens.count;
     const char *spelled = keep(&name, chooser->base.branches);
     out->spelled = whole && chooser->base.result == KILN_EXPANDED ? spelled : NULL;
 }

@@ -13,6 +13,7 @@
 struct kiln_candidate {
     const char *spelled; /* NULL if it gives no name */
     bool quoted;
+    bool trailing;        /* more tokens follow the name */
     const char *unproven; /* with no name: why Kiln cannot tell; NULL if it is an error */
     const char
         *condition; /* for an #if that holds with these definitions; "" if there is one way */

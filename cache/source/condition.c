@@ -290,3 +290,9 @@ enum kiln_truth kiln_condition_truth(struct kiln_branches *branches, const char 
     kiln_arena_release(&arena);
     return truth;
 }
+
+enum kiln_truth kiln_condition_defined(struct kiln_branches *branches, const char *name,
+                                       enum kiln_view view)
+{
+    return is_defined(&(struct evaluator){{.branches = branches}, .view = view}, name);
+}

@@ -11,4 +11,8 @@
 enum kiln_truth kiln_condition_truth(struct kiln_branches *branches, const char *directive,
                                      enum kiln_view view, bool *reads_line);
 
+/* Whether a macro is defined at the current line. */
+enum kiln_truth kiln_condition_defined(struct kiln_branches *branches, const char *name,
+                                       enum kiln_view view);
+
 #endif

@@ -6,7 +6,7 @@
 #include "cache/source/pasted.h"
 
 enum {
-    MOST_PASSES = 8
+    MOST_PASSES = 8 /* beside one that gives way to a sparing one */
 };
 
 /* What lasts from one pass to the next. */
@@ -15,17 +15,19 @@ struct job {
     struct kiln_found program;
     struct kiln_map tracked;
     struct kiln_arena *arena;
-    bool evaluating;
+    bool evaluating, sparing;
     bool again;
 };
 
-static const char *list_choosers(const struct kiln_flattener *flattener)
+static const char *list_choosers(struct kiln_flattener *flattener)
 {
-    if (!flattener->computed && !flattener->deep)
+    const bool sparing = flattener->repeats.sparing;
+    if (!flattener->computed && !flattener->deep && !sparing)
         return "";
     struct kiln_buffer names = {0};
     KILN_EACH (struct kiln_macro *, macro, flattener->branches.consulted)
-        if (flattener->deep || (*macro)->consulted[KILN_VIEW_TEXT])
+        if (flattener->deep || (flattener->computed && (*macro)->consulted[KILN_VIEW_TEXT]) ||
+            (sparing && kiln_branches_in_options(&flattener->branches, (*macro)->name)))
             kiln_buffer_format(&names, " %s", (*macro)->name);
     const char *text = kiln_arena_text(flattener->arena, kiln_buffer_text(&names), names.size);
     text = names.failed ? NULL : text;
@@ -62,6 +64,9 @@ static void judge(struct kiln_flattener *flattener, const struct kiln_frame *fra
         kiln_walk_give_up(flattener, frame, "__FILE__ with embedded headers");
     if (flattener->cut && flattener->computed)
         kiln_walk_doubt(flattener, frame, "a cycle of includes with computed names");
+    const struct kiln_build_options *build = flattener->search->input->build;
+    if (build && build->driver.changes_macros && flattener->branches.evaluating)
+        kiln_walk_give_up(flattener, frame, "a macro that a variable of the driver's sets again");
     /* Only expanding the #elif shows whether it reads __LINE__. */
     flattener->needs_evaluating |=
         flattener->shifted_elif && sees_lines && !flattener->branches.evaluating;
@@ -93,6 +98,8 @@ static kiln_status run_pass(struct kiln_flat_source *out, struct job *job, bool 
                      .options = input->options ? input->options : "",
                      .evaluating = job->evaluating},
         .marked = {.arena = &scratch},
+        .brackets = {.branches = &flattener.branches},
+        .repeats = {.sparing = job->sparing},
     };
     *out = (struct kiln_flat_source){0};
     kiln_branches_start(&flattener.branches, input->build);
@@ -106,7 +113,9 @@ static kiln_status run_pass(struct kiln_flat_source *out, struct job *job, bool 
         status = KILN_FAIL_MEMORY(job->search.error);
     job->again = !complete || flattener.needs_evaluating;
     job->evaluating = true;
+    job->sparing |= kiln_repeats_are_too_many(&flattener.repeats);
 
+    kiln_map_release(&flattener.repeats.copies);
     kiln_map_release(&flattener.listed);
     kiln_branches_release(&flattener.branches);
     kiln_arena_release(&scratch);
@@ -161,7 +170,7 @@ kiln_status kiln_flatten(struct kiln_flat_source *out, const struct kiln_flatten
     if (status == KILN_OK)
         status = kiln_search_start(&job.search);
     for (unsigned pass = 1; status == KILN_OK && job.again; pass++)
-        status = run_pass(out, &job, pass == MOST_PASSES);
+        status = run_pass(out, &job, pass >= MOST_PASSES + (unsigned)job.sparing);
     if (status == KILN_OK && choosers) {
         out->evaluated = true;
         out->choosers = kiln_arena_format(arena, "%s%s", choosers, out->choosers);

@@ -2,10 +2,18 @@
 #ifndef KILN_CACHE_SOURCE_FLATTENER_H
 #define KILN_CACHE_SOURCE_FLATTENER_H
 
-#include "cache/source/branches.h"
+#include "cache/source/brackets.h"
 #include "cache/source/flat.h"
 #include "cache/source/markers.h"
+#include "cache/source/repeats.h"
 #include "cache/source/search.h"
+
+/* The state of `#pragma pack`. */
+struct kiln_packing {
+    unsigned pushed;
+    unsigned set;      /* which setting is in force below those; 0 for the default */
+    unsigned settings; /* met so far */
+};
 
 /*
  * Most programs take one pass, which evaluates nothing. One that meets a line whose fate depends on
@@ -21,9 +29,13 @@ struct kiln_flattener {
     struct kiln_marked_text marked;
     struct kiln_map listed; /* the names in out->files */
     struct kiln_builtins builtins;
+    struct kiln_brackets brackets;
+    struct kiln_packing packing;
+    struct kiln_repeats repeats;
     unsigned includes;
     const char *doubtful_arm; /* why the conditionals may not be as they seem, or NULL */
     bool needs_evaluating, tracks_more;
+    bool in_region;        /* of a pragma that must begin and end in one file */
     bool relied;           /* something was left out because of what the macros seemed to be */
     bool computed;         /* the name of a header came from a macro */
     bool deep, cut;        /* a cycle of includes was followed a long way; or may go on */
@@ -40,7 +52,8 @@ struct kiln_frame {
     const char *name;               /* as __FILE__ has it, escaped */
     unsigned long line;             /* of the line in hand, as __LINE__ has it */
     unsigned long next_line;
-    const char *comment_end; /* up to here, the text is a comment if its branch is skipped */
+    const char *comment_end;     /* up to here, the text is a comment if its branch is skipped */
+    struct kiln_packing packing; /* at its start */
     bool position_unknown;
     bool started; /* a line that is not blank has been met */
 };
@@ -64,7 +77,10 @@ void kiln_walk_error(struct kiln_flattener *flattener, const char *subject, cons
 
 /* Opens an arm. Returns whether its condition may read __LINE__. A NULL `directive` is unknown. */
 bool kiln_walk_open_arm(struct kiln_flattener *flattener, const char *directive,
-                        const struct kiln_header *guarded, const struct kiln_branch *previous);
+                        const struct kiln_header *guarded, struct kiln_branch *previous);
+
+/* Closes the current arm. */
+void kiln_walk_close_arm(struct kiln_flattener *flattener);
 
 /* Whether the line in hand is reached. Asks for a pass that evaluates, if this is none. */
 enum kiln_truth kiln_walk_live(struct kiln_flattener *flattener, enum kiln_view view);
@@ -99,7 +115,7 @@ kiln_status kiln_include_operand(struct kiln_flattener *flattener, const struct 
 struct kiln_answered {
     const char *directive;
     const char *obstacle; /* why the line cannot be keyed, or NULL */
-    bool asks_system;     /* an answer of 0 holds only for drivers that search no system folder */
+    const char *unsure;   /* why the driver may answer otherwise, or NULL */
 };
 
 kiln_status kiln_include_answer(struct kiln_answered *answered, struct kiln_flattener *flattener,

@@ -66,8 +66,9 @@ static bool defines(const char *directive, const char *macro)
 static bool find_guard(struct kiln_header *header, bool *once, struct kiln_arena *arena)
 {
     struct kiln_scanner scanner = {.at = header->text};
-    const char *candidate = NULL;
-    bool first = true, inside = false, outside = false, failed = false;
+    const char *candidate = NULL, *second = NULL;
+    unsigned lines = 0;
+    bool inside = false, outside = false, failed = false;
     int depth = 0;
     for (struct kiln_line line; kiln_scan_line(&scanner, &line);) {
         const char *directive = line.directive ? line.directive : "";
@@ -75,24 +76,43 @@ static bool find_guard(struct kiln_header *header, bool *once, struct kiln_arena
         *once |= pragma && kiln_directive_operand(pragma, "once");
         if (!line.first)
             continue;
-        const char *name = first ? kiln_directive_absent_macro(directive) : NULL;
+        const char *name = !lines ? kiln_directive_absent_macro(directive) : NULL;
         if (name && kiln_identifier_length(name)) {
             candidate = kiln_arena_text(arena, name, kiln_identifier_length(name));
             inside = candidate != NULL;
             failed = !candidate;
         }
-        first = false;
+        if (++lines == 2 && inside && (name = kiln_directive_operand(directive, "define"))) {
+            second = kiln_arena_text(arena, name, kiln_identifier_length(name));
+            failed |= !second;
+        }
         outside |= !inside;
         const char *word = kiln_directive_operand(directive, "");
         depth += !strncmp(word, "if", 2) - !strncmp(word, "endif", 5);
         if (inside && depth == 1 && defines(directive, candidate))
             header->guard = candidate;
+        if (inside && defines(directive, candidate))
+            second = NULL;
         inside &= depth > 1 || (depth == 1 && strncmp(word, "el", 2));
     }
     header->wrapped = header->guard && !outside;
+    header->defined = second;
+    header->tested = second && !outside ? candidate : NULL;
     failed |= scanner.directive.failed;
     kiln_buffer_release(&scanner.directive);
     return !failed;
+}
+
+static bool opens_with_guard(const char *text)
+{
+    struct kiln_scanner scanner = {.at = text};
+    struct kiln_line line = {0};
+    while (kiln_scan_line(&scanner, &line) && !line.first)
+        ;
+    const bool opens =
+        scanner.directive.failed || (line.directive && kiln_directive_absent_macro(line.directive));
+    kiln_buffer_release(&scanner.directive);
+    return opens;
 }
 
 /* Named for the contents, not the path. Files that are alike but distinct are numbered. */
@@ -115,6 +135,7 @@ static kiln_status make_header(struct kiln_header **out, struct kiln_headers *he
     if (text.size > KILN_MAX_FLATTENED_BYTES)
         return KILN_FAIL(error, KILN_ERROR_LIMIT, "%s is larger than the limit of %d MiB", subject,
                          KILN_MAX_FLATTENED_BYTES >> 20);
+    const size_t given = text.size;
     /* Text that was written out of a C string often has its terminator. 0xff opens UTF-16. */
     while (text.size && !text.data[text.size - 1] && text.data[0] != 0xff)
         text.size--;
@@ -128,10 +149,12 @@ static kiln_status make_header(struct kiln_header **out, struct kiln_headers *he
     if (!(lasting && is_clean(header->text, text.size)) &&
         !(header->text = clean_text(text, headers->arena)))
         return KILN_FAIL_MEMORY(error);
+    header->size = strlen(header->text);
+    header->stray_bytes = text.size < given || (text.size >= 6 && !memcmp(text.data, BOM BOM, 6));
 
-    /* Text with no name is never included, so its guard does not matter. */
+    /* Text with no name is never included, so its guard matters only to warnings. */
     bool once = false;
-    const bool plain = !*name && !strstr(header->text, "once");
+    const bool plain = !*name && !strstr(header->text, "once") && !opens_with_guard(header->text);
     if ((!plain && !find_guard(header, &once, headers->arena)) ||
         (once && !(header->once = once_macro(headers, header))))
         return KILN_FAIL_MEMORY(error);

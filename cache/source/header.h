@@ -27,11 +27,21 @@ struct kiln_header {
     const char *text;  /* with no BOM, LF line ends, and a last newline */
     const char *guard; /* the macro of an opening `#ifndef X` that the file defines, or NULL */
     bool wrapped;      /* nothing stands outside that conditional */
-    const char *once;  /* the macro that replaces `#pragma once`, or NULL */
-    unsigned open;     /* how many times it is being expanded now */
-    bool embedded;     /* it was handed to clCompileProgram() */
+    /* If the whole file is `#ifndef X`, `#define Y`, and more that never defines X: X and Y. */
+    const char *tested, *defined;
+    const char *once; /* the macro that replaces `#pragma once`, or NULL */
+    size_t size;      /* of `text` */
+    bool stray_bytes; /* it lost NULs or a second BOM, which a compiler does not pass over */
+    unsigned open;    /* how many times it is being expanded now */
+    bool embedded;    /* it was handed to clCompileProgram() */
     struct kiln_places places; /* one in each folder where it has been found */
 };
+
+/* The macro that, once it is defined, leaves the file with no effect; or NULL. */
+static inline const char *kiln_header_guard(const struct kiln_header *header)
+{
+    return header->once ? header->once : header->wrapped ? header->guard : NULL;
+}
 
 /* Set the first two members; release `known` afterwards. */
 struct kiln_headers {

@@ -1,7 +1,10 @@
 #include "cache/fail.h"
 #include "cache/limits.h"
 #include "cache/source/computed.h"
+#include "cache/source/driver_folders.h"
 #include "cache/source/flattener.h"
+#include "cache/source/objections.h"
+#include "cache/source/repeats.h"
 
 /* A file may be open twice, since an #if may end the cycle; and more often if it plainly goes on.
  */
@@ -11,6 +14,7 @@ enum {
 };
 
 #define DRIVERS_WORD "which may depend on a macro of the driver's,"
+#define TRAILING_TOKENS "tokens after the name in an #include"
 
 /* The name in an operand that opens with `"` or `<`. Its `spelled` is NULL if it has none. */
 static struct kiln_header_name read_name(struct kiln_flattener *flattener, const char *operand)
@@ -25,6 +29,11 @@ static struct kiln_header_name read_name(struct kiln_flattener *flattener, const
         flattener->failed |= !name.spelled;
     }
     return name;
+}
+
+static bool has_tokens_after(struct kiln_header_name name, const char *operand)
+{
+    return *kiln_directive_operand(operand + strlen(name.spelled) + 2, "");
 }
 
 static bool is_compiler_header(struct kiln_header_name name)
@@ -86,17 +95,40 @@ static kiln_status add_missing(struct kiln_flattener *flattener, const struct ki
     return KILN_OK;
 }
 
-/* If `header` surely has no effect here, says so in a way that the compiler checks. */
+/* Leaves a header out, and has the compiler check that it would have had no effect. */
+static void add_guard_check(struct kiln_flattener *flattener, const char *guard,
+                            const char *spelled)
+{
+    KILN_EMIT(flattener, "#ifndef %s\n", guard);
+    kiln_walk_error(flattener, spelled, KILN_GUARD_UNDEFINED);
+    kiln_marked_add_text(&flattener->marked, "#endif\n");
+}
+
 static bool skip_guarded(struct kiln_flattener *flattener, const struct kiln_header *header,
                          const char *spelled)
 {
-    const char *macro = header->once ? header->once : header->wrapped ? header->guard : NULL;
-    if (!macro || !kiln_branches_defined(&flattener->branches, macro))
+    const char *guard = kiln_header_guard(header);
+    if (!guard || !kiln_branches_defined(&flattener->branches, guard))
         return false;
-    KILN_EMIT(flattener, "#ifndef %s\n", macro);
-    kiln_walk_error(flattener, spelled, KILN_GUARD_UNDEFINED);
-    kiln_marked_add_text(&flattener->marked, "#endif\n");
+    add_guard_check(flattener, guard, spelled);
     flattener->relied |= !header->once;
+    return true;
+}
+
+static bool skip_repeat(struct kiln_flattener *flattener, const struct kiln_frame *frame,
+                        struct kiln_header *header, const char *spelled)
+{
+    const enum kiln_repeat repeat =
+        kiln_repeats_judge(&flattener->repeats, &flattener->branches, header);
+    flattener->needs_evaluating |= kiln_repeats_are_too_many(&flattener->repeats);
+    if (repeat == KILN_REPEAT_NEEDED)
+        return false;
+    if (repeat == KILN_REPEAT_GUARDED)
+        add_guard_check(flattener, kiln_header_guard(header), spelled);
+    else
+        kiln_walk_error(flattener, spelled, KILN_UNREACHABLE);
+    flattener->relied = true;
+    kiln_walk_doubt(flattener, frame, "a header that is left out as a repeat");
     return true;
 }
 
@@ -109,6 +141,15 @@ static bool may_open(struct kiln_flattener *flattener, const struct kiln_header 
     flattener->deep |= goes_on;
     flattener->cut |= !goes_on && kiln_walk_live(flattener, KILN_VIEW_PROVEN) != KILN_NO;
     return goes_on;
+}
+
+/* Where Kiln has found nothing, its #error stands in for whatever the driver may find. */
+static void check_sure(struct kiln_flattener *flattener, const struct kiln_frame *frame,
+                       const struct kiln_found *found, struct kiln_header_name name)
+{
+    if (found->unsure && (found->header || is_compiler_header(name)) &&
+        kiln_walk_live(flattener, KILN_VIEW_PROVEN) != KILN_NO)
+        kiln_walk_give_up(flattener, frame, found->unsure);
 }
 
 /* `presumed` says that the name holds only if the driver defines none of its words. */
@@ -130,9 +171,11 @@ static kiln_status include_file(struct kiln_flattener *flattener, const struct k
         return status;
     if (inner.file.doubt && refuse(flattener, frame, inner.file.doubt) == KILN_OK)
         return KILN_OK;
+    check_sure(flattener, frame, &inner.file, name);
     if (status == KILN_ERROR_NOT_FOUND)
         return inner.file.doubt ? status : add_missing(flattener, frame, name, presumed);
-    if (skip_guarded(flattener, inner.file.header, name.spelled)) {
+    if (skip_guarded(flattener, inner.file.header, name.spelled) ||
+        skip_repeat(flattener, frame, inner.file.header, name.spelled)) {
         kiln_walk_list(flattener, &inner.file);
         return KILN_OK;
     }
@@ -173,6 +216,8 @@ static kiln_status include_candidate(struct kiln_flattener *flattener,
         kiln_walk_error(flattener, "an #include", KILN_NO_FILE_NAME);
         return KILN_OK;
     }
+    if (candidate->trailing)
+        kiln_object_if_warnings_fail(flattener, frame, TRAILING_TOKENS);
     if (*candidate->presumed) {
         KILN_EMIT(flattener, "#if %s\n", candidate->presumed);
         kiln_walk_error(flattener, candidate->spelled, KILN_WORD_IS_MACRO);
@@ -200,7 +245,7 @@ static kiln_status include_each(struct kiln_flattener *flattener, const struct k
                                 struct kiln_candidates candidates, const char *operand, bool next)
 {
     struct kiln_branches *branches = &flattener->branches;
-    const struct kiln_branch *previous = NULL;
+    struct kiln_branch *previous = NULL;
     track(flattener, candidates.tracked);
     KILN_EACH (const struct kiln_candidate, candidate, candidates) {
         const char *test = kiln_arena_format(flattener->scratch, "%s %s", previous ? "elif" : "if",
@@ -212,7 +257,7 @@ static kiln_status include_each(struct kiln_flattener *flattener, const struct k
         KILN_EMIT(flattener, "#%s\n", test);
         const kiln_status status = include_candidate(flattener, frame, candidate, next);
         previous = branches->current;
-        kiln_branches_close(branches);
+        kiln_walk_close_arm(flattener);
         if (status == KILN_ERROR_NOT_FOUND)
             KILN_EMIT(flattener, "#include%s %s\n", next ? "_next" : "", operand);
         else if (status != KILN_OK)
@@ -229,6 +274,8 @@ kiln_status kiln_include_operand(struct kiln_flattener *flattener, const struct 
 {
     struct kiln_header_name name = read_name(flattener, operand);
     name.next = next;
+    if (name.spelled && has_tokens_after(name, operand))
+        kiln_object_if_warnings_fail(flattener, frame, TRAILING_TOKENS);
     if (name.spelled)
         return include_file(flattener, frame, name, false);
     const struct kiln_candidates candidates = candidates_of(flattener, operand);
@@ -260,6 +307,7 @@ static kiln_status add_answer(struct kiln_buffer *out, struct kiln_answered *ans
 {
     struct kiln_header_name name = read_name(flattener, operand);
     const char *presumed = "";
+    bool trailing = name.spelled && has_tokens_after(name, operand);
     if (!name.spelled) {
         const struct kiln_candidates candidates = candidates_of(flattener, operand);
         if (candidates.count != 1 || !candidates.items->spelled) {
@@ -269,7 +317,10 @@ static kiln_status add_answer(struct kiln_buffer *out, struct kiln_answered *ans
         name.spelled = kiln_arena_format(flattener->arena, "%s", candidates.items->spelled);
         name.quoted = candidates.items->quoted;
         presumed = candidates.items->presumed;
+        trailing = candidates.items->trailing;
     }
+    if (trailing)
+        answered->unsure = "__has_include with more than a name in it";
     if (!name.spelled)
         return KILN_FAIL_MEMORY(flattener->search->error);
     name.next = next;
@@ -279,13 +330,16 @@ static kiln_status add_answer(struct kiln_buffer *out, struct kiln_answered *ans
         return status;
     if (found.doubt || found.only_some_drivers)
         answered->obstacle = "__has_include of a header that only some drivers find";
+    if (found.unsure)
+        answered->unsure = found.unsure;
     if (found.header)
         kiln_walk_list(flattener, &found);
     else if (is_compiler_header(name) && !next)
         return KILN_OK;
     else if (is_compiler_header(name))
         answered->obstacle = "__has_include_next of one of the compiler's headers";
-    answered->asks_system |= !found.header && is_system_header(flattener, name);
+    if (!found.header && kiln_driver_may_bring(flattener->search, name.spelled))
+        answered->unsure = "__has_include of a header in a system folder, or of the compiler's,";
     if (*presumed && !found.header)
         kiln_walk_doubt(flattener, frame, "__has_include of a computed name, " DRIVERS_WORD);
     /* The division stops a compiler that has a macro for a word of the name. */

@@ -210,6 +210,7 @@ static void scan_token(struct cursor *cursor)
         scan_literal(cursor, c);
     } else {
         take(cursor);
+        line->brackets += (c == '(') - (c == ')');
         const bool digraph = first && c == '%' && cursor->c == ':';
         if (digraph)
             advance(cursor);
@@ -270,20 +271,29 @@ static inline block notable_bytes(block bytes, block following)
            ((bytes == '_') & ((following == '_') | (following == 'P')));
 }
 
+/* The sum of bytes that are 0 or more, and come to less than 256. */
+static inline unsigned sum_of(block bytes)
+{
+    uint64_t halves[2];
+    memcpy(halves, &bytes, sizeof halves);
+    return (unsigned)((halves[0] + halves[1]) * 0x0101010101010101 >> 56);
+}
+
 /* Most of a large program has nothing notable, so this passes over it a block at a time. */
-static const char *skip_plain_blocks(const char *at, const char *end, unsigned *newlines)
+static const char *skip_plain_blocks(const char *at, const char *end, unsigned *newlines,
+                                     int *brackets)
 {
     for (; end - at > (long)sizeof(block); at += sizeof(block)) {
         block bytes, following;
         memcpy(&bytes, at, sizeof bytes);
         memcpy(&following, at + 1, sizeof following);
-        const block notable = notable_bytes(bytes, following), ends = (bytes == '\n') & 1;
+        const block notable = notable_bytes(bytes, following);
         uint64_t halves[2];
         memcpy(halves, &notable, sizeof halves);
         if (halves[0] | halves[1])
             break;
-        memcpy(halves, &ends, sizeof halves);
-        *newlines += (unsigned)((halves[0] + halves[1]) * 0x0101010101010101 >> 56);
+        *newlines += sum_of((bytes == '\n') & 1);
+        *brackets += (int)sum_of((bytes == ')') - (bytes == '(') + 1) - (int)sizeof(block);
     }
     return at;
 }
@@ -291,12 +301,16 @@ static const char *skip_plain_blocks(const char *at, const char *end, unsigned *
 static bool scan_plain_lines(const struct kiln_scanner *scanner, struct kiln_line *line)
 {
     unsigned newlines = 0;
-    const char *first = scanner->at, *stop = skip_plain_blocks(first, scanner->end, &newlines);
+    int brackets = 0;
+    const char *first = scanner->at;
+    const char *stop = skip_plain_blocks(first, scanner->end, &newlines, &brackets);
     if (!newlines)
         return false;
     const char *last = memrchr(first, '\n', (size_t)(stop - first));
-    *line =
-        (struct kiln_line){.start = first, .end = last + 1, .newlines = newlines, .plain = true};
+    for (const char *at = last; at < stop; at++)
+        brackets -= (*at == '(') - (*at == ')');
+    *line = (struct kiln_line){
+        .start = first, .end = last + 1, .newlines = newlines, .brackets = brackets, .plain = true};
     first += strspn(first, " \t\f\v\n");
     if (first < last) {
         while (kiln_is_space_char(*last) || *last == '\n')
@@ -321,6 +335,15 @@ bool kiln_scan_line(struct kiln_scanner *scanner, struct kiln_line *line)
     }
     scanner->at = line->end;
     return true;
+}
+
+void kiln_scan_tokens(struct kiln_buffer *out, const struct kiln_line *line)
+{
+    struct kiln_line again;
+    if (line->plain)
+        kiln_buffer_add(out, line->start, (size_t)(line->end - line->start));
+    else
+        scan_tokens(&(struct cursor){.next = line->start, .line = &again, .directive = out});
 }
 
 bool kiln_scan_words(struct kiln_map *words, const char *text)

@@ -16,6 +16,7 @@ struct kiln_line {
      */
     const char *skipped_end;
     unsigned newlines;
+    int brackets;     /* how many more `(` it has than `)` */
     char first, last; /* of its tokens; 0 if it has only white space and comments */
     bool plain;       /* it is a run of plain lines */
     bool unclosed;    /* the text ends inside a comment */
@@ -36,6 +37,9 @@ struct kiln_scanner {
 
 /* Returns false at the end of the text. The line is valid until the next call. */
 bool kiln_scan_line(struct kiln_scanner *scanner, struct kiln_line *line);
+
+/* Appends the tokens of a line that is no directive, with no splices or comments. */
+void kiln_scan_tokens(struct kiln_buffer *out, const struct kiln_line *line);
 
 /*
  * Puts in `words` the key of each identifier outside comments, and of the word that opens each

@@ -1,6 +1,7 @@
 #include "cache/source/search.h"
 
 #include "cache/fail.h"
+#include "cache/source/driver_folders.h"
 #include "cache/system.h"
 
 #include <limits.h>
@@ -106,7 +107,8 @@ static kiln_status check_working_folder(struct kiln_found *found, struct kiln_se
 {
     struct kiln_found rival = {0};
     found->next_folder = 0;
-    if (own && name.quoted)
+    found->beside = own && name.quoted;
+    if (found->beside)
         return KILN_OK;
     const kiln_status status = try_folders(&rival, search, name, 1);
     found->only_some_drivers = status == KILN_ERROR_NOT_FOUND;
@@ -147,6 +149,7 @@ static kiln_status find_on_disk(struct kiln_found *out, struct kiln_search *sear
         kiln_status status = try_beside(out, search, includer->place, spelled);
         if (status == KILN_OK || status == KILN_ERROR_NOT_FOUND)
             status = check_other_places(out, search, spelled, includer);
+        out->beside = out->header != NULL;
         if (status != KILN_OK || out->header)
             return status;
     }
@@ -263,6 +266,8 @@ kiln_status kiln_search_find(struct kiln_found *out, struct kiln_search *search,
         return KILN_FAIL_MEMORY(search->error);
     if (search->embedded.count && (status == KILN_OK || status == KILN_ERROR_NOT_FOUND))
         status = prefer_embedded(out, search, name, includer);
+    if (status == KILN_OK || status == KILN_ERROR_NOT_FOUND)
+        out->unsure = kiln_driver_may_differ(search, out, name, includer);
     return status;
 }
 
@@ -274,20 +279,4 @@ bool kiln_is_compiler_header(const char *name, size_t length)
         if (strcspn(at, " ") == length && !memcmp(at, name, length))
             return true;
     return false;
-}
-
-static bool is_in(const char *folder, const char *name)
-{
-    char path[2 * PATH_MAX];
-    struct kiln_file_info info;
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    return kiln_system_stat(&info, path) && info.type != KILN_FILE_FOLDER;
-}
-
-/* Clang's own order: its headers come between these two folders. */
-bool kiln_is_system_header(const char *name)
-{
-    return *name != '/' &&
-           (is_in("/usr/local/include", name) ||
-            (!kiln_is_compiler_header(name, strlen(name)) && is_in("/usr/include", name)));
 }

@@ -10,6 +10,7 @@ struct kiln_search {
     struct kiln_headers headers;
     struct kiln_map embedded; /* by name */
     kiln_error **error;
+    size_t first_moved; /* kept by driver_folders.c; 0 until it is needed */
 };
 
 /* A file as one #include reached it. */
@@ -18,7 +19,9 @@ struct kiln_found {
     struct kiln_place place; /* the path is NULL for source text */
     size_t next_folder;      /* where its #include_next goes on; 0 where compilers differ */
     bool only_some_drivers;  /* it is in the working folder, where the others do not look */
-    const char *doubt;       /* why a driver may take another file, or NULL */
+    bool beside;             /* it is beside its includer, and no folder was searched */
+    const char *doubt;       /* why some driver may take another file, or NULL */
+    const char *unsure;      /* the same for this driver: so it never changes the flattened text */
 };
 
 struct kiln_header_name {
@@ -36,8 +39,5 @@ kiln_status kiln_search_find(struct kiln_found *out, struct kiln_search *search,
 
 /* Whether the name is that of a header that compilers bring along, such as stddef.h. */
 bool kiln_is_compiler_header(const char *name, size_t length);
-
-/* Whether the name is in a folder of the system's that some drivers search by themselves. */
-bool kiln_is_system_header(const char *name);
 
 #endif

@@ -2,7 +2,7 @@
 #include "cache/limits.h"
 #include "cache/source/computed.h"
 #include "cache/source/condition.h"
-#include "cache/source/flattener.h"
+#include "cache/source/objections.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,6 +17,7 @@ void kiln_walk_mark(struct kiln_flattener *flattener, const struct kiln_frame *f
 static void copy_line(struct kiln_flattener *flattener, const struct kiln_line *line)
 {
     kiln_builtins_add(&flattener->builtins, &line->builtins);
+    kiln_objections_add_line(flattener, line);
     kiln_marked_add_line(&flattener->marked, line);
 }
 
@@ -93,7 +94,7 @@ static enum arm arm_of(const char *directive)
 }
 
 bool kiln_walk_open_arm(struct kiln_flattener *flattener, const char *directive,
-                        const struct kiln_header *guarded, const struct kiln_branch *previous)
+                        const struct kiln_header *guarded, struct kiln_branch *previous)
 {
     struct kiln_branches *branches = &flattener->branches;
     struct kiln_condition condition = {.guarded = guarded};
@@ -111,7 +112,14 @@ bool kiln_walk_open_arm(struct kiln_flattener *flattener, const char *directive,
                                     : kiln_condition_truth(branches, directive, view, &reads_line);
     }
     kiln_branches_open(branches, condition, previous);
+    kiln_brackets_enter_arm(&flattener->brackets, previous);
     return reads_line;
+}
+
+void kiln_walk_close_arm(struct kiln_flattener *flattener)
+{
+    kiln_brackets_leave_arm(&flattener->brackets);
+    kiln_branches_close(&flattener->branches);
 }
 
 static bool takes_expression(const char *directive)
@@ -131,9 +139,9 @@ static void rewrite_line(struct kiln_flattener *flattener, const struct kiln_lin
 
 /* Handles an #if or an #elif, in any of their forms. */
 static kiln_status on_condition(struct kiln_flattener *flattener, const struct kiln_frame *frame,
-                                const struct kiln_line *line, const struct kiln_branch *previous)
+                                const struct kiln_line *line, struct kiln_branch *previous)
 {
-    struct kiln_answered answered = {line->directive, line->builtins.blind, false};
+    struct kiln_answered answered = {line->directive, line->builtins.blind, NULL};
     if (line->builtins.has_include && !answered.obstacle && takes_expression(line->directive)) {
         const kiln_status status = kiln_include_answer(&answered, flattener, frame);
         if (status != KILN_OK)
@@ -141,9 +149,15 @@ static kiln_status on_condition(struct kiln_flattener *flattener, const struct k
         if (line->builtins.positions && line->newlines > 1)
             answered.obstacle = "__has_include with __LINE__ on several lines";
     }
+    /* The question is asked wherever the conditional is reached, whichever arm is then taken. */
+    if (answered.unsure && kiln_walk_live(flattener, KILN_VIEW_PROVEN) != KILN_NO &&
+        !(previous && previous->settled[KILN_VIEW_PROVEN] == KILN_YES))
+        kiln_walk_give_up(flattener, frame, answered.unsure);
+    if (answered.directive != line->directive)
+        kiln_objections_drop_line(flattener, frame, line);
     const struct kiln_header *header = frame->file.header;
     const bool is_guard = !frame->started && frame->depth && header->guard;
-    const bool known = !answered.obstacle && !answered.asks_system;
+    const bool known = !answered.obstacle && !answered.unsure;
     const bool reads_line = kiln_walk_open_arm(flattener, known ? answered.directive : NULL,
                                                is_guard ? header : NULL, previous);
     if (previous && previous->marked) {
@@ -151,8 +165,6 @@ static kiln_status on_condition(struct kiln_flattener *flattener, const struct k
         if (reads_line || line->builtins.positions)
             kiln_walk_give_up(flattener, frame, "__LINE__ in an #elif that follows an #include");
     }
-    if (answered.asks_system && kiln_walk_live(flattener, KILN_VIEW_PROVEN) != KILN_NO)
-        kiln_walk_give_up(flattener, frame, "__has_include of a header in a system folder");
 
     if (answered.obstacle && kiln_walk_excuse(flattener, frame, answered.obstacle)) {
         kiln_marked_add_text(&flattener->marked, previous ? "#elif 1\n" : "#if 1\n");
@@ -172,14 +184,14 @@ static kiln_status on_arm(struct kiln_flattener *flattener, const struct kiln_fr
     struct kiln_branches *branches = &flattener->branches;
     if (arm == FIRST_ARM)
         return on_condition(flattener, frame, line, NULL);
-    const struct kiln_branch *previous = branches->current;
+    struct kiln_branch *previous = branches->current;
     if (previous == frame->base) {
         if (frame->depth)
             kiln_walk_give_up(flattener, frame, "a header that closes another file's #if");
         copy_line(flattener, line);
         return KILN_OK;
     }
-    kiln_branches_close(branches);
+    kiln_walk_close_arm(flattener);
     kiln_status status = KILN_OK;
     if (arm == TESTED_ARM)
         status = on_condition(flattener, frame, line, previous);
@@ -259,11 +271,11 @@ static void follow_directive(struct kiln_flattener *flattener, struct kiln_frame
     }
 }
 
-static void on_once(struct kiln_flattener *flattener, const struct kiln_frame *frame)
+static void on_once(struct kiln_flattener *flattener, const struct kiln_frame *frame,
+                    const struct kiln_line *line)
 {
     const struct kiln_header *header = frame->file.header;
-    if (!frame->file.place.path && strstr(flattener->branches.options, "-Werror"))
-        kiln_walk_give_up(flattener, frame, "#pragma once outside a header, with -Werror,");
+    kiln_objections_drop_line(flattener, frame, line);
     KILN_EMIT(flattener, "#define %s\n", header->once);
     kiln_branches_define(&flattener->branches, header->once, header);
     kiln_walk_mark(flattener, frame);
@@ -321,6 +333,8 @@ static kiln_status add_line(struct kiln_flattener *flattener, struct kiln_frame 
     const char *obstacle = obstacle_in(line);
     kiln_status status = KILN_OK;
     if (operand) {
+        kiln_objections_drop_line(flattener, frame, line);
+        kiln_objections_include(flattener, frame);
         status = kiln_include_operand(flattener, frame, operand, next != NULL);
         if (status != KILN_ERROR_NOT_FOUND)
             kiln_walk_mark(flattener, frame);
@@ -329,7 +343,7 @@ static kiln_status add_line(struct kiln_flattener *flattener, struct kiln_frame 
         kiln_walk_mark(flattener, frame);
     } else if (frame->file.header->once && (operand = kiln_directive_operand(text, "pragma")) &&
                kiln_directive_operand(operand, "once")) {
-        on_once(flattener, frame);
+        on_once(flattener, frame, line);
     } else {
         copy_line(flattener, line);
         if (line->directive)
@@ -365,7 +379,7 @@ static kiln_status add_lines(struct kiln_flattener *flattener, struct kiln_frame
     if (frame->depth && flattener->branches.current != frame->base)
         kiln_walk_give_up(flattener, frame, "a header with an #if that it does not close");
     while (flattener->branches.current != frame->base)
-        kiln_branches_close(&flattener->branches);
+        kiln_walk_close_arm(flattener);
     return status;
 }
 
@@ -419,6 +433,7 @@ kiln_status kiln_walk_file(struct kiln_flattener *flattener, struct kiln_frame *
     if (!frame->name)
         return KILN_FAIL_MEMORY(flattener->search->error);
     kiln_walk_list(flattener, &frame->file);
+    kiln_objections_enter(flattener, frame);
     if (needs_opening_marker(flattener, frame))
         kiln_walk_mark(flattener, frame);
     kiln_status status = frame->depth ? KILN_OK : add_forced_includes(flattener, frame);
@@ -438,7 +453,9 @@ kiln_status kiln_walk_file(struct kiln_flattener *flattener, struct kiln_frame *
     header->open--;
     if (flattener->branches.current != outer) {
         kiln_marked_add_text(&flattener->marked, "#endif\n");
-        kiln_branches_close(&flattener->branches);
+        kiln_walk_close_arm(flattener);
     }
+    if (status == KILN_OK && !flattener->needs_evaluating)
+        kiln_objections_leave(flattener, frame);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "cache/unit/dialect.h"
 
 #include "cache/fail.h"
+#include "cache/unit/additions.h"
 #include "cache/unit/option_words.h"
 
 #define LINE_ENDS "\r\n"
@@ -155,6 +156,8 @@ kiln_status kiln_dialect_parse(struct kiln_build_options *out, const char *text,
         return KILN_FAIL_MEMORY(error);
     const kiln_status status = kiln_options_parse(out, text, arena, error);
     out->forced = forced;
+    if (status == KILN_OK && !kiln_additions_read(out, &dialect, arena))
+        return KILN_FAIL_MEMORY(error);
     if (status != KILN_OK || !text || out->unkeyable)
         return status;
     const char *at = text + strspn(text, " ");

@@ -13,6 +13,10 @@ struct kiln_dialect {
     bool splits_at_line_ends;    /* likewise */
     bool takes_forced_includes;  /* it has -include FILE, which most refuse */
     bool ignores_quoted_folders; /* it takes -I"dir", and never looks there */
+    bool links_with_folders;     /* it takes -I among the options of a link */
+    struct kiln_header_habits headers;
+    struct kiln_texts
+        variables; /* NAME=value, of those that change its code: any may hold options */
 };
 
 /* As kiln_options_parse(), with the folders that this driver searches. */

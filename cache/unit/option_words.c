@@ -54,6 +54,24 @@ bool kiln_option_is_opaque(const char *word)
     return false;
 }
 
+bool kiln_options_force_file(const char *text)
+{
+    for (const char *at = text; (at = strchr(at, '@')); at++)
+        if (at == text || strchr("=" KILN_OPTION_SPACE, at[-1]))
+            return true;
+    for (const char *at = text; (at = strstr(at, "-i")); at++)
+        if ((at == text || strchr("=,-" KILN_OPTION_SPACE KILN_OPTION_QUOTING, at[-1])) &&
+            (!strncmp(at, "-include", strlen("-include")) ||
+             !strncmp(at, "-imacros", strlen("-imacros"))))
+            return true;
+    return false;
+}
+
+bool kiln_options_fail_warnings(const char *text)
+{
+    return strstr(text, "-Werror") || strstr(text, "-pedantic-errors");
+}
+
 const char *kiln_option_without_quoting(const char *word, struct kiln_arena *arena)
 {
     char *bare = kiln_arena_array(arena, strlen(word) + 1, 1);

@@ -24,6 +24,12 @@ bool kiln_option_is_open_ended(const char *word);
 /* Whether the option reads files, or reaches the compiler's insides. */
 bool kiln_option_is_opaque(const char *word);
 
+/* Whether any of the options has a file read, with no #include in the source. */
+bool kiln_options_force_file(const char *text);
+
+/* Whether any of the options may turn a warning into an error. */
+bool kiln_options_fail_warnings(const char *text);
+
 /* The word as a driver that strips all quoting sees it. NULL when memory runs out. */
 const char *kiln_option_without_quoting(const char *word, struct kiln_arena *arena);
 

@@ -4,11 +4,33 @@
 
 #include "cache/bundle/records.h"
 
+#include <limits.h>
+
 /* One -D or -U. */
 struct kiln_macro_option {
     const char *text; /* NAME, NAME=value or NAME(parameters)=value, with no quotes round it */
     bool undefines;
     bool exact; /* every driver hands the compiler just this text */
+};
+
+/* Where a driver looks for headers by itself. Zero is what holds for one that Kiln does not know.
+ */
+struct kiln_header_habits {
+    bool
+        searches_working_folder; /* for every #include, and not only for "x" in the source itself */
+    bool has_no_own_folders;     /* neither its compiler's nor the system's */
+    bool makes_no_copy;          /* of the source on the disk, beside which "x" is sought first */
+    bool (*copy_folder)(
+        char out[PATH_MAX]); /* where it puts that copy; NULL if that is not known */
+};
+
+/* What a driver and its variables add to the options of a running program. */
+struct kiln_driver_additions {
+    struct kiln_header_habits habits;
+    struct kiln_texts folders; /* which it may search, at a place in the order that is not known */
+    bool unknown_folders;      /* there may be more */
+    bool changes_macros;       /* one that the options set is set again */
+    bool warnings_fail;
 };
 
 struct kiln_build_options {
@@ -24,6 +46,7 @@ struct kiln_build_options {
     bool verbatim;                 /* drivers disagree on where words end, so none was moved */
     enum kiln_positions positions; /* what the options' own __LINE__ or __FILE__ can see */
     const char *unkeyable;         /* why the build cannot be keyed, or NULL */
+    struct kiln_driver_additions driver; /* only from dialect.h */
 };
 
 /*

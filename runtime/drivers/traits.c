@@ -2,8 +2,10 @@
 #include "runtime/drivers/families.h"
 
 #include "cache/unit/features.h"
+#include "cache/unit/option_words.h"
 #include "runtime/drivers/pocl.h"
 #include "runtime/drivers/pocl_binary.h"
+#include "runtime/drivers/pocl_folder.h"
 #include "runtime/drivers/pocl_guard.h"
 
 #include <stdlib.h>
@@ -23,7 +25,12 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
                      "POCL_WORK_GROUP_METHOD"),
             .cache_variables = LIST("POCL_CACHE_DIR"),
             .family = &kiln_pocl_family,
-            .dialect = {.splits_at_tabs = true, .splits_at_line_ends = true},
+            .dialect = {.splits_at_tabs = true,
+                        .splits_at_line_ends = true,
+                        .links_with_folders = true,
+                        .headers = {.searches_working_folder = true,
+                                    .has_no_own_folders = true,
+                                    .copy_folder = kiln_pocl_cache_path}},
             .quoted_folders_since = 4,
             .loads_in_parallel = true,
             .exports_only_alone = true, /* it compiles every kernel to export */
@@ -38,6 +45,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .platform = "NVIDIA CUDA",
             .cache_variables = LIST("CUDA_CACHE_PATH"),
             .family = &kiln_nvidia_family,
+            .dialect = {.headers.makes_no_copy = true},
             .source_name = "<kernel>",
             .context_seconds = 0.3,
             .understates_group_limit = true,
@@ -56,7 +64,8 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .cache_variables = LIST("NEO_CACHE_DIR", "cl_cache_dir"),
             .family = &kiln_intel_family,
             .uniform_links_on = "Graphics",
-            .dialect = {.splits_at_tabs = true},
+            .dialect = {.splits_at_tabs = true,
+                        .headers = {.searches_working_folder = true, .makes_no_copy = true}},
         },
     [KILN_DRIVER_AMD] =
         {
@@ -72,7 +81,9 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
         {
             .platform = "rusticl",
             .cache_variables = LIST("MESA_SHADER_CACHE_DIR"),
-            .dialect = {.takes_forced_includes = true},
+            .dialect = {.takes_forced_includes = true,
+                        .links_with_folders = true,
+                        .headers.makes_no_copy = true},
             .keeps_constants_since = "26.2",
         },
     [KILN_DRIVER_CLOVER] =
@@ -80,6 +91,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .platform = "Clover",
             .code_variables = LIST("CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS",
                                    "CLOVER_EXTRA_LINK_OPTIONS"),
+            .dialect = {.links_with_folders = true, .headers.makes_no_copy = true},
             .cache_variables = LIST("MESA_SHADER_CACHE_DIR"),
         },
     [KILN_DRIVER_OCLGRIND] =
@@ -87,6 +99,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .platform = "Oclgrind",
             .builds_beside_kernels = true,
             .code_variables = LIST("OCLGRIND_BUILD_OPTIONS"),
+            .dialect = {.links_with_folders = true, .headers.makes_no_copy = true},
             .source_name = "input.cl",
             .exports_only_alone = true, /* it crashes when threads share it */
         },
@@ -108,6 +121,7 @@ struct kiln_dialect kiln_dialect_of(const struct kiln_target *target)
     struct kiln_dialect dialect = traits->dialect;
     dialect.ignores_quoted_folders =
         strtoul(target->driver_version, NULL, 10) < traits->quoted_folders_since;
+    dialect.variables = target->environment;
     return dialect;
 }
 
@@ -139,6 +153,9 @@ const char *kiln_binary_shortfall(const struct kiln_target *target, const struct
     if (since && is_before(target->driver_version, since) &&
         kiln_unit_features(unit) & KILN_FEATURE_CONSTANTS)
         return "this driver's binary of a module may lack its specialisation constants";
+    KILN_EACH (const char *, variable, target->environment)
+        if (unit->form != KILN_FORM_IL && kiln_options_force_file(*variable))
+            return "a variable of the driver's has its compiler read a file that is in no key";
     const char *word = kiln_traits_of(target)->uniform_links_on;
     if (!word || !strstr(target->platform_name, word) || unit->form != KILN_FORM_LINK ||
         !kiln_unit_is_executable(unit) || !takes_non_uniform_groups(unit))

@@ -35,8 +35,7 @@ struct kiln_traits {
 
     const struct kiln_family_rule *family; /* which devices share code, if that is known */
 
-    struct kiln_dialect dialect;   /* how it reads options: see kiln_dialect_of() */
-    unsigned quoted_folders_since; /* the first major version that searches -I"dir" */
+    struct kiln_dialect dialect; /* how it reads options: see kiln_dialect_of() */
 
     /* A word in the names of those platforms where a link's binary takes only uniform groups. */
     const char *uniform_links_on;
@@ -47,10 +46,11 @@ struct kiln_traits {
     const char *source_name; /* what its logs call the source, if they ignore #line */
     double context_seconds;  /* what a context costs, if it makes one at a time for all processes */
     uint32_t large_grid;     /* the least global size that is large: see `watch_launches` */
-    bool compiles_beside_kernels; /* clCompileProgram() takes a program that has kernels */
-    bool builds_beside_kernels;   /* so does clBuildProgram() */
-    bool loads_in_parallel;       /* loading binaries on several threads is safe, and faster */
-    bool understates_group_limit; /* it launches groups past CL_KERNEL_WORK_GROUP_SIZE */
+    unsigned quoted_folders_since; /* the first major version that searches -I"dir" */
+    bool compiles_beside_kernels;  /* clCompileProgram() takes a program that has kernels */
+    bool builds_beside_kernels;    /* so does clBuildProgram() */
+    bool loads_in_parallel;        /* loading binaries on several threads is safe, and faster */
+    bool understates_group_limit;  /* it launches groups past CL_KERNEL_WORK_GROUP_SIZE */
     bool exports_only_alone; /* reading a binary back is costly, or unsafe, beside other work */
 
     /* Whether a binary read back from its shared cache lacks what it aborts without. */
@@ -74,6 +74,7 @@ extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];
 
 enum kiln_driver kiln_driver_of(const struct kiln_target *target);
 
+/* The result points into `target`. */
 struct kiln_dialect kiln_dialect_of(const struct kiln_target *target);
 
 /* Why no binary for this target can stand in for a build of the unit, or NULL. */

@@ -198,6 +198,9 @@ static const char *take_link(struct kiln_keyed *keyed, struct kiln_keyed_inputs 
     if (why ||
         (why = take_options(keyed, KILN_FORM_LINK, options, inputs.items[0]->wanted.dialect)))
         return why;
+    /* The key has no -I, and so is that of a link which this driver may take. */
+    if (keyed->wanted.options.folders.count && !keyed->wanted.dialect.links_with_folders)
+        return "some drivers refuse -I among the options of a link";
     struct kiln_units *units = &keyed->wanted.unit.inputs;
     if (!(units->items = kiln_arena_array(&keyed->arena, inputs.count, sizeof *units->items)))
         return NO_MEMORY;

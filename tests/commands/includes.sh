@@ -109,3 +109,87 @@ test_a_source_that_ends_in_nul_is_the_same_source() {
     served 2 0 "$CLIENT" source=plain.cl build run source=terminated.ocl build run
     printed 5 5
 }
+
+# alike STEP...: the client prints with a finished local cache what it prints without Kiln.
+alike() {
+    local plain run
+    plain=$("$CLIENT" "$@" 2>/dev/null | head -1)
+    for run in first second; do
+        fresh_driver_cache
+        KILN_CACHE_DIR=$WORK/cache OPENCL_LAYERS=$BUILD/lib/libkiln-layer.so "$CLIENT" "$@" >out 2>err
+        equal "$(head -1 out)" "$plain"
+        [[ $run == second ]] || KILN_CACHE_DIR=$WORK/cache kiln cache finish >/dev/null 2>&1 || true
+    done
+}
+
+test_mesa_finds_its_own_headers_and_none_in_the_working_folder() {
+    use_drivers rusticl
+    answer asks.cl V $'#if __has_include("tgmath.h")\n#define V 3\n#else\n#define V 4\n#endif'
+    alike source=asks.cl build run
+    printed 3
+    mkdir own
+    echo '#define EXIT_FAILURE 5' >own/stdlib.h
+    answer moved.cl EXIT_FAILURE '#include <stdlib.h>'
+    alike source=moved.cl 'options=-I/usr/lib/../include -Iown' build run
+    printed 5
+    echo '#define V 6' >here.h
+    answer here.cl V '#include <here.h>'
+    kiln build -q here.cl -I . -o app.kiln
+    served 0 1 "$CLIENT" source=here.cl build
+    has out 'build failed'
+    served 1 0 "$CLIENT" source=here.cl options=-I. build run
+    printed 6
+}
+
+test_pocl_finds_a_header_in_its_cache_or_by_its_variable() {
+    use_drivers pocl
+    answer k.cl V '#include "value.h"'
+    echo '#define V 1' >value.h
+    kiln build -q k.cl -o app.kiln
+    served 1 0 "$CLIENT" source=k.cl build
+    echo '#define V 2' >"$POCL_CACHE_DIR/value.h"
+    served 0 1 "$CLIENT" source=k.cl build run
+    printed 2
+
+    mkdir site
+    export POCL_EXTRA_BUILD_FLAGS=-I$WORK/site
+    answer asks.cl V $'#if __has_include(<site.h>)\n#define V 3\n#else\n#define V 4\n#endif'
+    kiln build -q asks.cl -o app.kiln
+    served 1 0 "$CLIENT" source=asks.cl build
+    touch site/site.h
+    served 0 1 "$CLIENT" source=asks.cl build run
+    printed 3
+}
+
+test_a_build_that_fails_for_its_headers_is_never_served() {
+    use_drivers rusticl
+    echo '#define V 1' >value.h
+    answer good.cl V '#include "value.h"'
+    answer bad.cl V '#include "value.h" and more'
+    kiln build -q good.cl --options -Werror -o app.kiln
+    served 0 1 "$CLIENT" source=bad.cl options=-Werror build
+    has out 'build failed'
+    expect 0 kiln record -o kernels -- "$CLIENT" source=bad.cl options=-Werror build source=good.cl options= build
+    lacks kernels/kiln.yaml Werror
+    expect 1 kiln build bad.cl --options -Werror -o bad.kiln
+    has err 'bad.cl:1: tokens after the name in an #include, where warnings are errors'
+    kiln build -q bad.cl -o bad.kiln
+}
+
+# This driver refuses what Kiln's normal form drops, as another might what flattening drops.
+test_a_build_that_was_seen_to_fail_gets_no_binary_whatever_the_cause() {
+    use_fake_driver
+    answer k.cl 5
+    local client=("$CLIENT" source=k.cl options=-Irefused build run)
+    export FAKE_FAULTS=build:fail:-Irefused KILN_CACHE_DIR=$WORK/cache
+    alike "${client[@]:1}"
+    has out 'build failed'
+    expect 0 kiln record -o kernels -- "${client[@]}" options=-DOTHER build
+    has err 'it fails, but would build'
+    lacks kernels/kiln.yaml may_fail
+
+    unset FAKE_FAULTS
+    alike "${client[@]:1}"
+    KILN_STRICT=1 OPENCL_LAYERS=$BUILD/lib/libkiln-layer.so expect 0 "${client[@]}"
+    printed 5
+}

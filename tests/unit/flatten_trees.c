@@ -142,6 +142,70 @@ Test(flatten_trees, tokens_match_clang_and_an_edit_that_changes_them_changes_the
     cr_expect(keyed > batches * BATCH * 2 / 3 && changed > keyed / 5, "%u, %u", keyed, changed);
 }
 
+/* ---- Headers with many paths to them ---------------------------------------------------------*/
+
+/* Each of `count` headers includes the three before it, under a condition. Returns their size. */
+static size_t write_ladder(unsigned number, unsigned count)
+{
+    static const char *const guards[] = {"H", "__H", "ONCE", "OUTSIDE"};
+    static const char *const conditions[] = {"#ifndef %s\n",
+                                             "#if !defined(%s)\n",
+                                             "#if K > 2 /* %s */\n",
+                                             "#ifdef M1 /* %s */\n",
+                                             "#if __DRIVER__ /* %s */\n",
+                                             "#if __OPENCL_VERSION__ >= 120 /* %s */\n"};
+    const char *guard = guards[number % KILN_COUNT(guards)];
+    const bool once = !strcmp(guard, "ONCE"), outside = !strcmp(guard, "OUTSIDE");
+    const char *condition = conditions[outside ? 0 : number / 4 % KILN_COUNT(conditions)];
+    const char *test = strstr(condition, "%s");
+    size_t size = 0;
+    for (unsigned i = 0; i < count; i++) {
+        struct kiln_buffer text = {0};
+        if (once)
+            kiln_buffer_add_text(&text, "#pragma once\n");
+        else if (!outside)
+            kiln_buffer_format(&text, "#ifndef %s%u\n", guard, i);
+        kiln_buffer_format(&text, "#define %s%u\n", guard, i);
+        for (unsigned j = i; j-- > 0 && j + 3 >= i;)
+            kiln_buffer_format(&text, "%.*s%s%u%s#include \"%u.h\"\n#endif\n",
+                               (int)(test - condition), condition, guard, j, test + 2, j);
+        kiln_buffer_format(&text, "token%u /* %2000s */\n%s", i, "",
+                           once || outside ? "" : "#endif\n");
+        sandbox_write(FORMAT("ladder%u/%u.h", number, i), kiln_buffer_text(&text));
+        size += text.size;
+        kiln_buffer_release(&text);
+    }
+    return size;
+}
+
+Test(flatten_trees, the_text_grows_with_the_files_and_not_with_the_paths_to_them)
+{
+    for (unsigned number = 0; number < 2; number++) {
+        struct batch *batch = new_batch(number);
+        for (unsigned i = 0; i < BATCH; i++) {
+            const unsigned count = i < 24 ? 30 + 20 * number : 4;
+            const size_t size = write_ladder(i, count);
+            sandbox_write(batch->paths[i] = FORMAT("ladder%u/main.cl", i),
+                          FORMAT("#include \"%u.h\"\n@\n", count - 1));
+            batch->flat[i] = flatten(batch->paths[i], batch->options, NULL);
+            cr_assert(!batch->flat[i].unkeyable, "%s", batch->flat[i].unkeyable);
+            cr_assert_lt(strlen(batch->flat[i].text), 6 * size, "%s", batch->paths[i]);
+        }
+        preprocess(batch->tokens, batch->paths, batch->options, batch->driver);
+        check_flattened(batch);
+    }
+}
+
+/* Stored binaries are found by this key. */
+Test(flatten_trees, a_few_repeats_keep_the_key_that_they_always_had)
+{
+    write_ladder(0, 10);
+    sandbox_write("main.cl", "#include \"ladder0/9.h\"\n");
+    const struct kiln_flat_source flat = flatten("main.cl", "", NULL);
+    cr_expect_str_eq(kiln_key_to_text(flat.keys.at[KILN_POSITIONS_NONE]).text,
+                     "936232d4143735c132aad37319185c55");
+}
+
 /* ---- Conditions ------------------------------------------------------------------------------*/
 
 static const char *random_condition(uint64_t *state, unsigned depth)
