@@ -65,6 +65,17 @@ static kiln_status take_result(struct pending *pending, const struct kiln_bundle
     cached->entry = built.entry;
     cached->binary = built.binary;
     cached->spare = built.spare;
+    /* The driver was seen to refuse the program's own text and options. No binary stands for that.
+     */
+    if (cached->variant.may_fail && cached->binary.size) {
+        cached->entry =
+            (struct kiln_entry){.variant = built.entry.variant,
+                                .target = built.entry.target,
+                                .state = KILN_ENTRY_FAILED,
+                                .note = "it builds now, but the program's own build failed",
+                                .log = ""};
+        cached->binary = cached->spare = (struct kiln_bytes){0};
+    }
     /* A Kiln that keys otherwise wrote it, and it stays as source. */
     return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
 }

@@ -3,9 +3,22 @@
 #include "cache/source/flatten.h"
 #include "runtime/opencl/build.h"
 
-/* What compilers and linkers say of a fault in their input. */
-static const char *const diagnoses[] = {"error",      "cannot find symbol", "undefined",
-                                        "unresolved", "unimplemented",      "multiply defined"};
+/* What compilers and linkers say of a fault in their input, and drivers of what a device lacks. */
+static const char *const diagnoses[] = {"error",
+                                        "cannot find symbol",
+                                        "undefined",
+                                        "unresolved",
+                                        "unimplemented",
+                                        "multiply defined",
+                                        "n't support",
+                                        "not support",
+                                        "unsupported",
+                                        "not yet supported",
+                                        "not valid",
+                                        "only valid",
+                                        "invalid option",
+                                        "invalid build option",
+                                        "is not set for device"};
 
 /* What they say when the machine failed them, or lacks a file of the driver's. */
 static const char *const shortages[] = {"no space left",
@@ -19,6 +32,8 @@ static const char *const shortages[] = {"no space left",
                                         "io failure",
                                         "read-only file system",
                                         "permission denied",
+                                        "operation not supported",
+                                        "operation not permitted",
                                         "temporarily unavailable",
                                         "unable to open output file",
                                         "no such file or directory",

@@ -77,6 +77,12 @@ static void write_entry(const struct kiln_resolver *resolver, const struct kiln_
         kiln_local_read(&old, &resolver->local,
                         kiln_entry_key(miss->wanted->key, miss->device->key), false, &cached.arena,
                         NULL);
+    /* A failure that has passed must not keep the build from being finished. */
+    struct kiln_variant variant;
+    if (old && !miss->failed &&
+        kiln_bundle_variant_at(&variant, old, 0, &cached.arena, NULL) == KILN_OK &&
+        variant.may_fail)
+        old = NULL;
     /* Another process has stored a binary by now, or `kiln cache finish` found that none works. */
     const bool settled = old && kiln_bundle_count(old, KILN_ENTRIES);
     if (!settled && (program || !old) && still_keyed(miss->wanted)) {

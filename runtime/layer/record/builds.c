@@ -120,6 +120,29 @@ static void journal_build(struct kiln_shared *note, cl_program program, cl_int c
     }
 }
 
+/* A recording holds the unit, and not the program's own text and options. So that must fail too. */
+static bool builds_as_unit(const struct kiln_shared *note, const struct kiln_build_call *call,
+                           cl_context context)
+{
+    const struct kiln_wanted *wanted =
+        note ? &((const struct kiln_recorded *)note)->keyed->wanted : NULL;
+    if (!wanted || wanted->unkeyable || !wanted->original ||
+        (!wanted->options.folders.count &&
+         !strncmp(wanted->original, (const char *)wanted->unit.contents.data,
+                  strlen(wanted->original))))
+        return false;
+    struct kiln_arena arena = {0};
+    const struct kiln_device_ids devices =
+        kiln_build_devices(call->program, call->device_count, call->devices, &arena);
+    const struct kiln_builder builder = {&kiln_next, context, devices.items,
+                                         (cl_uint)devices.count};
+    cl_program program = NULL;
+    if (devices.count && kiln_build_unit(&program, &builder, &wanted->unit, "it", NULL) == KILN_OK)
+        kiln_next.clReleaseProgram(program);
+    kiln_arena_release(&arena);
+    return program != NULL;
+}
+
 static cl_int record_build(const struct kiln_build_call *call)
 {
     cl_program handle = call->program;
@@ -146,6 +169,8 @@ static cl_int record_build(const struct kiln_build_call *call)
     kiln_shared_drop(before);
     if (program->kind == KILN_FROM_BINARY)
         kiln_record(&(struct kiln_event){.kind = KILN_EVENT_OWN_BINARY});
+    else if ((late || kiln_is_units_fault(code)) && builds_as_unit(note, call, program->context))
+        leave_out("it fails, but would build once its headers are filled in");
     else
         journal_build(note, handle, late ? CL_BUILD_PROGRAM_FAILURE : code);
     kiln_next.clReleaseProgram(handle);
