@@ -5,6 +5,7 @@
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/own_code.h"
 #include "compiler/machine/probe.h"
+#include "compiler/probe/run.h"
 #include "compiler/targets/worker.h"
 #include "compiler/tune/comparison.h"
 #include "compiler/tune/test_launch.h"
@@ -63,6 +64,8 @@ static void answer(struct reply *reply, struct session *session, const struct re
         serve_comparison(reply, session, request, arena);
     else if (request->kind == REQUEST_CHECK)
         serve_check(reply, session, request, arena);
+    else if (request->kind == REQUEST_PROBE)
+        serve_probe(reply, session, request, arena);
     else
         serve_tune(reply, session, request, arena);
     if (request->list_files)

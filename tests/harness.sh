@@ -26,6 +26,7 @@ skip() {
 use_drivers() {
     local name
     export OCL_ICD_VENDORS=$WORK/.vendors
+    export KILN_PROBE_FILE=${RESULTS:-$WORK}/probes # a real driver is probed once for all tests
     rm -rf "$OCL_ICD_VENDORS" && mkdir "$OCL_ICD_VENDORS"
     for name; do
         [[ -e $VENDORS/$name.icd ]] || skip "no $name driver is installed"
@@ -38,6 +39,7 @@ use_drivers() {
 use_fake_driver() {
     use_drivers "$@"
     echo "$BUILD/tests/libfake.so" >"$OCL_ICD_VENDORS/fake.icd"
+    export KILN_PROBE_FILE=$WORK/.probes
 }
 
 # Gives the drivers an empty cache from here on.

@@ -1,6 +1,10 @@
 #include "compiler/build/schedule.h"
 
+#include "compiler/drivers/driver.h"
 #include "compiler/print.h"
+#include "compiler/probe/prober.h"
+#include "compiler/probe/program.h"
+#include "compiler/worker/devices.h"
 #include "runtime/drivers/traits.h"
 
 #include <math.h>
@@ -22,9 +26,11 @@ struct pending_build {
     const struct job *job;
     struct kiln_key recipe;
     struct reply compiled;
+    uint32_t features;          /* that its probe must have */
     const char *finish_problem; /* why the finished binary was given up, or NULL */
+    bool lasting;               /* the next build would give it up too */
     double seconds;
-    bool waiting; /* for a checker */
+    bool waiting; /* for its probe, and then for a checker */
 };
 
 struct schedule {
@@ -33,6 +39,7 @@ struct schedule {
     struct pool *pool;
     const struct build_settings *settings;
     struct pending_build *pending; /* oldest first */
+    struct prober prober;
     unsigned workers, compiling, checking, waiting;
     double seconds, timed; /* the sum and the count of compile times */
 };
@@ -55,7 +62,8 @@ static void compile(struct schedule *schedule, struct pending_build *build,
         .launches = plan_launches(job, schedule->tunings, arena),
         .finishing = finishing,
     };
-    build->recipe = plan_recipe(job, build->task.request.launches, finishing);
+    build->recipe = plan_recipe(job, build->task.request.launches,
+                                build->lasting ? schedule->settings->finishing : finishing);
     schedule->compiling++;
     pool_start(schedule->pool, &build->task);
 }
@@ -70,8 +78,6 @@ static void check(struct schedule *schedule, struct pending_build *build)
                                 .entry = build->compiled.entry,
                                 .binary = build->compiled.binary,
                                 .spare = build->compiled.spare};
-    build->waiting = false;
-    schedule->waiting--;
     schedule->checking++;
     pool_start(schedule->pool, &build->task);
 }
@@ -138,11 +144,18 @@ static void after_compiling(struct schedule *schedule, struct pending_build *bui
         conclude(schedule, build);
         return;
     }
-    if (build->finish_problem)
-        entry->note =
-            FORMAT(&build->task.arena, "not finished, since then %s", build->finish_problem);
     build->waiting = true;
     schedule->waiting++;
+}
+
+static void leave_out(struct schedule *schedule, struct pending_build *build, const char *note,
+                      const char *log)
+{
+    struct kiln_entry *entry = &build->compiled.entry;
+    *entry = (struct kiln_entry){
+        .state = KILN_ENTRY_FAILED, .note = note, .log = log, .kernels = entry->kernels};
+    build->compiled.binary = build->compiled.spare = (struct kiln_bytes){0};
+    conclude(schedule, build);
 }
 
 /* A finished binary that fails gives way to the plain one; a plain one that fails, to the source.
@@ -151,31 +164,122 @@ static void after_checking(struct schedule *schedule, struct pending_build *buil
 {
     schedule->checking--;
     const struct reply *verdict = &build->task.reply;
+    struct kiln_arena *arena = &build->task.arena;
     struct kiln_entry *entry = &build->compiled.entry;
-    if (*verdict->problem && entry->state != KILN_ENTRY_PLAIN) {
-        build->finish_problem = verdict->problem;
+    if (!*verdict->problem) {
+        if (build->finish_problem)
+            entry->note = FORMAT(arena, "not finished, since %s", build->finish_problem);
+        conclude(schedule, build);
+    } else if (entry->state != KILN_ENTRY_PLAIN && !build->finish_problem) {
+        build->finish_problem = FORMAT(arena, "then %s", verdict->problem);
         compile(schedule, build, FINISH_NOTHING);
-        return;
+    } else {
+        leave_out(schedule, build, FORMAT(arena, "on loading its binary, %s", verdict->problem),
+                  verdict->log);
     }
-    if (*verdict->problem) {
-        *entry = (struct kiln_entry){
-            .state = KILN_ENTRY_FAILED,
-            .note = FORMAT(&build->task.arena, "on loading its binary, %s", verdict->problem),
-            .log = verdict->log,
-            .kernels = entry->kernels};
-        build->compiled.binary = build->compiled.spare = (struct kiln_bytes){0};
-    }
-    conclude(schedule, build);
 }
 
+static struct probe_answer ask_probe(struct schedule *schedule, const struct pending_build *build,
+                                     enum finishing finishing)
+{
+    return prober_ask(&schedule->prober,
+                      (struct probe_question){build->job->device, build->features, finishing,
+                                              schedule->ledger->library->no_source});
+}
+
+/* The best form that is still open to it. */
+static enum finishing best_finishing(const struct schedule *schedule,
+                                     const struct pending_build *build)
+{
+    return driver_of(&build->job->device->target)->finish && !build->finish_problem
+               ? schedule->settings->finishing
+               : FINISH_NOTHING;
+}
+
+/* Gives up finishing if its probe has failed. Returns false while the probe is under way. */
+static bool heed_finishing_probe(struct schedule *schedule, struct pending_build *build)
+{
+    const enum finishing finishing = best_finishing(schedule, build);
+    const struct probe_answer answer = ask_probe(schedule, build, finishing);
+    if (finishing != FINISH_NOTHING && answer.problem) {
+        build->finish_problem = answer.problem;
+        build->lasting = !answer.crashed;
+    }
+    return answer.known;
+}
+
+/* That a named target is not proven is the rule, and no cause for a warning. */
+static void say_unproven(struct schedule *schedule, const struct kiln_target *target,
+                         const char *why, struct kiln_arena *arena)
+{
+    struct build_result *result = schedule->ledger->result;
+    const char *line =
+        FORMAT(arena, "binaries for %s are not proven: %s", target_label(target, arena), why);
+    if (texts_contain(&result->unproven, line))
+        return;
+    texts_add(&result->unproven, line, &result->arena);
+    kiln_texts_sort(&result->unproven);
+    progress_clear(&schedule->ledger->progress);
+    if (!kiln_target_is_family(target))
+        print_warning("%s", line);
+    else if (!schedule->settings->quiet)
+        print_note("kiln: %s", line);
+}
+
+/* Moves a waiting build on, if its probes have ended and there is a worker for its next step. */
+static void advance(struct schedule *schedule, struct pending_build *build)
+{
+    const unsigned jobs = schedule->settings->jobs;
+    if (!heed_finishing_probe(schedule, build))
+        return;
+    /* Also for a binary that came out plain: an entry must not show when its probe ended. */
+    const bool given_up = build->finish_problem && build->task.request.finishing != FINISH_NOTHING;
+    const bool plain = build->compiled.entry.state == KILN_ENTRY_PLAIN;
+    const struct probe_answer answer =
+        ask_probe(schedule, build, plain ? FINISH_NOTHING : best_finishing(schedule, build));
+    if (given_up ? schedule->compiling + schedule->prober.running >= jobs
+                 : !answer.known || schedule->checking >= jobs ||
+                       schedule->checking > schedule->waiting / BACKLOG)
+        return;
+    build->waiting = false;
+    schedule->waiting--;
+    if (given_up) {
+        compile(schedule, build, FINISH_NOTHING);
+    } else if (answer.problem) {
+        leave_out(schedule, build, answer.problem, "");
+    } else {
+        if (answer.unproven)
+            say_unproven(schedule, &build->job->device->target, answer.unproven,
+                         &build->task.arena);
+        check(schedule, build);
+    }
+}
+
+/* Its probe is planned now, so that the two run side by side. */
 static void start_job(struct schedule *schedule, const struct job *job)
 {
     struct pending_build **link = &schedule->pending;
     while (*link)
         link = &(*link)->next;
-    *link = must(calloc(1, sizeof **link));
-    (*link)->job = job;
-    compile(schedule, *link, schedule->settings->finishing);
+    struct pending_build *build = *link = must(calloc(1, sizeof **link));
+    const struct declarer *declarer = &job->declarers->items[0];
+    const struct kiln_unit unit =
+        variant_unit(declarer->program, declarer->variant, &build->task.arena);
+    build->job = job;
+    build->features = probe_features(&unit);
+    if (kiln_unit_is_executable(&unit))
+        heed_finishing_probe(schedule, build);
+    compile(schedule, build,
+            build->finish_problem ? FINISH_NOTHING : schedule->settings->finishing);
+}
+
+/* A probe's task takes the place of a compile. */
+static void start_probes(struct schedule *schedule)
+{
+    while (schedule->pending &&
+           schedule->compiling + schedule->prober.running < schedule->settings->jobs &&
+           prober_start_task(&schedule->prober))
+        ;
 }
 
 /* Where contexts are made in turn, N workers take work / N + N * context: least at the root. */
@@ -193,26 +297,35 @@ static unsigned useful_workers(const struct schedule *schedule, const struct job
 void schedule_run(struct ledger *ledger, struct jobs jobs, const struct kiln_map *tunings,
                   struct pool *pool, const struct build_settings *settings)
 {
-    struct schedule schedule = {
-        .ledger = ledger, .tunings = tunings, .pool = pool, .settings = settings};
+    struct schedule schedule = {.ledger = ledger,
+                                .tunings = tunings,
+                                .pool = pool,
+                                .settings = settings,
+                                .prober = {pool, .remembers = true}};
     ledger->progress = progress_start(jobs.count, settings->quiet);
     for (size_t next = 0; ledger->status == KILN_OK;) {
-        for (struct pending_build *build = schedule.pending; build; build = build->next)
-            if (build->waiting && schedule.checking < settings->jobs &&
-                schedule.checking <= schedule.waiting / BACKLOG)
-                check(&schedule, build);
+        for (struct pending_build *build = schedule.pending, *after; build; build = after) {
+            after = build->next;
+            if (build->waiting)
+                advance(&schedule, build);
+        }
+        start_probes(&schedule);
         for (; next < jobs.count && schedule.waiting < BACKLOG * settings->jobs; next++) {
             /* Workers that have their context stay in use. */
             const unsigned useful = useful_workers(&schedule, &jobs.items[next], jobs.count - next);
             schedule.workers = useful > schedule.workers ? useful : schedule.workers;
-            if (schedule.compiling >= schedule.workers)
+            if (schedule.compiling + schedule.prober.running >= schedule.workers)
                 break;
             start_job(&schedule, &jobs.items[next]);
+            start_probes(&schedule);
         }
 
-        struct pending_build *build = (struct pending_build *)pool_wait(pool);
-        if (!build)
+        struct task *task = pool_wait(pool);
+        if (!task)
             break;
+        if (prober_collect(&schedule.prober, task))
+            continue;
+        struct pending_build *build = (struct pending_build *)task;
         build->seconds += build->task.seconds;
         if (build->task.request.kind == REQUEST_COMPILE)
             after_compiling(&schedule, build);
@@ -222,4 +335,5 @@ void schedule_run(struct ledger *ledger, struct jobs jobs, const struct kiln_map
     progress_clear(&ledger->progress);
     while (schedule.pending)
         drop(&schedule, schedule.pending);
+    prober_release(&schedule.prober);
 }

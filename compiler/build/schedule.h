@@ -1,4 +1,5 @@
-/* Taking jobs through the workers: each is compiled by one, then checked by another. */
+/* Taking jobs through the workers: each is compiled by one, waits for its probe, and is checked by
+ * another. */
 #ifndef KILN_COMPILER_BUILD_SCHEDULE_H
 #define KILN_COMPILER_BUILD_SCHEDULE_H
 

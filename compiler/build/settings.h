@@ -52,6 +52,7 @@ struct build_result {
         struct build_skip *items;
         size_t count;
     } skips;
+    struct kiln_texts unproven; /* for each target whose binaries no probe could run, why */
 };
 
 #endif

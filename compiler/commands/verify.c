@@ -1,7 +1,11 @@
+#include "cache/bundle/remembered.h"
 #include "compiler/commands/commands.h"
+#include "compiler/drivers/driver.h"
 #include "compiler/inspect/audit.h"
 #include "compiler/inspect/entry.h"
 #include "compiler/library/library.h"
+#include "compiler/probe/prober.h"
+#include "compiler/probe/program.h"
 #include "compiler/worker/devices.h"
 #include "runtime/resolve/family.h"
 
@@ -19,8 +23,12 @@ struct verifier {
     struct check *checks;
     unsigned jobs;
     struct kiln_map seen; /* entries: programs may share one */
-    struct kiln_texts faults;
-    uint64_t items, loaded;
+    struct {
+        struct probe_question *items;
+        size_t count;
+    } questions; /* one for each binary that was put to a driver */
+    struct kiln_texts faults, unproven;
+    uint64_t items, loaded, proven;
 };
 
 /* Waits for one check, and returns it, idle. NULL if there is none to wait for. */
@@ -36,6 +44,37 @@ static struct check *collect(struct verifier *verifier)
         verifier->loaded++;
     check->label = NULL;
     return check;
+}
+
+struct bundled_contents {
+    struct kiln_contents base;
+    const struct kiln_bundle *bundle;
+    struct kiln_arena *arena;
+};
+
+/* A source that is withheld or damaged is taken as empty. */
+static kiln_status read_contents(struct kiln_bytes *out, const struct kiln_contents *self,
+                                 struct kiln_key key, kiln_error **error)
+{
+    const struct bundled_contents *from = (const struct bundled_contents *)self;
+    (void)error;
+    if (kiln_bundle_get(out, from->bundle, KILN_SOURCES, key, from->arena, NULL) != KILN_OK)
+        *out = (struct kiln_bytes){0};
+    return KILN_OK;
+}
+
+static struct probe_question question_for(const struct kiln_bundle *bundle,
+                                          const struct device *device, struct kiln_unit *unit,
+                                          enum kiln_entry_state state, struct kiln_arena *arena)
+{
+    const struct bundled_contents contents = {{read_contents}, bundle, arena};
+    kiln_unit_read(unit, &contents.base, NULL);
+    const enum finishing finishing =
+        state == KILN_ENTRY_PLAIN || !driver_of(&device->target)->finish ? FINISH_NOTHING
+        : state == KILN_ENTRY_SPECIALISED                                ? FINISH_KEEPING_IR
+                                                                         : FINISH_FULLY;
+    return (struct probe_question){device, probe_features(unit), finishing,
+                                   kiln_bundle_remembers(bundle, KILN_NO_SOURCE)};
 }
 
 /* What is damaged has been reported already, and is passed over. */
@@ -64,6 +103,8 @@ static bool start(struct verifier *verifier, struct check *check, const struct d
     check->label = FORMAT(arena, "%s on %s", variant_label(&variant, arena),
                           target_label(&device->target, arena));
     pool_start(verifier->pool, &check->task);
+    PUSH(verifier->arena, verifier->questions,
+         question_for(verifier->bundle, device, &unit, request->entry.state, arena));
     return true;
 }
 
@@ -84,6 +125,43 @@ static void load_entries(struct verifier *verifier, struct devices devices)
         ;
 }
 
+/* Runs tasks until the question has its answer. It has none if the command is interrupted. */
+static struct probe_answer await_answer(struct prober *prober, struct probe_question question,
+                                        unsigned jobs)
+{
+    struct probe_answer answer;
+    while (!(answer = prober_ask(prober, question)).known) {
+        while (prober->running < jobs && prober_start_task(prober))
+            ;
+        const struct task *task = pool_wait(prober->pool);
+        if (!task)
+            break;
+        prober_collect(prober, task);
+    }
+    return answer;
+}
+
+/* No earlier run counts: the driver may have changed in a way that its target does not show. */
+static void run_probes(struct verifier *verifier)
+{
+    struct kiln_arena *arena = verifier->arena;
+    struct prober prober = {verifier->pool, .remembers = false};
+    KILN_EACH (const struct probe_question, question, verifier->questions)
+        prober_ask(&prober, *question);
+    KILN_EACH (const struct probe_question, question, verifier->questions) {
+        const struct probe_answer answer = await_answer(&prober, *question, verifier->jobs);
+        const char *why = answer.problem ? answer.problem : answer.unproven;
+        verifier->proven += answer.known && !why;
+        if (why)
+            texts_add(answer.problem ? &verifier->faults : &verifier->unproven,
+                      FORMAT(&prober.arena, "binaries for %s %s: %s",
+                             target_label(&question->device->target, &prober.arena),
+                             answer.problem ? "are not safe" : "are not proven", why),
+                      arena);
+    }
+    prober_release(&prober);
+}
+
 /* Having no device is no fault: the checksums still count. */
 static kiln_status load_here(struct verifier *verifier, struct kiln_texts filters, unsigned timeout,
                              kiln_error **error)
@@ -96,8 +174,10 @@ static kiln_status load_here(struct verifier *verifier, struct kiln_texts filter
     if (status == KILN_OK && (all.count || filters.count))
         status = devices_select(&devices, all, filters, verifier->arena, error);
     verifier->checks = NEW(verifier->arena, struct check, verifier->jobs);
-    if (status == KILN_OK)
+    if (status == KILN_OK) {
         load_entries(verifier, devices);
+        run_probes(verifier);
+    }
     pool_free(verifier->pool);
     for (unsigned i = 0; i < verifier->jobs; i++)
         kiln_arena_release(&verifier->checks[i].task.arena);
@@ -115,16 +195,20 @@ static void report(const struct verifier *verifier, const struct cli *cli, uint6
         if (errors)
             json_array_append_new(errors, json_pack("{so}", "message", json_text(*fault)));
     }
+    KILN_EACH (const char *, line, verifier->unproven)
+        print_warning("%s", *line);
     if (errors)
-        print_json(json_pack("{so sb sI sI sI so}", "bundle", json_text(path), "ok", !faults,
+        print_json(json_pack("{so sb sI sI sI sI so so}", "bundle", json_text(path), "ok", !faults,
                              "item_count", (json_int_t)verifier->items, "binary_count",
-                             (json_int_t)binaries, "loaded", (json_int_t)verifier->loaded, "errors",
-                             errors));
+                             (json_int_t)binaries, "loaded", (json_int_t)verifier->loaded, "proven",
+                             (json_int_t)verifier->proven, "unproven",
+                             json_texts(&verifier->unproven), "errors", errors));
     else if (verifier->bundle)
         print_line(
-            "%s: %s; %" PRIu64 " item%s checked, %" PRIu64 " of %" PRIu64 " binaries loaded here",
+            "%s: %s; %" PRIu64 " item%s checked, %" PRIu64 " of %" PRIu64
+            " binaries loaded here, %" PRIu64 " proven",
             path, faults ? FORMAT(verifier->arena, "%zu fault%s", faults, plural(faults)) : "ok",
-            verifier->items, plural(verifier->items), verifier->loaded, binaries);
+            verifier->items, plural(verifier->items), verifier->loaded, binaries, verifier->proven);
 }
 
 static int run(struct cli *cli)
@@ -154,7 +238,8 @@ const struct command command_verify = {
     .summary = "check a bundle's checksums, and load its binaries",
     .description =
         "Checks every checksum of a bundle. Then loads each binary that fits a device\n"
-        "here, and compares its kernels with the source build's. Exits with 1 on a fault.\n",
+        "here, and compares its kernels with the source build's. For each form of binary\n"
+        "it also launches a small probe, from source and as a hit. Exits with 1 on a fault.\n",
     .options = (const struct cli_option[]){{"no-load", 0, NULL,
                                             "check the checksums only; needs no driver"},
                                            OPTION_DEVICE,

@@ -2,6 +2,7 @@
 
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/target_kind.h"
+#include "compiler/probe/run.h"
 #include "compiler/worker/check.h"
 #include "runtime/drivers/families.h"
 
@@ -157,6 +158,8 @@ void serve_family(struct reply *reply, struct session *session, const struct req
         return;
     if (request->kind == REQUEST_COMPILE)
         compile(reply, session, kind, request, arena);
+    else if (request->kind == REQUEST_PROBE)
+        serve_probe(reply, session, request, arena);
     else if (!kind->inspect || !(reply->problem = kind->inspect(
                                      request->binary, session->device.architecture, arena)))
         serve_check(reply, session, request, arena);

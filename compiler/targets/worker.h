@@ -8,7 +8,7 @@
 void serve_targets(struct reply *reply, const struct session *session,
                    const struct request *request, struct kiln_arena *arena);
 
-/* Answers a REQUEST_COMPILE or a REQUEST_CHECK for a family. */
+/* Answers a REQUEST_COMPILE, REQUEST_CHECK or REQUEST_PROBE for a family. */
 void serve_family(struct reply *reply, struct session *session, const struct request *request,
                   struct kiln_arena *arena);
 

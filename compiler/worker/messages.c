@@ -38,6 +38,7 @@ static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(14, U32, T, tuning_level, NULL), //
                    KILN_FIELD(15, TEXT, T, libkiln, NULL),     //
                    KILN_FIELD(16, BOOL, T, after_boot, NULL),  //
+                   KILN_FIELD(20, U32, T, probe_step, NULL),   //
                    KILN_FIELD(30, RECORDS, T, candidates, &kiln_variant_schema),
                    KILN_FIELD(31, TEXT, T, tolerance, NULL),  //
                    KILN_FIELD(40, BOOL, T, list_files, NULL), //
@@ -85,6 +86,7 @@ static KILN_SCHEMA(reply_schema, T,                       //
                    KILN_FIELD(7, BYTES, T, spare, NULL),
                    KILN_FIELD(8, RECORD, T, measurement, &measurement_schema),
                    KILN_FIELD(9, RECORD, T, finding, &finding_schema), //
+                   KILN_FIELD(20, TEXTS, T, observed, NULL),           //
                    KILN_FIELD(40, RECORD, T, files, &kiln_driver_files_schema));
 #undef T
 

@@ -12,6 +12,7 @@ enum request_kind {
     REQUEST_TARGETS,     /* list the named targets that `family` stands for */
     REQUEST_COMPILE,     /* build `unit`, and finish its binary */
     REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
+    REQUEST_PROBE,       /* launch the probe `unit`, or its `binary` or `spare`, in a new process */
     REQUEST_TUNE,        /* find the best local size for the first launch of `unit` */
     REQUEST_COMPARE,     /* check or time `candidates` for the tuned macros of `unit` */
     REQUEST_DRIVER_CODE, /* give, as `binary`, what the driver compiled for its first context */
@@ -22,6 +23,15 @@ enum finishing {
     FINISH_FULLY,
     FINISH_KEEPING_IR,
     FINISH_NOTHING
+};
+
+/* The tasks of a probe. The first is a REQUEST_COMPILE. */
+enum probe_step {
+    PROBE_COMPILE,
+    PROBE_SOURCE,
+    PROBE_BINARY,
+    PROBE_SPARE,
+    PROBE_STEPS
 };
 
 /* How a measured run gets its kernels. */
@@ -67,6 +77,7 @@ struct request {
 
     struct kiln_entry entry;
     struct kiln_bytes binary, spare;
+    enum probe_step probe_step;
 
     struct device device; /* that has `target`: the workload is read before it is opened */
     enum method method;
@@ -117,6 +128,7 @@ struct reply {
     struct devices devices;
     struct kiln_entry entry;
     struct kiln_bytes binary, spare;
+    struct kiln_texts observed; /* what each launch of a probe gave */
     struct measurement measurement;
     struct finding finding;
     struct kiln_driver_files files;

@@ -190,7 +190,7 @@ static struct task *collect(struct pool *pool, struct worker *worker, bool timed
     worker->task = NULL;
     /* Loading a bad binary can poison a driver's cache, so only a compile error is forgiven. */
     const bool reusable = worker->kind != REQUEST_DEVICES && worker->kind != REQUEST_TARGETS &&
-                          worker->kind != REQUEST_MEASURE &&
+                          worker->kind != REQUEST_MEASURE && worker->kind != REQUEST_PROBE &&
                           (!*task->reply.problem || task->reply.compile_error);
     if (!reusable ||
         (++worker->served >= RETIRING_TASKS && seconds_since(worker->born) >= RETIRING_SECONDS))

@@ -25,6 +25,8 @@
  *                  a kernel of an incomplete one is logged as `compile`.
  * FAKE_ASYNC       if set, a build with a callback succeeds, and is then twice seen in progress
  * FAKE_GLOBALS     bytes of program-scope variables that each program claims
+ * FAKE_CUBINS      if set, under the name "NVIDIA CUDA", binaries can be finished: see own_code.c
+ * FAKE_LOSES       what a binary loses: "constants", or the code of a "link"
  * FAKE_LOG         a file that gets the line "STEP DEVICE [OPTIONS]" for each step below, and
  *                  "leak" if a process exits with objects unreleased
  * FAKE_FAULTS      STEP:ACTION or STEP:ACTION:TEXT, comma-separated. With TEXT, it applies only
@@ -37,9 +39,11 @@
  *           kernel  creating a kernel of a binary
  *           own     compiling its own code for a context: see own_code.c
  *           launch  clEnqueueNDRangeKernel()
+ *           cubin   the same for a kernel of a cubin, after `launch`
+ *           Those of Kiln's probe are `probe-build` and so on, so that tests can tell them apart.
  *   ACTION  fail, crash, hang or slow (half a second), at any step
- *           wrong   `export` gives an empty binary, `load` loses the last kernel, and `kernel`
- *                   reports one argument too many
+ *           wrong   `export` gives an empty binary, `load` loses the last kernel, `kernel`
+ *                   reports one argument too many, and `launch` and `cubin` compute nothing
  */
 #include "tests/fake/driver.h"
 
@@ -48,6 +52,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -118,6 +123,15 @@ enum fake_outcome fake_step(const char *step, const char *device, const char *op
     }
     kiln_arena_release(&arena);
     return outcome;
+}
+
+enum fake_outcome fake_program_step(const char *step, const char *device,
+                                    const struct fake_image *image)
+{
+    const bool probe = image->kernels.count && !strcmp(image->kernels.items->name, FAKE_PROBE);
+    char name[32];
+    snprintf(name, sizeof name, "%s%s", probe ? "probe-" : "", step);
+    return fake_step(name, device, image->options);
 }
 
 void *fake_create(size_t size, struct fake_object *parent, cl_int *code)

@@ -9,6 +9,8 @@
 #include <CL/cl_icd.h>
 #include <stdatomic.h>
 
+#define FAKE_PROBE "kiln_probe" /* the kernel of Kiln's probes */
+
 enum {
     FAKE_MOST_DEVICES = 16,
     FAKE_GROUP_SIZE = 256
@@ -57,7 +59,9 @@ struct fake_build {
 struct _cl_program {
     struct fake_object base;
     const char *source; /* NULL for a binary */
+    const char *lossy;  /* what FAKE_LOSES makes its binary from, or NULL */
     bool object;        /* it was last compiled, not built */
+    bool linked;
     struct fake_devices devices;
     struct fake_build builds[FAKE_MOST_DEVICES]; /* one for each of them */
     atomic_uint pending;                         /* status queries until its build is over */
@@ -93,9 +97,18 @@ enum fake_outcome {
 enum fake_outcome fake_step(const char *step, const char *device, const char *options);
 _Noreturn void fake_crash(void);
 
+/* The same for a step of a program, which has another name if that is Kiln's probe. */
+enum fake_outcome fake_program_step(const char *step, const char *device,
+                                    const struct fake_image *image);
+
 /* Of own_code.c: when the driver starts, and when it makes a context. */
 void fake_choose_cache(void);
 void fake_need_own_code(const char *device);
+
+/* With FAKE_CUBINS, leaves a cubin of this binary in the cache. A cubin is it behind this prefix.
+ */
+#define FAKE_CUBIN_PREFIX "\177ELF"
+void fake_leave_cubin(struct kiln_bytes binary);
 
 /* Each sets `*code`, if there is one: a zeroed object with one reference, or NULL. */
 void *fake_create(size_t size, struct fake_object *parent, cl_int *code);

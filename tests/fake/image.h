@@ -12,6 +12,7 @@ struct fake_image {
     struct kiln_kernels kernels;
     struct kiln_texts answers; /* for each kernel a number, or "" */
     bool incomplete;
+    bool cubin;                /* it was loaded from one */
     struct kiln_bytes padding; /* in a binary only */
 };
 

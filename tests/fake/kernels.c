@@ -7,11 +7,11 @@ static cl_kernel create_at(cl_program program, const struct fake_image *image, s
                            cl_int *code)
 {
     const enum fake_outcome outcome =
-        program->source ? FAKE_FINE : fake_step("kernel", image->device, image->options);
+        program->source ? FAKE_FINE : fake_program_step("kernel", image->device, image);
     if (outcome == FAKE_FAIL)
         return fake_refuse(code, CL_INVALID_PROGRAM_EXECUTABLE);
     if (image->incomplete)
-        fake_step("compile", image->device, image->options);
+        fake_program_step("compile", image->device, image);
     cl_kernel kernel = fake_create(sizeof *kernel, &program->base, code);
     kernel->base.sibling_count = &program->attached;
     kernel->program = program;

@@ -1,6 +1,6 @@
 /*
  * The fake driver's SPIR-V, with FAKE_IL set. Whatever its code, a module is one kernel, `answer`,
- * that writes the value of the module's first 32-bit constant.
+ * that writes the value of the module's first 32-bit constant. Kiln's probe keeps its own name.
  */
 #include "tests/fake/driver.h"
 
@@ -11,9 +11,10 @@ enum {
     SPEC_CONSTANT = 4 << 16 | 50
 };
 
-static const char *source_of(uint32_t value, struct kiln_arena *arena)
+static const char *source_of(bool probe, uint32_t value, struct kiln_arena *arena)
 {
-    return kiln_arena_format(arena, "kernel void answer(global int *out) { out[0] = %u; }", value);
+    return kiln_arena_format(arena, "kernel void %s(global int *out) { out[0] = %u; }",
+                             probe ? FAKE_PROBE : "answer", value);
 }
 
 static cl_program CL_API_CALL from_module(cl_context context, const void *module, size_t size,
@@ -29,7 +30,10 @@ static cl_program CL_API_CALL from_module(cl_context context, const void *module
         return fake_refuse(code, CL_INVALID_VALUE);
     const char *nothing = "";
     cl_program program = fake_dispatch.clCreateProgramWithSource(context, 1, &nothing, NULL, code);
-    program->source = source_of(kiln_load32(bytes + at + 12), &program->base.arena);
+    program->source = source_of(memmem(bytes, size, FAKE_PROBE, sizeof FAKE_PROBE),
+                                kiln_load32(bytes + at + 12), &program->base.arena);
+    if (!strcmp(fake_setting("FAKE_LOSES", ""), "constants"))
+        program->lossy = program->source;
     return program;
 }
 
@@ -38,7 +42,8 @@ static cl_int CL_API_CALL set_constant(cl_program program, cl_uint id, size_t si
 {
     if (size != sizeof(uint32_t) || !value)
         return CL_INVALID_VALUE;
-    program->source = source_of(kiln_load32(value), &program->base.arena);
+    program->source =
+        source_of(strstr(program->source, FAKE_PROBE), kiln_load32(value), &program->base.arena);
     return CL_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
  * Under the name "NVIDIA CUDA" the fake driver treats its cache as that driver does. It chooses the
  * folder when it is loaded, and makes it. Each context then needs one entry, and the step `own`
  * stands for compiling it. A cache whose index cannot be written is not read either.
+ * With FAKE_CUBINS, a source build that is read back leaves an entry too, from which Kiln finishes.
  */
 #include "tests/fake/driver.h"
 
@@ -41,14 +42,15 @@ void fake_choose_cache(void)
     make_parents(cache);
 }
 
-static void encode_entry(struct kiln_buffer *out, const char *key)
+static void encode_entry(struct kiln_buffer *out, struct kiln_bytes key, struct kiln_bytes code)
 {
-    static const char cubin[] = "\177ELF and so on";
     kiln_buffer_add32(out, 0x41);
-    kiln_buffer_add64(out, strlen(key));
-    kiln_buffer_add64(out, strlen(cubin));
+    kiln_buffer_add64(out, key.size);
+    kiln_buffer_add64(out, strlen(FAKE_CUBIN_PREFIX) + code.size);
     kiln_buffer_add64(out, 0);
-    kiln_buffer_format(out, "%s%s", key, cubin);
+    kiln_buffer_add(out, key.data, key.size);
+    kiln_buffer_add_text(out, FAKE_CUBIN_PREFIX);
+    kiln_buffer_add(out, code.data, code.size);
 }
 
 static bool write_file(const char *path, int flags, struct kiln_bytes bytes)
@@ -69,7 +71,7 @@ void fake_need_own_code(const char *device)
     char *path = kiln_arena_format(&arena, "%s%c/%c/%.14s", cache, hash.text[0], hash.text[1],
                                    hash.text + 2);
     const char *index = kiln_arena_format(&arena, "%sindex", cache);
-    encode_entry(&entry, key);
+    encode_entry(&entry, kiln_text_bytes(key), kiln_text_bytes(" and so on"));
 
     struct kiln_bytes found = {0};
     const bool usable = *cache && write_file(index, O_APPEND, found);
@@ -82,6 +84,20 @@ void fake_need_own_code(const char *device)
             write_file(index, O_APPEND, kiln_text_bytes(hash.text));
         }
     }
+    kiln_buffer_release(&entry);
+    kiln_arena_release(&arena);
+}
+
+void fake_leave_cubin(struct kiln_bytes binary)
+{
+    if (!*cache || !getenv("FAKE_CUBINS"))
+        return;
+    struct kiln_arena arena = {0};
+    struct kiln_buffer entry = {0};
+    char *path = kiln_arena_format(&arena, "%sc/0/de", cache);
+    encode_entry(&entry, binary, binary);
+    make_parents(path);
+    write_file(path, O_TRUNC, kiln_buffer_bytes(&entry));
     kiln_buffer_release(&entry);
     kiln_arena_release(&arena);
 }

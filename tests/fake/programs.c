@@ -45,9 +45,14 @@ static cl_int add_binary(cl_program program, cl_context context, cl_device_id de
         return CL_INVALID_VALUE;
     struct fake_image *image = &program->builds[program->devices.count].image;
     program->devices.items[program->devices.count++] = device;
+    const size_t prefix = strlen(FAKE_CUBIN_PREFIX);
+    const bool cubin = binary.size > prefix && !memcmp(binary.data, FAKE_CUBIN_PREFIX, prefix);
+    if (cubin)
+        binary = (struct kiln_bytes){binary.data + prefix, binary.size - prefix};
     if (!fake_image_decode(image, binary, &program->base.arena))
         fake_crash();
-    if (fake_step("create", device->name, image->options) == FAKE_FAIL ||
+    image->cubin = cubin;
+    if (fake_program_step("create", device->name, image) == FAKE_FAIL ||
         strcmp(image->device, device->name))
         return CL_INVALID_BINARY;
     return CL_SUCCESS;
@@ -89,7 +94,7 @@ static cl_int build_one(cl_program program, cl_uint index, const char *options)
         error = fake_compile(image, program->source, arena);
     }
     const enum fake_outcome outcome =
-        fake_step(program->source ? "build" : "load", image->device, image->options);
+        fake_program_step(program->source ? "build" : "load", image->device, image);
     if (outcome == FAKE_WRONG && !program->source && image->kernels.count)
         image->kernels.count--;
     build->log = outcome == FAKE_FAIL ? "error: told to fail\n" : error ? error : "";
@@ -127,7 +132,15 @@ static cl_int export_one(struct kiln_buffer *out, cl_program program, cl_uint in
     struct fake_image image = program->builds[index].image;
     if (program->source && program->builds[index].status != CL_BUILD_SUCCESS)
         return CL_SUCCESS;
-    const enum fake_outcome outcome = fake_step("export", image.device, image.options);
+    const enum fake_outcome outcome = fake_program_step("export", image.device, &image);
+    if (program->lossy) {
+        image.kernels.count = image.answers.count = 0;
+        image.kernels.items = NULL;
+        image.answers.items = NULL;
+        fake_compile(&image, program->lossy, &program->base.arena);
+    }
+    if (program->linked && !strcmp(fake_setting("FAKE_LOSES", ""), "link"))
+        image.version = "lost"; /* its kernels then give wrong answers */
     image.incomplete &= (size_t)__builtin_popcountll(program->created) < image.kernels.count;
     if (outcome == FAKE_FINE)
         fake_image_encode(out, &image, strtoul(fake_setting("FAKE_PAD", "0"), NULL, 10));
@@ -149,6 +162,8 @@ static cl_int export_all(cl_program program, bool sizes_only, struct fake_query 
             ((size_t *)query.out)[i] = binary.size;
         else if (binary.size && ((unsigned char **)query.out)[i])
             memcpy(((unsigned char **)query.out)[i], binary.data, binary.size);
+        if (sizes_only && program->source)
+            fake_leave_cubin(kiln_buffer_bytes(&binary));
         kiln_buffer_release(&binary);
     }
     return code;
@@ -251,6 +266,7 @@ static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
     if (!input_count || !inputs[0]->object || !inputs[0]->source)
         return fake_refuse(code, CL_INVALID_OPERATION);
     cl_program program = from_source(context, 1, &inputs[0]->source, NULL, code);
+    program->linked = true;
     options = kiln_arena_format(&program->base.arena, "%s %s", inputs[0]->builds[0].options,
                                 options ? options : "");
     if (build_program(program, count, devices, options, notify, data) && code)

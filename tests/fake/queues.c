@@ -199,13 +199,16 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         if (!local[i] || global[i] % local[i] || (items *= local[i]) > FAKE_GROUP_SIZE)
             return CL_INVALID_WORK_GROUP_SIZE;
     const struct fake_image *image = &kernel->program->builds[index].image;
-    if (fake_step("launch", image->device, image->options) == FAKE_FAIL)
+    enum fake_outcome outcome = fake_program_step("launch", image->device, image);
+    if (image->cubin && outcome == FAKE_FINE)
+        outcome = fake_program_step("cubin", image->device, image);
+    if (outcome == FAKE_FAIL)
         return CL_OUT_OF_RESOURCES;
 
     const char *text = image->answers.items[kernel->index];
     const cl_int answer =
         (cl_int)strtol(text, NULL, 10) + (strcmp(image->version, FAKE_VERSION) ? 1000000 : 0);
-    if (*text && kernel->output && kernel->output->size >= sizeof answer)
+    if (*text && outcome == FAKE_FINE && kernel->output && kernel->output->size >= sizeof answer)
         memcpy(kernel->output->bytes, &answer, sizeof answer);
     done(queue, event, 100000 * (items + 1024 / items));
     static atomic_ulong launches;
