@@ -15,7 +15,7 @@
 #define MACROS_LEGEND "# " MACROS " variant winner level default-ns tuned-ns note"
 
 enum {
-    FORMAT_VERSION = 2,   /* which added lines of macros; a file without them is written as 1 */
+    FORMAT_VERSION = 2,   /* which added lines of macros */
     MAX_NAME_BYTES = 1024 /* of a platform or device, which every result under it is keyed with */
 };
 
@@ -148,14 +148,11 @@ void kiln_tunings_print(struct kiln_buffer *out, struct kiln_tunings *tunings)
     struct kiln_comments *comments = &tunings->comments;
     if (tunings->count)
         qsort(tunings->items, tunings->count, sizeof *tunings->items, compare_results);
-    bool has_macros = false;
-    for (size_t i = 0; i < tunings->count; i++)
-        has_macros |= kiln_tuning_has_macros(&tunings->items[i]->tuning);
     kiln_comments_rewind(comments);
     kiln_comments_print_above(out, comments, version_anchor);
-    kiln_buffer_format(out, MAGIC " %d", has_macros ? FORMAT_VERSION : 1);
+    kiln_buffer_format(out, MAGIC " %d", FORMAT_VERSION);
     kiln_comments_end_line(out, comments, version_anchor);
-    kiln_buffer_add_text(out, has_macros ? MACROS_LEGEND "\n" LEGEND "\n" : LEGEND "\n");
+    kiln_buffer_add_text(out, MACROS_LEGEND "\n" LEGEND "\n");
     kiln_comments_print_above(out, comments, preamble_anchor);
     for (size_t i = 0; i < tunings->count; i++) {
         const struct kiln_result *result = tunings->items[i];
@@ -276,7 +273,7 @@ static kiln_status parse_version(struct parser *parser)
     uint64_t version;
     if (parser->count != 2 || strcmp(parser->fields[0], MAGIC) ||
         !parse_number(&version, parser->fields[1]) || !version)
-        return damaged(parser, "this is not a tuning file: expected \"" MAGIC " 1\"");
+        return damaged(parser, "this is not a tuning file: expected \"" MAGIC " 2\"");
     if (version > FORMAT_VERSION)
         return KILN_FAIL(parser->error, KILN_ERROR_VERSION,
                          "%s:%zu: a tuning file of version %" PRIu64 " needs a newer Kiln",

@@ -12,8 +12,9 @@
 TestSuite(tuning_file, .init = sandbox_enter, .fini = sandbox_leave);
 
 #define KEY "00112233445566778899aabbccddeeff"
-#define LEGEND "# kernel variant global local level default-ns tuned-ns note\n"
-#define HEAD "kiln-tuning 1\n" LEGEND "\n"
+#define SIZES_LEGEND "# kernel variant global local level default-ns tuned-ns note\n"
+#define LEGEND "# macros variant winner level default-ns tuned-ns note\n" SIZES_LEGEND
+#define HEAD "kiln-tuning 2\n" LEGEND "\n"
 #define DEVICE "device \"P\" \" X (DRM 2.46 / 4.8) #1 \"\n"
 #define ADD "\"add\" " KEY " 128x256 64x2 normal 900 500 \"a.cl -DS=\\x22J\xc3\xb6rg\\x0a\\x22\"\n"
 #define SUM "\"sum\" " KEY " 4096 driver rapid 7 7 \"\"\n"
@@ -69,14 +70,10 @@ Test(tuning_file, loads_however_it_was_saved)
 
 #define WINNER "macros " KEY " \"-DA=1 -DB=2\" normal 9 5 \"a.cl\"\n"
 
-Test(tuning_file, only_macros_make_it_version_2)
+Test(tuning_file, either_version_is_written_as_version_2)
 {
-    const char *clean =
-        "kiln-tuning 2\n# macros variant winner level default-ns tuned-ns note\n" LEGEND
-        "\n" DEVICE WINNER ADD;
-    cr_assert_str_eq(reprint(HEAD DEVICE ADD WINNER), clean);
-    cr_assert_str_eq(reprint(clean), clean);
-    cr_assert_str_eq(reprint("kiln-tuning 2\n" DEVICE ADD), HEAD DEVICE ADD);
+    cr_assert_str_eq(reprint(HEAD DEVICE ADD WINNER), HEAD DEVICE WINNER ADD);
+    cr_assert_str_eq(reprint("kiln-tuning 1\n" SIZES_LEGEND "\n" DEVICE ADD), HEAD DEVICE ADD);
 }
 
 #define BESIDE(line, comment) "\"" line "\" " KEY " 8 8 rapid 1 1 \"\" # " comment "\n"
@@ -84,7 +81,7 @@ Test(tuning_file, only_macros_make_it_version_2)
 Test(tuning_file, comments_stay_with_their_lines)
 {
     const char *commented =
-        "# top\nkiln-tuning 1 # version\n" LEGEND "# preamble\n\n# device\n" DEVICE
+        "# top\nkiln-tuning 2 # version\n" LEGEND "# preamble\n\n# device\n" DEVICE
         "# about add\n" ADD BESIDE("k", "beside") "# last\n";
     cr_assert_str_eq(reprint(commented), commented);
     cr_assert_str_eq(reprint(HEAD DEVICE "# sum \r\n" SUM "# add\r\n" ADD "# no line end"),
@@ -98,21 +95,21 @@ Test(tuning_file, damage_names_its_line)
 {
     static const char *const cases[][2] = {
         {"\n\nprograms:\n", "t:3: this is not a tuning file"},
-        {HEAD ADD, "t:4: a result needs a device"},
-        {HEAD "device \"P\" \"X\n", "t:4: a quoted string"},
-        {HEAD "device \"P\\x00\" X\n", "t:4: a quoted string"},
-        {HEAD "device \"P\\x", "t:4: a quoted string"},
-        {HEAD DEVICE ADD "<<<<<<< HEAD\n", "t:6: expected a device, or"},
-        {HEAD DEVICE "k " KEY " 128x256 64x2 normal 900", "t:5: expected a device, or"},
-        {HEAD DEVICE "k " KEY "0 8 8 rapid 1 1 n", "t:5: the variant"},
-        {HEAD DEVICE "k " KEY " 8x0 8 rapid 1 1 n", "t:5: the global size"},
-        {HEAD DEVICE "k " KEY " 8x1x1x1 8 rapid 1 1 n", "t:5: the global size"},
-        {HEAD DEVICE "k " KEY " 18446744073709551617 1 rapid 1 1 n", "t:5: the global size"},
-        {HEAD DEVICE "k " KEY " 8 -8 rapid 1 1 n", "t:5: the local size is"},
-        {HEAD DEVICE "k " KEY " 8 4x2 rapid 1 1 n", "t:5: the local size does not divide"},
-        {HEAD DEVICE "macros " KEY " \"\" rapid 1 1 n", "t:5: the winner"},
-        {HEAD DEVICE "k " KEY " 8 8 quick 1 1 n", "t:5: the level"},
-        {HEAD DEVICE "k " KEY " 8 8 rapid 1.5 1 n", "t:5: a time"}};
+        {HEAD ADD, "t:5: a result needs a device"},
+        {HEAD "device \"P\" \"X\n", "t:5: a quoted string"},
+        {HEAD "device \"P\\x00\" X\n", "t:5: a quoted string"},
+        {HEAD "device \"P\\x", "t:5: a quoted string"},
+        {HEAD DEVICE ADD "<<<<<<< HEAD\n", "t:7: expected a device, or"},
+        {HEAD DEVICE "k " KEY " 128x256 64x2 normal 900", "t:6: expected a device, or"},
+        {HEAD DEVICE "k " KEY "0 8 8 rapid 1 1 n", "t:6: the variant"},
+        {HEAD DEVICE "k " KEY " 8x0 8 rapid 1 1 n", "t:6: the global size"},
+        {HEAD DEVICE "k " KEY " 8x1x1x1 8 rapid 1 1 n", "t:6: the global size"},
+        {HEAD DEVICE "k " KEY " 18446744073709551617 1 rapid 1 1 n", "t:6: the global size"},
+        {HEAD DEVICE "k " KEY " 8 -8 rapid 1 1 n", "t:6: the local size is"},
+        {HEAD DEVICE "k " KEY " 8 4x2 rapid 1 1 n", "t:6: the local size does not divide"},
+        {HEAD DEVICE "macros " KEY " \"\" rapid 1 1 n", "t:6: the winner"},
+        {HEAD DEVICE "k " KEY " 8 8 quick 1 1 n", "t:6: the level"},
+        {HEAD DEVICE "k " KEY " 8 8 rapid 1.5 1 n", "t:6: a time"}};
     for (size_t i = 0; i < KILN_COUNT(cases); i++) {
         const char *message = reprint_bytes(cases[i][0], strlen(cases[i][0]), KILN_ERROR_FORMAT);
         cr_expect(!strncmp(message, cases[i][1], strlen(cases[i][1])), "case %zu: %s", i, message);
