@@ -2,6 +2,7 @@
 
 #include "compiler/launch/types.h"
 #include "runtime/clock.h"
+#include "runtime/tensor/types.h"
 #include "runtime/tune/tuner.h"
 
 kiln_status create_launched_kernel(cl_kernel *out, cl_program program,
@@ -104,9 +105,11 @@ void guess_buffer_types(struct kiln_arguments arguments, cl_kernel kernel, struc
         struct kiln_argument *argument = &arguments.items[i];
         const struct kiln_subject subject = {.kernel = kernel, .argument = &i};
         const char *name;
-        if (is_untyped_buffer(argument) &&
-            !kiln_info_text(&name, &kiln_loader, subject, CL_KERNEL_ARG_TYPE_NAME, arena))
-            argument->type = FORMAT(arena, "%.*s", (int)strcspn(name, "123468 *"), name);
+        if (!is_untyped_buffer(argument) ||
+            kiln_info_text(&name, &kiln_loader, subject, CL_KERNEL_ARG_TYPE_NAME, arena))
+            continue;
+        name = kiln_plain_type_name(name);
+        argument->type = FORMAT(arena, "%.*s", (int)strcspn(name, "123468 *"), name);
     }
 }
 

@@ -23,6 +23,12 @@ static kiln_type type_named(const char *name, const char *suffix)
     return KILN_TYPE_ANY;
 }
 
+const char *kiln_plain_type_name(const char *name)
+{
+    static const char prefix[] = "element_";
+    return strncmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix);
+}
+
 static bool is_float(kiln_type type)
 {
     return type >= KILN_TYPE_F16;
@@ -49,17 +55,13 @@ kiln_status kiln_check_handle(const struct kiln_parameter_type *parameter,
                      parameter->index, parameter->kernel, name, kinds[kind]);
 }
 
-/* A kernel gives a pointer this prefix, by a typedef, to say that even bytes are its elements. */
-#define ELEMENT "element_"
-
 /* What the argument points to, or KILN_TYPE_ANY. Any tensor may lie behind a pointer to bytes. */
 static kiln_type pointee_of(const struct kiln_parameter_type *parameter)
 {
     const char *name = parameter->known->declared;
-    if (!strncmp(name, ELEMENT, strlen(ELEMENT)))
-        return type_named(name + strlen(ELEMENT), "*");
-    const kiln_type type = type_named(name, "*");
-    return kiln_type_size(type) > 1 ? type : KILN_TYPE_ANY;
+    const char *plain = kiln_plain_type_name(name);
+    const kiln_type type = type_named(plain, "*");
+    return plain != name || kiln_type_size(type) > 1 ? type : KILN_TYPE_ANY;
 }
 
 kiln_status kiln_check_elements(const struct kiln_parameter_type *parameter,
@@ -89,7 +91,7 @@ kiln_status kiln_check_elements(const struct kiln_parameter_type *parameter,
 kiln_status kiln_check_vectors(const struct kiln_parameter_type *parameter, kiln_span span,
                                size_t room, kiln_error **error)
 {
-    const char *name = parameter->known->declared;
+    const char *name = kiln_plain_type_name(parameter->known->declared);
     const char *digits = name + strcspn(name, "123468");
     size_t lanes = (size_t)strtoul(digits, NULL, 10);
     if (parameter->is_set || !lanes || type_named(name, "*") == KILN_TYPE_ANY)

@@ -13,6 +13,9 @@ struct kiln_parameter_type {
     kiln_type set; /* or KILN_TYPE_ANY */
 };
 
+/* Skips the "element_" by which a kernel's typedef says that even bytes are its elements. */
+const char *kiln_plain_type_name(const char *name);
+
 enum kiln_handle_kind {
     KILN_HANDLE_BUFFER,
     KILN_HANDLE_IMAGE,

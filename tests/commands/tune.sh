@@ -130,7 +130,8 @@ test_a_size_needs_evidence_that_could_have_rejected_it() {
 kernel void copies(global float4 *in, global float *out) { out[I] = in[I / 4].x; }
 kernel void grouped(global int *in, global int *out) { out[I] = in[I] > 99 ? get_group_id(0) : I; }
 kernel void returns(global int *in, global int *out) { if (in[I] > 99) out[I] = I; }
-kernel void nans(global float *in, global float *out) { out[I] = sqrt(-in[I]); }
+typedef float element_float;
+kernel void nans(global element_float *in, global float *out) { out[I] = sqrt(-in[I]); }
 kernel void indexes(global int *in, global int *out) { out[I] = out[I + ((long)in[I] << 44)] + I; }
 END
     # The crash of `indexes` on made-up data is meant, so no sanitizer is to report it.
