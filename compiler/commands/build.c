@@ -256,7 +256,7 @@ const struct command command_build = {
             {"all-candidates", 0, NULL, "build every value of tuned macros, not only the winners"},
             {"winners-only", 0, NULL, "build only the winners, although INPUT has every candidate"},
             {"keep-ir", 0, NULL,
-             "keep PoCL's bitcode, so that new launch shapes compile at run time"},
+             "on PoCL, compile new launch shapes at run time"},
             {"no-keep-ir", 0, NULL, "finish fully, although INPUT was built with --keep-ir"},
             {"driver-code", 0, NULL,
              "also carry the code that NVIDIA's driver compiles for itself"},

@@ -1,8 +1,7 @@
 /*
  * PoCL compiles a kernel again at its first launch in each shape, and runs `ld`, even from a
- * binary. Finishing bakes the declared shapes, then drops the bitcode: with none, PoCL runs baked
- * code where it has some and generic code otherwise. The binary with its bitcode is the spare,
- * which is what a program reads back.
+ * binary. Finishing adds code for the declared shapes to the binary, which has generic code for the
+ * others. The bitcode stays, so that PoCL can make up for a file that is lost.
  */
 #include "runtime/drivers/pocl.h"
 #include "cache/file.h"
@@ -83,19 +82,34 @@ static void compile_shapes(const struct baking *baking, struct kiln_pocl_kernel 
           kiln_loader.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
 }
 
+/* From the binary's folder in PoCL's cache. */
+static bool add_file(const struct baking *baking, struct kiln_pocl_files *files, const char *name)
+{
+    struct kiln_pocl_file file = {name, {0}};
+    const char *path =
+        FORMAT(baking->arena, "%s/%s%s", baking->session->cache, baking->binary.folder, name);
+    if (kiln_file_read(&file.contents, path, baking->arena, NULL) != KILN_OK || !file.contents.size)
+        return false;
+    PUSH(baking->arena, *files, file);
+    return true;
+}
+
+/* A PoCL that loads code through its JIT takes only the object file, which it does not export. */
+static void add_object(const struct baking *baking, struct kiln_pocl_files *files, const char *name)
+{
+    add_file(baking, files, FORMAT(baking->arena, "%s.o", name));
+}
+
 static bool add_shape(const struct baking *baking, struct kiln_pocl_kernel *kernel,
                       const char *shape)
 {
     /* Long kernel names are clipped in file names, so the generic file shows the spelling. */
     const char *generic = kernel->files.items[0].name, *middle = strstr(generic, KILN_POCL_GENERIC);
-    struct kiln_pocl_file file = {FORMAT(baking->arena, "%.*s/%s/%s", (int)(middle - generic),
-                                         generic, shape, middle + strlen(KILN_POCL_GENERIC)),
-                                  {0}};
-    const char *path =
-        FORMAT(baking->arena, "%s/%s%s", baking->session->cache, baking->binary.folder, file.name);
-    if (kiln_file_read(&file.contents, path, baking->arena, NULL) != KILN_OK || !file.contents.size)
+    const char *name = FORMAT(baking->arena, "%.*s/%s/%s", (int)(middle - generic), generic, shape,
+                              middle + strlen(KILN_POCL_GENERIC));
+    if (!add_file(baking, &kernel->files, name))
         return false;
-    PUSH(baking->arena, kernel->files, file);
+    add_object(baking, &kernel->files, name);
     return true;
 }
 
@@ -172,7 +186,11 @@ static void finish(struct reply *reply, struct session *session, const struct re
             reply->entry.note = "not finished: Kiln finishes binaries for PoCL's CPU devices only";
             return;
         }
+        add_object(&baking, &kernel->files, kernel->files.items[0].name);
     }
+    KILN_EACH (struct kiln_pocl_files, root, baking.binary.roots)
+        if (root->count == 1 && strstr(root->items[0].name, KILN_POCL_GENERIC))
+            add_object(&baking, root, root->items[0].name);
     KILN_EACH (struct kiln_pocl_kernel, kernel, baking.binary.kernels)
         KILN_EACH (const struct kiln_kernel, described, reply->entry.kernels)
             if (!strcmp(described->name, kernel->name))
@@ -180,21 +198,16 @@ static void finish(struct reply *reply, struct session *session, const struct re
 
     baking.binary.preferred_multiple =
         kiln_pocl_preferred_multiple(&kiln_loader, session->device.id);
-    if (request->finishing == FINISH_KEEPING_IR) {
-        reply->binary = written(kiln_pocl_binary_write(&baking.binary, arena));
-        reply->entry.state = KILN_ENTRY_SPECIALISED;
-        return;
-    }
     bitcode->contents = relink(bitcode->contents, session, arena);
-    reply->spare = written(kiln_pocl_write_finished(&baking.binary, arena));
-    *bitcode = (struct kiln_pocl_file){KILN_POCL_NO_BITCODE, {0}};
-    reply->binary = written(kiln_pocl_write_finished(&baking.binary, arena));
-    reply->entry.state = KILN_ENTRY_FINISHED;
+    const bool fully = request->finishing != FINISH_KEEPING_IR;
+    reply->binary = written(
+        (fully ? kiln_pocl_write_finished : kiln_pocl_write_specialised)(&baking.binary, arena));
+    reply->entry.state = fully ? KILN_ENTRY_FINISHED : KILN_ENTRY_SPECIALISED;
 }
 
 const struct driver driver_pocl = {
     .finishing = "machine code, specialised for the declared launches",
-    .revision = 2,
+    .revision = 3,
     .bakes_launches = true,
     .prepare = prepare,
     .finish = finish,

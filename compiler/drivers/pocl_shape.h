@@ -1,7 +1,4 @@
-/*
- * PoCL specialises a kernel for a shape: the local size, whether the offset is zero, and whether
- * the grid is small. It names each shape's folder after it.
- */
+/* The shape that a declared launch has on PoCL. */
 #ifndef KILN_COMPILER_DRIVERS_POCL_SHAPE_H
 #define KILN_COMPILER_DRIVERS_POCL_SHAPE_H
 

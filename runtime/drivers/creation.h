@@ -25,6 +25,7 @@ struct kiln_creation {
     const struct kiln_device_binary *binaries;
     cl_uint count;
     const struct kiln_unit_reader *unit; /* or NULL */
+    struct kiln_arena *arena;            /* for the refusal */
 
     /* A program that is not built yet; or else why there is none, as a text or as a code. */
     cl_program program;

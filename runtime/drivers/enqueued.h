@@ -2,6 +2,8 @@
 #ifndef KILN_RUNTIME_DRIVERS_ENQUEUED_H
 #define KILN_RUNTIME_DRIVERS_ENQUEUED_H
 
+#include "cache/bundle/records.h"
+
 #include <CL/cl_icd.h>
 #include <stdint.h>
 
@@ -10,7 +12,12 @@ struct kiln_enqueued {
     cl_uint dimensions;
     const size_t *offset, *global, *local; /* as the program gave them */
     uint64_t hash;                         /* of their values */
+    cl_command_queue queue; /* NULL if it was recorded in a command buffer with none */
 };
+
+/* The ranges of a call to clEnqueueNDRangeKernel(). False if it runs nothing. */
+bool kiln_launch_of(struct kiln_launch *out, uint32_t dimensions, const size_t *offset,
+                    const size_t *global, const size_t *local);
 
 typedef void kiln_launch_watcher(const struct kiln_enqueued *launch);
 

@@ -1,19 +1,66 @@
 #include "runtime/drivers/pocl.h"
 
 #include "cache/map.h"
+#include "cache/system.h"
+#include "runtime/drivers/pocl_folder.h"
 #include "runtime/drivers/pocl_guard.h"
 #include "runtime/fork.h"
 
-#define NO_ROOM "there is no place to run its code from: is PoCL's cache full, or not executable?"
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
-/* By their binaries, so that a program that is made again and again costs its memory once. */
-static struct kiln_map guards;
+enum {
+    ATTEMPTS = 10 /* while something deletes or replaces the files */
+};
+
+/* PoCL's cache, as PoCL has it. */
+struct cache {
+    bool temporary; /* it is turned off: PoCL deletes a program's folder when it is released */
+    bool runs_code;
+    char path[];
+};
+
+/* One call of kiln_pocl_create_program(). The arrays have an item for each device. */
+struct load {
+    struct kiln_creation *creation;
+    const struct kiln_pocl_library *library;
+    struct kiln_arena arena;
+    struct kiln_bytes *bytes;
+    struct kiln_pocl_binary *binaries; /* what the bytes hold, and then what PoCL is handed */
+    bool has_bitcode;                  /* all of them */
+    struct kiln_key contents;
+    const struct cache *cache;
+};
+
+/* Caches by their library, and guards by their library, devices and binaries. */
+static struct kiln_map kept;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 KILN_AFTER_FORK(forget_if_changing)
 {
     if (kiln_lock_reset(&lock))
-        guards = (struct kiln_map){0};
+        kept = (struct kiln_map){0};
+}
+
+/* What is kept under a key. If nothing is, and `offer` is not NULL, that is kept. */
+static void *keep(struct kiln_key key, void *offer)
+{
+    pthread_mutex_lock(&lock);
+    void *value = kiln_map_get(&kept, key);
+    if (!value && offer && kiln_map_put(&kept, key, offer))
+        value = offer;
+    pthread_mutex_unlock(&lock);
+    return value;
+}
+
+static struct kiln_key extend(struct kiln_key key, const void *bytes, size_t size)
+{
+    return kiln_key_of_pair(KILN_KEY_LOCAL, key,
+                            kiln_key_of_bytes((struct kiln_bytes){bytes, size}));
 }
 
 uint32_t kiln_pocl_preferred_multiple(const cl_icd_dispatch *cl, cl_device_id device)
@@ -24,186 +71,241 @@ uint32_t kiln_pocl_preferred_multiple(const cl_icd_dispatch *cl, cl_device_id de
     return (uint32_t)multiple;
 }
 
-/* A finished binary's folder is named for its bytes, and a bundle's checksum has shown them whole.
- */
-static struct kiln_key key_of_binary(const struct kiln_device_binary *given)
+/* An entry whose binary has no bitcode may have a spare, which is the same with it. */
+static kiln_status read_binary(struct load *load, size_t index)
 {
-    return given->bundle && kiln_pocl_is_finished(given->bytes)
-               ? kiln_key_of_text(kiln_pocl_folder_of(given->bytes))
-               : kiln_key_of_bytes(given->bytes);
+    const struct kiln_device_binary *given = &load->creation->binaries[index];
+    struct kiln_pocl_binary *binary = &load->binaries[index];
+    struct kiln_bytes *bytes = &load->bytes[index], spare;
+    kiln_status status = kiln_pocl_binary_read(binary, *bytes = given->bytes, &load->arena);
+    if (status == KILN_OK && kiln_pocl_lacks_bitcode(binary) && given->bundle &&
+        kiln_bundle_get(&spare, given->bundle, KILN_SPARES, given->entry_key, &load->arena, NULL) ==
+            KILN_OK)
+        status = kiln_pocl_binary_read(binary, *bytes = spare, &load->arena);
+    binary->preferred_multiple = kiln_pocl_preferred_multiple(load->creation->cl, given->device);
+    load->has_bitcode &= status != KILN_OK || !kiln_pocl_lacks_bitcode(binary);
+    /* Two builds with the same code have folders of their own, since variables may live in it. */
+    load->contents = kiln_key_of_pair(KILN_KEY_LOCAL, given->entry_key,
+                                      extend(load->contents, bytes->data, bytes->size));
+    return status;
 }
 
-static struct kiln_key key_of(const struct kiln_creation *creation, const cl_icd_dispatch *driver)
+static kiln_status read_binaries(struct load *load)
 {
-    struct kiln_key key = {{0}};
-    for (cl_uint i = 0; i < creation->count; i++) {
-        const struct kiln_device_binary *given = &creation->binaries[i];
-        const struct {
-            struct kiln_key earlier, bytes, entry;
-            const cl_icd_dispatch *driver;
-            cl_device_id device;
-        } all = {key, key_of_binary(given), given->entry_key, driver, given->device};
-        key = kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)&all, sizeof all});
+    const size_t count = load->creation->count;
+    load->bytes = kiln_arena_array(&load->arena, count, sizeof *load->bytes);
+    load->binaries = kiln_arena_array(&load->arena, count, sizeof *load->binaries);
+    load->has_bitcode = true;
+    kiln_status status = load->bytes && load->binaries ? KILN_OK : KILN_ERROR_MEMORY;
+    for (size_t i = 0; status == KILN_OK && i < count; i++)
+        status = read_binary(load, i);
+    return status;
+}
+
+/* No other program, here or in another process, has it. */
+static struct kiln_key unique_key(struct kiln_key key)
+{
+    static atomic_uint count;
+    const struct timespec now = kiln_system_now();
+    const uint64_t moment[] = {count++, (uint64_t)kiln_system_process(), (uint64_t)now.tv_sec,
+                               (uint64_t)now.tv_nsec};
+    return extend(key, moment, sizeof moment);
+}
+
+/* Makes a program that has no files, to see where PoCL puts its folder and whether that stays. */
+static struct cache *probe_cache(struct load *load)
+{
+    struct kiln_creation *creation = load->creation;
+    const bool turned_off = kiln_pocl_cache_is_off();
+    struct kiln_pocl_file nothing = {KILN_POCL_NO_BITCODE, {0}};
+    struct kiln_pocl_files root = {&nothing, 1};
+    struct kiln_pocl_binary empty = {load->binaries->header, .roots = {&root, 1}};
+    const struct kiln_key key = {{0}};
+    kiln_pocl_folder_name(empty.folder, turned_off ? unique_key(key) : key, false);
+    struct kiln_bytes bytes = kiln_pocl_binary_write(&empty, &load->arena);
+    if (!bytes.size)
+        return NULL;
+
+    const cl_icd_dispatch *driver = load->library->table;
+    cl_program program =
+        driver->clCreateProgramWithBinary(creation->context, 1, &creation->binaries->device,
+                                          &bytes.size, &bytes.data, NULL, &creation->code);
+    if (!program) {
+        if (creation->code == CL_BUILD_PROGRAM_FAILURE)
+            creation->refusal = "PoCL cannot make a folder in its cache";
+        return NULL;
     }
-    return key;
+    creation->code = CL_OUT_OF_HOST_MEMORY;
+    char path[PATH_MAX];
+    kiln_pocl_program_folder(path, load->library, program);
+    struct statvfs system;
+    const bool runs_code = statvfs(path, &system) || !(system.f_flag & ST_NOEXEC);
+    driver->clReleaseProgram(program);
+    const bool temporary = turned_off || access(path, F_OK);
+
+    const size_t length = strlen(path) - strlen(empty.folder) - 1;
+    struct cache *cache = calloc(1, sizeof *cache + length + 1);
+    if (cache) {
+        *cache = (struct cache){.temporary = temporary, .runs_code = runs_code};
+        snprintf(cache->path, length + 1, "%.*s", (int)length, path);
+    }
+    return cache;
 }
 
-static struct kiln_pocl_guard *reuse_guard(struct kiln_key key)
+static const struct cache *find_cache(struct load *load)
 {
-    pthread_mutex_lock(&lock);
-    struct kiln_pocl_guard *guard = kiln_map_get(&guards, key);
-    pthread_mutex_unlock(&lock);
-    for (; guard; guard = guard->next) {
-        bool ready = true;
-        KILN_EACH (const struct kiln_pocl_part, part, guard->parts)
-            ready = ready && kiln_pocl_code_reuse(&part->code);
-        if (ready)
-            break;
+    const struct kiln_key key = extend((struct kiln_key){{0}}, &load->library, sizeof(void *));
+    const struct cache *cache = keep(key, NULL);
+    struct cache *probed = cache ? NULL : probe_cache(load);
+    if (probed && (cache = keep(key, probed)) != probed)
+        free(probed);
+    return cache;
+}
+
+static bool fill_guard(struct kiln_pocl_guard *guard, const struct load *load)
+{
+    const struct kiln_creation *creation = load->creation;
+    guard->has_bitcode = load->has_bitcode;
+    guard->temporary = load->cache->temporary;
+    guard->parts.count = creation->count;
+    guard->parts.items =
+        kiln_arena_array(&guard->arena, creation->count, sizeof *guard->parts.items);
+    bool filled = guard->parts.items != NULL;
+    for (size_t i = 0; filled && i < creation->count; i++) {
+        struct kiln_pocl_part *part = &guard->parts.items[i];
+        const struct kiln_device_binary *given = &creation->binaries[i];
+        const bool has_bitcode = !kiln_pocl_lacks_bitcode(&load->binaries[i]);
+        filled = kiln_pocl_code_init(&part->code, load->library, given->device, load->bytes[i],
+                                     has_bitcode, &guard->arena) &&
+                 (has_bitcode ||
+                  kiln_pocl_export_prepare(&part->export, given, creation->unit, &guard->arena));
+        part->code.binary.preferred_multiple = load->binaries[i].preferred_multiple;
+    }
+    return filled;
+}
+
+/* NULL when memory runs out. */
+static struct kiln_pocl_guard *find_guard(const struct load *load)
+{
+    struct kiln_key key = extend(load->contents, &load->library, sizeof(void *));
+    for (cl_uint i = 0; i < load->creation->count; i++)
+        key = extend(key, &load->creation->binaries[i].device, sizeof(cl_device_id));
+    struct kiln_pocl_guard *guard = keep(key, NULL);
+    struct kiln_pocl_guard *made = guard ? NULL : kiln_pocl_guard_new(load->library);
+    if (made && (!fill_guard(made, load) || (guard = keep(key, made)) != made)) {
+        struct kiln_arena arena = made->arena;
+        kiln_arena_release(&arena);
     }
     return guard;
 }
 
-static bool keep_guard(struct kiln_pocl_guard *guard, struct kiln_key key)
+/* Turns the binaries into those that PoCL is handed. */
+static void adapt_binaries(const struct load *load, const struct kiln_pocl_guard *guard)
 {
-    pthread_mutex_lock(&lock);
-    guard->next = kiln_map_get(&guards, key);
-    const bool kept = kiln_map_put(&guards, key, guard);
-    pthread_mutex_unlock(&lock);
-    return kept;
-}
-
-static kiln_status read_part(struct kiln_pocl_part *part, const struct kiln_device_binary *given,
-                             const struct kiln_creation *creation, struct kiln_arena *arena)
-{
-    struct kiln_pocl_binary *binary = &part->code.binary;
-    const char *copy = kiln_arena_text(arena, (const char *)given->bytes.data, given->bytes.size);
-    if (!copy)
-        return KILN_ERROR_MEMORY;
-    const kiln_status status = kiln_pocl_binary_read(
-        binary, (struct kiln_bytes){(const uint8_t *)copy, given->bytes.size}, arena);
-    if (status != KILN_OK)
-        return status;
-    part->device = given->device;
-    binary->preferred_multiple = kiln_pocl_preferred_multiple(creation->cl, given->device);
-    part->code.last_checks =
-        kiln_arena_array(arena, binary->kernels.count, sizeof *part->code.last_checks);
-    return part->code.last_checks &&
-                   kiln_pocl_export_prepare(&part->export, binary, given, creation->unit, arena)
-               ? KILN_OK
-               : KILN_ERROR_MEMORY;
-}
-
-static kiln_status read_parts(struct kiln_pocl_guard *guard, const struct kiln_creation *creation)
-{
-    guard->parts.items =
-        kiln_arena_array(&guard->arena, creation->count, sizeof *guard->parts.items);
-    kiln_status status = guard->parts.items ? KILN_OK : KILN_ERROR_MEMORY;
-    for (size_t i = 0; status == KILN_OK && i < creation->count; i++) {
-        status = read_part(&guard->parts.items[i], &creation->binaries[i], creation, &guard->arena);
-        guard->parts.count++;
+    const struct kiln_key key =
+        load->cache->temporary ? unique_key(load->contents) : load->contents;
+    for (size_t i = 0; i < guard->parts.count; i++) {
+        struct kiln_pocl_binary *binary = &load->binaries[i];
+        kiln_pocl_folder_name(binary->folder, key, !load->has_bitcode);
+        kiln_pocl_folder_number(binary->folder, i);
+        const struct kiln_bytes stand_in = guard->parts.items[i].code.stand_in;
+        if (stand_in.size)
+            *kiln_pocl_root_file(binary, KILN_POCL_NO_BITCODE) =
+                (struct kiln_pocl_file){KILN_POCL_BITCODE, stand_in};
     }
-    return status;
 }
 
-/* Hands PoCL the guard's binaries. */
-static void create(struct kiln_creation *creation, const struct kiln_pocl_guard *guard)
+static void hand_over(struct load *load)
 {
-    struct kiln_arena arena = {0};
+    struct kiln_creation *creation = load->creation;
     const cl_uint count = creation->count;
-    cl_device_id *devices = kiln_arena_array(&arena, count, sizeof *devices);
-    size_t *sizes = kiln_arena_array(&arena, count, sizeof *sizes);
-    const unsigned char **binaries = kiln_arena_array(&arena, count, sizeof *binaries);
+    cl_device_id *devices = kiln_arena_array(&load->arena, count, sizeof *devices);
+    size_t *sizes = kiln_arena_array(&load->arena, count, sizeof *sizes);
+    const unsigned char **binaries = kiln_arena_array(&load->arena, count, sizeof *binaries);
     bool complete = devices && sizes && binaries;
     for (cl_uint i = 0; complete && i < count; i++) {
-        const struct kiln_bytes binary = kiln_pocl_code_binary(&guard->parts.items[i].code, &arena);
-        devices[i] = guard->parts.items[i].device;
+        const struct kiln_bytes binary = kiln_pocl_binary_write(&load->binaries[i], &load->arena);
+        devices[i] = creation->binaries[i].device;
         sizes[i] = binary.size;
         binaries[i] = binary.data;
         complete = binary.size;
     }
-    creation->refusal = NULL;
     creation->code = CL_OUT_OF_HOST_MEMORY;
     if (complete)
         creation->program = creation->cl->clCreateProgramWithBinary(
             creation->context, count, devices, sizes, binaries, NULL, &creation->code);
-    for (cl_uint i = 0; complete && creation->program && i < count; i++) {
-        if (kiln_pocl_code_arrived(&guard->parts.items[i].code,
-                                   (struct kiln_bytes){binaries[i], sizes[i]}))
+}
+
+/* Tells one set of bitcode files from the next. False if one is missing. */
+static bool identify_bitcode(struct kiln_key *out, const struct load *load)
+{
+    *out = (struct kiln_key){{0}};
+    for (cl_uint i = 0; i < load->creation->count; i++) {
+        if (!kiln_pocl_root_file(&load->binaries[i], KILN_POCL_BITCODE))
             continue;
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s" KILN_POCL_BITCODE, load->cache->path,
+                 load->binaries[i].folder);
+        struct kiln_file_info info;
+        if (!kiln_system_stat(&info, path))
+            return false;
+        *out = extend(extend(*out, &info.id, sizeof info.id), &info.modified, sizeof info.modified);
+    }
+    return true;
+}
+
+/*
+ * PoCL reads the bitcode from its file while it creates the program, and goes without if that is
+ * gone. So the same file must be there before and after. Returns 0 if PoCL has answered, or else an
+ * errno.
+ */
+static int unpack_and_create(struct load *load)
+{
+    struct kiln_creation *creation = load->creation;
+    for (cl_uint i = 0; i < creation->count; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", load->cache->path, load->binaries[i].folder);
+        const int error = kiln_pocl_folder_fill(path, &load->binaries[i]);
+        if (error)
+            return error;
+    }
+    struct kiln_key before, after;
+    if (!identify_bitcode(&before, load))
+        return ENOENT;
+    hand_over(load);
+    if (identify_bitcode(&after, load) && kiln_key_equal(before, after))
+        return 0;
+    if (creation->program)
         creation->cl->clReleaseProgram(creation->program);
-        creation->program = NULL;
-        creation->refusal = NO_ROOM;
-    }
-    kiln_arena_release(&arena);
+    creation->program = NULL;
+    return ENOENT;
 }
 
-static void remove_places(const struct kiln_pocl_guard *guard)
+static void create(struct load *load)
 {
-    KILN_EACH (struct kiln_pocl_part, part, guard->parts) {
-        if (part->code.place.folder)
-            kiln_pocl_place_remove(&part->code.place);
-        part->code.place.folder = NULL;
+    struct kiln_creation *creation = load->creation;
+    if (!(load->cache = find_cache(load)))
+        return;
+    if (!load->cache->runs_code && kiln_pocl_is_finished(*load->bytes)) {
+        creation->refusal = kiln_arena_format(
+            creation->arena,
+            "PoCL's cache, %s, is mounted noexec: set POCL_CACHE_DIR to another folder",
+            load->cache->path);
+        return;
     }
-}
-
-/* In the first medium that has room. */
-static void unpack_and_create(struct kiln_creation *creation, const struct kiln_pocl_guard *guard)
-{
-    for (enum kiln_pocl_medium medium = 0; medium < KILN_POCL_MEDIUM_COUNT; medium++) {
-        bool unpacked = true;
-        for (cl_uint i = 0; unpacked && i < creation->count; i++)
-            if (kiln_pocl_is_finished(creation->binaries[i].bytes))
-                unpacked = kiln_pocl_code_unpack(&guard->parts.items[i].code, medium);
-        creation->refusal = NO_ROOM;
-        if (unpacked)
-            create(creation, guard);
-        if (creation->program)
-            return;
-        remove_places(guard);
-        if (!creation->refusal)
-            return;
-    }
-}
-
-/* False if a container is of a version that is not known. */
-static bool create_with_new_guard(struct kiln_creation *creation, const cl_icd_dispatch *driver,
-                                  struct kiln_key key)
-{
-    creation->code = CL_OUT_OF_HOST_MEMORY;
-    struct kiln_pocl_guard *guard = kiln_pocl_guard_new(driver);
+    struct kiln_pocl_guard *guard = find_guard(load);
     if (!guard)
-        return true;
-    const kiln_status status = read_parts(guard, creation);
-    if (status == KILN_OK)
-        unpack_and_create(creation, guard);
-    if (creation->program && keep_guard(guard, key)) {
+        return;
+    adapt_binaries(load, guard);
+    int error = ENOENT;
+    for (int attempt = 0; error == ENOENT && attempt < ATTEMPTS; attempt++)
+        error = unpack_and_create(load);
+    if (error)
+        creation->refusal =
+            kiln_arena_format(creation->arena, "its code cannot be written to PoCL's cache, %s: %s",
+                              load->cache->path, strerror(error));
+    if (creation->program)
         kiln_pocl_guard_program(guard, creation->program);
-        return true;
-    }
-    if (creation->program) {
-        creation->cl->clReleaseProgram(creation->program);
-        creation->program = NULL;
-        creation->code = CL_OUT_OF_HOST_MEMORY;
-        remove_places(guard);
-    }
-    struct kiln_arena arena = guard->arena;
-    kiln_arena_release(&arena);
-    return status != KILN_ERROR_FORMAT;
-}
-
-/* Whether they are safe as they are, but for a second build. */
-static bool have_bitcode(const struct kiln_creation *creation)
-{
-    struct kiln_arena arena = {0};
-    bool all = true;
-    for (cl_uint i = 0; all && i < creation->count; i++) {
-        const struct kiln_bytes bytes = creation->binaries[i].bytes;
-        struct kiln_pocl_binary binary;
-        all = !kiln_pocl_is_finished(bytes) || (!kiln_pocl_binary_read(&binary, bytes, &arena) &&
-                                                kiln_pocl_root_file(&binary, KILN_POCL_BITCODE));
-    }
-    kiln_arena_release(&arena);
-    return all;
 }
 
 bool kiln_pocl_create_program(struct kiln_creation *creation)
@@ -211,18 +313,21 @@ bool kiln_pocl_create_program(struct kiln_creation *creation)
     for (cl_uint i = 0; i < creation->count; i++)
         if (!creation->binaries[i].bundle && !kiln_pocl_is_finished(creation->binaries[i].bytes))
             return false;
-    const cl_icd_dispatch *driver =
-        kiln_pocl_guard_launches(creation->cl, creation->binaries[0].device);
-    if (!driver) {
-        creation->refusal = "a binary with no bitcode needs PoCL to run behind an OpenCL loader";
-        return !have_bitcode(creation);
+    struct load load = {creation,
+                        .library = kiln_pocl_library_of(creation->cl, creation->binaries->device)};
+    const kiln_status status = read_binaries(&load);
+    bool taken = status != KILN_ERROR_FORMAT;
+    creation->code = CL_OUT_OF_HOST_MEMORY;
+    if (status == KILN_OK && load.library) {
+        create(&load);
+    } else if (status == KILN_OK) {
+        /* The driver can have them as they are, unless they need Kiln to be safe. */
+        for (cl_uint i = 0; i < creation->count; i++)
+            if (!load.has_bitcode || load.bytes[i].data != creation->binaries[i].bytes.data)
+                creation->refusal = "a binary with no bitcode needs a PoCL that is a shared "
+                                    "library behind an OpenCL loader";
+        taken = creation->refusal != NULL;
     }
-    const struct kiln_key key = key_of(creation, driver);
-    struct kiln_pocl_guard *guard = reuse_guard(key);
-    if (!guard)
-        return create_with_new_guard(creation, driver, key);
-    create(creation, guard);
-    if (creation->program)
-        kiln_pocl_guard_program(guard, creation->program);
-    return true;
+    kiln_arena_release(&load.arena);
+    return taken;
 }

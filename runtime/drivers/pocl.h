@@ -1,4 +1,5 @@
-/* Loading on PoCL: a program whose code is in place, stays there, and cannot be made to abort. */
+/* Loading on PoCL: a program whose code is in place, and that can make up for a file that is lost.
+ */
 #ifndef KILN_RUNTIME_DRIVERS_POCL_H
 #define KILN_RUNTIME_DRIVERS_POCL_H
 

@@ -6,6 +6,7 @@
 
 #define MAGIC "poclbin"
 #define FINISHED "kiln/"
+#define SPECIALISED "kiln-ir/"
 
 enum {
     HEADER_VERSION = 16,
@@ -148,7 +149,6 @@ kiln_status kiln_pocl_binary_read(struct kiln_pocl_binary *out, struct kiln_byte
     out->header = take(&cursor, HEADER_BYTES + (has_variables ? 8 : 0));
     while (out->roots.count < roots && !cursor.status)
         out->roots.items[out->roots.count++] = take_files(&cursor, take_number(&cursor, 8), arena);
-    out->kernel_bytes = cursor.rest;
     while (out->kernels.count < kernels && !cursor.status)
         out->kernels.items[out->kernels.count++] = take_kernel(&cursor, arena);
     return cursor.rest.size ? KILN_ERROR_FORMAT : cursor.status;
@@ -205,7 +205,7 @@ struct kiln_bytes kiln_pocl_binary_write(const struct kiln_pocl_binary *binary,
         return (struct kiln_bytes){0};
     kiln_store32(bytes + HEADER_ROOTS, (uint32_t)binary->roots.count);
     kiln_store32(bytes + HEADER_KERNELS, (uint32_t)binary->kernels.count);
-    memcpy(bytes + HEADER_FOLDER, binary->folder, sizeof binary->folder);
+    kiln_pocl_set_folder(bytes, binary->folder);
     return (struct kiln_bytes){bytes, size};
 }
 
@@ -230,42 +230,37 @@ struct kiln_pocl_file *kiln_pocl_root_file(const struct kiln_pocl_binary *binary
     return NULL;
 }
 
-static void name_folder(char out[KILN_POCL_FOLDER_SIZE], struct kiln_bytes nameless)
+static struct kiln_bytes write_named(struct kiln_pocl_binary *binary, const char *prefix,
+                                     struct kiln_arena *arena)
 {
-    snprintf(out, KILN_POCL_FOLDER_SIZE, FINISHED "%s",
+    struct kiln_arena scratch = {0};
+    memset(binary->folder, 0, sizeof binary->folder);
+    const struct kiln_bytes nameless = kiln_pocl_binary_write(binary, &scratch);
+    snprintf(binary->folder, sizeof binary->folder, "%s%s", prefix,
              kiln_key_to_text(kiln_key_of_bytes(nameless)).text);
+    kiln_arena_release(&scratch);
+    return nameless.size ? kiln_pocl_binary_write(binary, arena) : nameless;
 }
 
 struct kiln_bytes kiln_pocl_write_finished(struct kiln_pocl_binary *binary,
                                            struct kiln_arena *arena)
 {
-    struct kiln_arena scratch = {0};
-    memset(binary->folder, 0, sizeof binary->folder);
-    const struct kiln_bytes nameless = kiln_pocl_binary_write(binary, &scratch);
-    name_folder(binary->folder, nameless);
-    kiln_arena_release(&scratch);
-    return nameless.size ? kiln_pocl_binary_write(binary, arena) : nameless;
+    return write_named(binary, FINISHED, arena);
 }
 
-bool kiln_pocl_is_as_finished(uint8_t *bytes, size_t size)
+struct kiln_bytes kiln_pocl_write_specialised(struct kiln_pocl_binary *binary,
+                                              struct kiln_arena *arena)
 {
-    if (size < HEADER_BYTES)
-        return false;
-    char given[KILN_POCL_FOLDER_SIZE], right[KILN_POCL_FOLDER_SIZE] = "";
-    memcpy(given, bytes + HEADER_FOLDER, sizeof given);
-    memset(bytes + HEADER_FOLDER, 0, sizeof given);
-    name_folder(right, (struct kiln_bytes){bytes, size});
-    memcpy(bytes + HEADER_FOLDER, given, sizeof given);
-    return !memcmp(given, right, sizeof given);
-}
-
-const char *kiln_pocl_folder_of(struct kiln_bytes bytes)
-{
-    return (const char *)bytes.data + HEADER_FOLDER;
+    return write_named(binary, SPECIALISED, arena);
 }
 
 bool kiln_pocl_is_finished(struct kiln_bytes bytes)
 {
     return has_known_header(bytes) &&
-           !memcmp(kiln_pocl_folder_of(bytes), FINISHED, sizeof FINISHED - 1);
+           !memcmp(bytes.data + HEADER_FOLDER, FINISHED, sizeof FINISHED - 1);
+}
+
+void kiln_pocl_set_folder(uint8_t *bytes, const char folder[KILN_POCL_FOLDER_SIZE])
+{
+    memcpy(bytes + HEADER_FOLDER, folder, KILN_POCL_FOLDER_SIZE);
 }

@@ -54,7 +54,6 @@ struct kiln_pocl_binary {
         struct kiln_pocl_kernel *items;
         size_t count;
     } kernels;
-    struct kiln_bytes kernel_bytes; /* the kernels as they were read, which end the binary */
 };
 
 /*
@@ -78,19 +77,24 @@ bool kiln_pocl_is_torn(struct kiln_bytes bytes);
 struct kiln_pocl_file *kiln_pocl_root_file(const struct kiln_pocl_binary *binary, const char *name);
 
 /*
- * Names the folder after the contents, and writes the binary. That marks it as finished, and keeps
- * it out of the source build's folder, whose name also differs from one build to the next.
+ * Each names the folder after the contents, and writes the binary. That keeps it out of the source
+ * build's folder, which other code may have filled. The first also marks it as finished.
  */
 struct kiln_bytes kiln_pocl_write_finished(struct kiln_pocl_binary *binary,
                                            struct kiln_arena *arena);
-
-/* Whether the bytes are all as that wrote them. They change during the call. */
-bool kiln_pocl_is_as_finished(uint8_t *bytes, size_t size);
-
-/* The folder that a binary names, which must be one that can be read. */
-const char *kiln_pocl_folder_of(struct kiln_bytes bytes);
+struct kiln_bytes kiln_pocl_write_specialised(struct kiln_pocl_binary *binary,
+                                              struct kiln_arena *arena);
 
 /* Whether the bytes begin as those of kiln_pocl_write_finished() do. */
 bool kiln_pocl_is_finished(struct kiln_bytes bytes);
+
+/* Whether its bitcode has been taken out. */
+static inline bool kiln_pocl_lacks_bitcode(const struct kiln_pocl_binary *binary)
+{
+    return kiln_pocl_root_file(binary, KILN_POCL_NO_BITCODE) != NULL;
+}
+
+/* Changes the folder that a binary names. */
+void kiln_pocl_set_folder(uint8_t *bytes, const char folder[KILN_POCL_FOLDER_SIZE]);
 
 #endif

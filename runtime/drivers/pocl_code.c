@@ -1,194 +1,156 @@
 #include "runtime/drivers/pocl_code.h"
 
-#include "runtime/clock.h"
+#include "cache/map.h"
+#include "runtime/drivers/pocl_folder.h"
+#include "runtime/drivers/pocl_shape.h"
+#include "runtime/drivers/pocl_stand_in.h"
+#include "runtime/fork.h"
+#include "runtime/opencl/info.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-/* PoCL makes this file at every build. Here it also shows where PoCL takes the place to be. */
-#define WITNESS "/last_accessed"
+/* For each folder, kernel and shape that is ready: the widest grid that it is ready for. */
+static struct kiln_map readied;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-enum {
-    /* About a millisecond, in which PoCL cannot have loaded the 128 files that push one out. */
-    CHECK_PERIOD_BITS = 20
-};
-
-static bool is_code(const struct kiln_pocl_file *file)
+KILN_AFTER_FORK(forget_if_changing)
 {
-    return strcmp(file->name, KILN_POCL_BITCODE) && strcmp(file->name, KILN_POCL_NO_BITCODE);
+    if (kiln_lock_reset(&lock))
+        readied = (struct kiln_map){0};
 }
 
-/* The root entries, then each kernel's files. NULL after the last. */
-static const struct kiln_pocl_files *files_at(const struct kiln_pocl_binary *binary, size_t index)
+static void forget_contents(struct kiln_pocl_binary *binary)
 {
-    if (index < binary->roots.count)
-        return &binary->roots.items[index];
-    index -= binary->roots.count;
-    return index < binary->kernels.count ? &binary->kernels.items[index].files : NULL;
-}
-
-/* Skips those that `previous`, the last path that was made, has too. */
-static void make_parents(int folder, char *path, const char *previous)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        if (!strncmp(path, previous, (size_t)(slash + 1 - path)))
-            continue;
-        *slash = 0;
-        mkdirat(folder, path, 0700);
-        *slash = '/';
+    binary->header = (struct kiln_bytes){0};
+    binary->roots.count = 0;
+    KILN_EACH (struct kiln_pocl_kernel, kernel, binary->kernels) {
+        *kernel = (struct kiln_pocl_kernel){kernel->name, .files = kernel->files};
+        KILN_EACH (struct kiln_pocl_file, file, kernel->files)
+            file->contents = (struct kiln_bytes){0};
     }
 }
 
-static bool write_new(int folder, const char *path, struct kiln_bytes contents)
+bool kiln_pocl_code_init(struct kiln_pocl_code *out, const struct kiln_pocl_library *library,
+                         cl_device_id device, struct kiln_bytes bytes, bool has_bitcode,
+                         struct kiln_arena *arena)
 {
-    const int fd = openat(folder, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700);
-    if (fd < 0)
+    *out = (struct kiln_pocl_code){device, .finished = kiln_pocl_is_finished(bytes),
+                                   .has_bitcode = has_bitcode};
+    if (!has_bitcode)
+        bytes.data = (const uint8_t *)kiln_arena_text(arena, (const char *)bytes.data, bytes.size);
+    if (!bytes.data || kiln_pocl_binary_read(&out->binary, bytes, arena) != KILN_OK)
         return false;
-    ssize_t written;
-    while (contents.size && ((written = write(fd, contents.data, contents.size)) > 0 ||
-                             (written < 0 && errno == EINTR)))
-        if (written > 0)
-            contents =
-                (struct kiln_bytes){contents.data + written, contents.size - (size_t)written};
-    return !close(fd) && !contents.size;
+    if (has_bitcode)
+        forget_contents(&out->binary);
+    if (has_bitcode || !kiln_pocl_skips_launches(library))
+        return true;
+    out->stand_in = kiln_pocl_stand_in(&out->binary, arena);
+    return out->stand_in.size != 0;
 }
 
-/* PoCL may be looking, so the file appears whole. */
-static bool put_back(int folder, const char *path, struct kiln_bytes contents)
+static const struct kiln_pocl_kernel *find_kernel(const struct kiln_pocl_code *code,
+                                                  const cl_icd_dispatch *cl, cl_kernel handle)
 {
-    if (!faccessat(folder, path, R_OK, 0))
-        return true;
-    char partial[32];
-    snprintf(partial, sizeof partial, "partial.%d", (int)gettid());
-    if (write_new(folder, partial, contents) && !renameat(folder, partial, folder, path))
-        return true;
-    unlinkat(folder, partial, 0);
+    struct kiln_arena arena = {0};
+    const char *name;
+    kiln_info_text(&name, cl, (struct kiln_subject){.kernel = handle}, CL_KERNEL_FUNCTION_NAME,
+                   &arena);
+    const struct kiln_pocl_kernel *found = NULL;
+    for (size_t i = 0; name && !found && i < code->binary.kernels.count; i++)
+        if (!strcmp(code->binary.kernels.items[i].name, name))
+            found = &code->binary.kernels.items[i];
+    kiln_arena_release(&arena);
+    return found;
+}
+
+static bool is_baked(const struct kiln_pocl_kernel *kernel, const char *shape)
+{
+    const size_t length = strlen(shape);
+    KILN_EACH (const struct kiln_pocl_file, file, kernel->files) {
+        const char *folder = strchr(file->name + 1, '/');
+        if (folder && !strncmp(folder + 1, shape, length) && folder[1 + length] == '/')
+            return true;
+    }
     return false;
 }
 
-/* Into a place that is new, or else only those that it lacks. */
-static bool write_files(const struct kiln_pocl_code *code, bool is_new)
+/* Returns 0, or an errno. */
+static int link_shape(const struct kiln_pocl_kernel *kernel, const char *folder, const char *shape,
+                      bool temporary)
 {
-    const int folder = kiln_pocl_place_open(&code->place, is_new);
-    if (folder < 0)
-        return false;
-    bool written = true;
-    const char *previous = "";
-    const struct kiln_pocl_files *files;
-    for (size_t i = 0; written && (files = files_at(&code->binary, i)); i++) {
-        KILN_EACH (const struct kiln_pocl_file, file, *files) {
-            char path[PATH_MAX];
-            if (!written || !is_code(file))
-                continue;
-            snprintf(path, sizeof path, "%s", file->name + 1);
-            make_parents(folder, path, previous);
-            previous = file->name + 1;
-            written = (is_new ? write_new : put_back)(folder, previous, file->contents);
-        }
+    int error = 0;
+    if (!is_baked(kernel, shape))
+        KILN_EACH (const struct kiln_pocl_file, file, kernel->files)
+            if (!error && strstr(file->name, KILN_POCL_GENERIC))
+                error = kiln_pocl_folder_link(folder, file->name, shape, temporary);
+    return error;
+}
+
+static bool ready_shape(const struct kiln_pocl_code *code, const struct kiln_pocl_kernel *kernel,
+                        const char *folder, struct kiln_pocl_shape shape, bool temporary)
+{
+    const struct kiln_pocl_shape_name name = kiln_pocl_shape_name(shape);
+    if (code->has_bitcode) {
+        /* PoCL compiles what has no link, if it can write. If it cannot, it may not say so. */
+        const int error = link_shape(kernel, folder, name.text, temporary);
+        return error != EROFS && error != ENOSPC && error != EDQUOT;
     }
-    close(folder);
-    return written;
+    struct kiln_pocl_binary needed = code->binary;
+    struct kiln_pocl_kernel only = *kernel;
+    needed.kernels.items = &only;
+    needed.kernels.count = 1;
+    /* With no bitcode at all, PoCL turns to the generic code by itself. */
+    return !kiln_pocl_folder_fill(folder, &needed) &&
+           (!code->stand_in.size || !link_shape(kernel, folder, name.text, temporary));
 }
 
-bool kiln_pocl_code_unpack(struct kiln_pocl_code *code, enum kiln_pocl_medium medium)
+static struct kiln_key key_of(const char *folder, const struct kiln_pocl_kernel *kernel,
+                              struct kiln_pocl_shape shape)
 {
-    if (!kiln_pocl_place_choose(&code->place, medium))
+    const struct {
+        struct kiln_key folder, kernel;
+        struct kiln_pocl_shape shape;
+    } all = {kiln_key_of_text(folder), kiln_key_of_text(kernel->name), shape};
+    return kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)&all, sizeof all});
+}
+
+/* With the local size that PoCL will run it in. False if that is not known, or it runs nothing. */
+static bool complete(struct kiln_launch *out, const struct kiln_enqueued *launch,
+                     const struct kiln_pocl_library *library, cl_device_id device)
+{
+    size_t chosen[3];
+    if (!kiln_launch_of(out, launch->dimensions, launch->offset, launch->global, launch->local))
         return false;
-    if (write_files(code, true))
-        return true;
-    kiln_pocl_place_remove(&code->place);
-    return false;
+    return launch->local ||
+           (kiln_pocl_local_size(chosen, library, launch, device) &&
+            kiln_launch_of(out, launch->dimensions, launch->offset, launch->global, chosen));
 }
 
-bool kiln_pocl_code_reuse(const struct kiln_pocl_code *code)
+bool kiln_pocl_code_ready(const struct kiln_pocl_code *code,
+                          const struct kiln_pocl_library *library, const char *folder,
+                          bool temporary, const struct kiln_enqueued *launch)
 {
-    if (!code->place.folder)
+    const struct kiln_pocl_kernel *kernel =
+        code->finished ? find_kernel(code, library->table, launch->kernel) : NULL;
+    struct kiln_launch sizes;
+    if (!kernel || !complete(&sizes, launch, library, code->device))
         return true;
-    /* Where a release deletes the place, its absence shows that the last program is gone. */
-    return write_files(code, !kiln_pocl_keeps_folders());
-}
+    const struct kiln_pocl_shape shape = kiln_pocl_shape_of(&sizes);
 
-struct kiln_bytes kiln_pocl_code_binary(const struct kiln_pocl_code *code, struct kiln_arena *arena)
-{
-    struct kiln_pocl_binary binary = code->binary;
-    if (!code->place.folder) {
-        /* Another program's release would delete a folder that the two shared. */
-        if (!kiln_pocl_keeps_folders())
-            snprintf(binary.folder, sizeof binary.folder, "_UNCACHED_%x_%llx", (unsigned)gettid(),
-                     (unsigned long long)kiln_nanoseconds());
-        return kiln_pocl_binary_write(&binary, arena);
-    }
-    struct kiln_pocl_file witness = {WITNESS, {0}};
-    struct kiln_pocl_files root = {&witness, 1};
-    memcpy(binary.folder, code->place.route, sizeof binary.folder);
-    binary.roots.items = &root;
-    binary.roots.count = 1;
-    binary.kernels.items =
-        kiln_arena_array(arena, binary.kernels.count, sizeof *binary.kernels.items);
-    if (!binary.kernels.items)
-        return (struct kiln_bytes){0};
-    for (size_t i = 0; i < binary.kernels.count; i++) {
-        binary.kernels.items[i] = code->binary.kernels.items[i];
-        binary.kernels.items[i].files.count = 0;
-    }
-    return kiln_pocl_binary_write(&binary, arena);
-}
-
-bool kiln_pocl_code_arrived(const struct kiln_pocl_code *code, struct kiln_bytes handed)
-{
-    if (code->place.folder)
-        return kiln_pocl_place_has(&code->place, WITNESS);
-    char path[PATH_MAX];
-    if (!kiln_pocl_cache_path(path))
+    /* PoCL opens the file again for a wider grid. That is the time to put back one that is vital.
+     */
+    const uintptr_t width = code->has_bitcode ? 1 : (uintptr_t)kiln_pocl_grid_width(&sizes);
+    const struct kiln_key key = key_of(folder, kernel, shape);
+    pthread_mutex_lock(&lock);
+    const bool ready = (uintptr_t)kiln_map_get(&readied, key) >= width;
+    pthread_mutex_unlock(&lock);
+    if (ready)
         return true;
-    const size_t length = strlen(path);
-    snprintf(path + length, sizeof path - length, "/%s", kiln_pocl_folder_of(handed));
-    /* If the folder is not there, the variables have changed since PoCL read them. */
-    const int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return true;
-    bool arrived = true;
-    const struct kiln_pocl_files *files;
-    for (size_t i = 0; (files = files_at(&code->binary, i)); i++)
-        KILN_EACH (const struct kiln_pocl_file, file, *files)
-            arrived = arrived && !faccessat(folder, file->name + 1, R_OK, 0);
-    close(folder);
-    return arrived;
-}
-
-/* The generic code is enough for any launch. The root entries have a kernel that sets variables. */
-static bool has_generic_code(const struct kiln_pocl_code *code, const struct kiln_pocl_files *files)
-{
-    KILN_EACH (const struct kiln_pocl_file, file, *files)
-        if (strstr(file->name, KILN_POCL_GENERIC) && !kiln_pocl_place_has(&code->place, file->name))
-            return false;
-    return true;
-}
-
-bool kiln_pocl_code_ensure(const struct kiln_pocl_code *code, const char *kernel_name,
-                           uint64_t shape)
-{
-    if (!code->place.folder)
-        return true;
-    const struct kiln_pocl_binary *binary = &code->binary;
-    size_t index = 0;
-    while (index < binary->kernels.count && strcmp(binary->kernels.items[index].name, kernel_name))
-        index++;
-    if (index == binary->kernels.count)
-        return write_files(code, false);
-
-    /* PoCL has the code of a launch like the last in memory, so a loop of them is spared. */
-    const uint64_t check = shape + (kiln_nanoseconds() >> CHECK_PERIOD_BITS);
-    if (code->last_checks[index] == check)
-        return true;
-    bool present = has_generic_code(code, &binary->kernels.items[index].files);
-    KILN_EACH (const struct kiln_pocl_files, root, binary->roots)
-        present = present && has_generic_code(code, root);
-    if (!present && !write_files(code, false))
+    if (!ready_shape(code, kernel, folder, shape, temporary))
         return false;
-    code->last_checks[index] = check;
+    pthread_mutex_lock(&lock);
+    if ((uintptr_t)kiln_map_get(&readied, key) < width)
+        kiln_map_put(&readied, key, (void *)width); // NOLINT(performance-no-int-to-ptr)
+    pthread_mutex_unlock(&lock);
     return true;
 }

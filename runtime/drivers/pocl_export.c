@@ -2,32 +2,10 @@
 
 #include "runtime/opencl/export.h"
 
-#include <zlib.h>
-
-static bool copy_spare(struct kiln_pocl_export *out, const struct kiln_device_binary *given,
-                       struct kiln_arena *arena)
-{
-    struct kiln_blob blob;
-    struct kiln_bytes stored;
-    if (kiln_bundle_find(&blob, given->bundle, KILN_SPARES, given->entry_key, NULL) != KILN_OK ||
-        kiln_bundle_read_stored(&stored, given->bundle, &blob, arena, NULL) != KILN_OK)
-        return false;
-    if (blob.stored_size == blob.size)
-        out->ready = stored;
-    else
-        *out = (struct kiln_pocl_export){.spare = stored, .spare_size = blob.size};
-    return true;
-}
-
-bool kiln_pocl_export_prepare(struct kiln_pocl_export *out, const struct kiln_pocl_binary *binary,
-                              const struct kiln_device_binary *given,
+bool kiln_pocl_export_prepare(struct kiln_pocl_export *out, const struct kiln_device_binary *given,
                               const struct kiln_unit_reader *unit, struct kiln_arena *arena)
 {
-    /* An application gets its own binary back, whatever that lacks. */
-    *out = (struct kiln_pocl_export){.whole = !given->bundle ||
-                                              kiln_pocl_root_file(binary, KILN_POCL_BITCODE)};
-    if (out->whole || copy_spare(out, given, arena))
-        return true;
+    *out = (struct kiln_pocl_export){.whole = !given->bundle};
     const struct kiln_unit *source = unit ? unit->read(unit) : NULL;
     if (!source || source->form != KILN_FORM_SOURCE)
         return true;
@@ -37,31 +15,6 @@ bool kiln_pocl_export_prepare(struct kiln_pocl_export *out, const struct kiln_po
     if (text && options)
         out->source = kiln_unit_of_text(text, options);
     return text && options;
-}
-
-/* A spare ends with the same kernels as the binary that was loaded. They are most of its size. */
-static bool inflate_start(uint8_t *out, const struct kiln_pocl_export *export,
-                          struct kiln_bytes kernels)
-{
-    if (kernels.size >= export->spare_size)
-        return false;
-    uLongf size = export->spare_size - kernels.size;
-    memcpy(out + size, kernels.data, kernels.size);
-    /* It fills what room there is, and reports that the rest does not fit. */
-    uncompress(out, &size, export->spare.data, export->spare.size);
-    return kiln_pocl_is_as_finished(out, export->spare_size);
-}
-
-static struct kiln_bytes inflate_spare(const struct kiln_pocl_export *export,
-                                       const struct kiln_pocl_binary *binary,
-                                       struct kiln_arena *arena)
-{
-    uLongf size = export->spare_size;
-    uint8_t *bytes = kiln_arena_array(arena, size, 1);
-    const bool whole =
-        bytes && (inflate_start(bytes, export, binary->kernel_bytes) ||
-                  uncompress(bytes, &size, export->spare.data, export->spare.size) == Z_OK);
-    return whole ? (struct kiln_bytes){bytes, size} : (struct kiln_bytes){0};
 }
 
 struct kiln_bytes kiln_pocl_bitcode_of(cl_program program, const struct kiln_builder *builder,
@@ -118,8 +71,6 @@ void kiln_pocl_export_make(struct kiln_pocl_export *export, const struct kiln_po
     struct kiln_bytes ready = export->ready;
     if (export->whole)
         ready = kiln_pocl_binary_write(binary, arena);
-    else if (export->spare.size)
-        ready = inflate_spare(export, binary, arena);
     else if (export->source.contents.size)
         ready = add_bitcode(binary, &export->source, builder, arena);
     /* Even a failure stands: the application sizes its buffer by the first answer. */

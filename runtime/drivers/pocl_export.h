@@ -1,6 +1,6 @@
 /*
- * The binary that a program reads back. It must have bitcode, to be safe without Kiln: PoCL asserts
- * when it is asked for a binary that has none, and needs it to make up for a file that is lost.
+ * What a program reads back if its binary has no bitcode. PoCL asserts when it is asked for such a
+ * binary, and one that leaves Kiln needs bitcode to make up for a file that is lost.
  */
 #ifndef KILN_RUNTIME_DRIVERS_POCL_EXPORT_H
 #define KILN_RUNTIME_DRIVERS_POCL_EXPORT_H
@@ -12,15 +12,12 @@
 /* Has its own copies, since a program may outlive its bundle. At most one way to it is set. */
 struct kiln_pocl_export {
     struct kiln_bytes ready;
-    bool whole;              /* it is the binary that was loaded */
-    struct kiln_bytes spare; /* deflated, as the bundle has it */
-    size_t spare_size;
-    struct kiln_unit source; /* for an entry with no spare, as Kiln 0.1 made them */
+    bool whole;              /* it is the binary that was loaded, which the application brought */
+    struct kiln_unit source; /* to compile the bitcode from */
 };
 
-/* `binary` is what `given` holds. False when memory runs out. */
-bool kiln_pocl_export_prepare(struct kiln_pocl_export *out, const struct kiln_pocl_binary *binary,
-                              const struct kiln_device_binary *given,
+/* False when memory runs out. */
+bool kiln_pocl_export_prepare(struct kiln_pocl_export *out, const struct kiln_device_binary *given,
                               const struct kiln_unit_reader *unit, struct kiln_arena *arena);
 
 /* Sets `ready`, the first time. It stays empty if there is no bitcode to be had. */

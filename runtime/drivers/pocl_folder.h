@@ -1,48 +1,40 @@
 /*
- * Folders of this process's own, for the code that PoCL runs. No later run reads them, so nothing
- * in them needs a sync. Each is held by a lock that lasts as long as the process or a forked child
- * does, and takes no descriptor. It goes at exit, or else when the next process makes one beside
- * it.
+ * The folders in PoCL's cache that Kiln unpacks binaries into. Each is named for its contents, and
+ * any number of processes may use it at once. Nothing is locked or synced: a file appears whole,
+ * and is compared with its binary at every load. No binary that leaves Kiln names one of these
+ * folders, since PoCL would trust whatever it found there.
  */
 #ifndef KILN_RUNTIME_DRIVERS_POCL_FOLDER_H
 #define KILN_RUNTIME_DRIVERS_POCL_FOLDER_H
 
+#include "cache/unit/key.h"
 #include "runtime/drivers/pocl_binary.h"
 
 #include <limits.h>
 
-enum kiln_pocl_medium {
-    KILN_POCL_IN_MEMORY, /* the faster, and out of the way of those who empty caches */
-    KILN_POCL_IN_CACHE,
-    KILN_POCL_MEDIUM_COUNT
-};
-
-/* Where one binary's files go: a numbered folder in a private one. */
-struct kiln_pocl_place {
-    struct kiln_pocl_folder *folder;
-    unsigned number;
-    bool linked;                       /* the route goes through a link in PoCL's cache */
-    char route[KILN_POCL_FOLDER_SIZE]; /* to it from PoCL's cache, as a binary's header has it */
-};
-
-/* The path of PoCL's cache, as PoCL chooses it. False if it is too long. */
+/*
+ * What the variables say now: whether PoCL's cache is off, and its path (false if that is too
+ * long). PoCL goes by what they said when it started, so loading asks PoCL itself.
+ */
+bool kiln_pocl_cache_is_off(void);
 bool kiln_pocl_cache_path(char out[PATH_MAX]);
 
-/* Whether PoCL keeps a binary's folder when its program is released. If not, it deletes it. */
-bool kiln_pocl_keeps_folders(void);
+/*
+ * The folder of a program's first device, as a binary's header has it. A program that has no
+ * bitcode cannot do without its folder, which is then `vital`.
+ */
+void kiln_pocl_folder_name(char out[KILN_POCL_FOLDER_SIZE], struct kiln_key contents, bool vital);
 
-/* Names a new place. False if the medium cannot hold code. */
-bool kiln_pocl_place_choose(struct kiln_pocl_place *out, enum kiln_pocl_medium medium);
+/* Turns such a name, or a path that ends in it, into that of another of the program's devices. */
+void kiln_pocl_folder_number(char *name, size_t device_index);
+
+/* Sees to it that the folder at `path` has the binary's files. Returns 0, or an errno. */
+int kiln_pocl_folder_fill(const char *path, const struct kiln_pocl_binary *binary);
 
 /*
- * Opens the place, after making whatever is missing of it and of the way to it. Returns -1 if that
- * fails, or with `only_new` if the place was there.
+ * Lets launches of a shape find a file of generic code, such as "/k/0-0-0/k.so". Returns 0, or an
+ * errno. A folder that PoCL will delete gets `hard` links, since a dangling one aborts it.
  */
-int kiln_pocl_place_open(const struct kiln_pocl_place *place, bool only_new);
-
-/* Whether PoCL finds the file there, in a folder that is still this process's. */
-bool kiln_pocl_place_has(const struct kiln_pocl_place *place, const char *name);
-
-void kiln_pocl_place_remove(const struct kiln_pocl_place *place);
+int kiln_pocl_folder_link(const char *path, const char *generic, const char *shape, bool hard);
 
 #endif

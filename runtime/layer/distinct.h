@@ -4,16 +4,13 @@
 
 #include "cache/bundle/records.h"
 #include "cache/map.h"
+#include "runtime/drivers/enqueued.h"
 
 /* For one kernel of one variant. A program that walks over its data has no end of launches. */
 enum {
     KILN_MAX_RECORDED_SHAPES = 64, /* local sizes, each with and without an offset */
     KILN_MAX_RECORDED_SIZES = 16   /* global sizes and offsets, for one of those */
 };
-
-/* The ranges of a call to clEnqueueNDRangeKernel(). False if it runs nothing. */
-bool kiln_launch_of(struct kiln_launch *out, uint32_t dimensions, const size_t *offset,
-                    const size_t *global, const size_t *local);
 
 /* Starts zeroed. */
 struct kiln_distinct {

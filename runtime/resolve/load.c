@@ -73,9 +73,13 @@ bool kiln_load_binaries(const char **refusal, struct kiln_trial *self, struct ki
             (struct kiln_device_binary){devices[i], hit->binary, hit->bundle, hit->entry_key};
     }
     const struct unit_reader reader = {{read_unit}, load};
-    struct kiln_creation creation = {load->cl,     load->context,
-                                     binaries,     (cl_uint)hits.count,
-                                     &reader.base, .code = CL_INVALID_BINARY};
+    struct kiln_creation creation = {load->cl,
+                                     load->context,
+                                     binaries,
+                                     (cl_uint)hits.count,
+                                     &reader.base,
+                                     arena,
+                                     .code = CL_INVALID_BINARY};
     if (!create(&creation, kiln_traits_of(&hits.items->device->target), devices, arena))
         return false;
 

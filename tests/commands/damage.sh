@@ -47,12 +47,8 @@ test_verify_reports_each_flip_and_truncation() {
 test_a_damaged_binary_costs_one_entry_on_a_real_driver() {
     sample
     kiln build -q lib -o a.kiln
-    flip a.kiln $(($(grep -abo -m 1 poclbin a.kiln | sed -n '1s/:.*//p') + 100))
-    expect 1 kiln verify --no-load a.kiln
-    equal "$(answers a.kiln | grep -o 'bundle none' | wc -l)" 3 # its spare stands in
-
-    kiln build -q lib -o a.kiln --keep-ir --force
     flip a.kiln $(($(stat -c %s a.kiln) - 100))
+    expect 1 kiln verify --no-load a.kiln
     answers a.kiln >out
     equal "$(tr -dc '0-9,' <out)" 111,112,17
     equal "$(grep -oE '[a-z]+ [a-z]+' out | sort | paste -sd,)" 'bundle none,bundle none,source damaged'

@@ -72,7 +72,7 @@ test_on_pocl_the_second_run_needs_no_linker_and_has_its_shapes() {
     # This says whether the launch ran code of its own: PoCL names the folder that it loads.
     loaded() {
         as_user env PATH=/nonexistent LD_DEBUG=files "$PREFIX/bin/client" source=a.cl options=-DN=1 build "run=$1" 2>&1 |
-            sed -En 's|.*calling init: .*/answer/([^/]*)/answer.so|\1|p'
+            sed -En 's|.*calling init: (.*/answer.so)|\1|p' | xargs -d '\n' realpath | awk -F / '{print $(NF - 1)}'
     }
     SHAPE=64,8 learns 1 miss
     equal "$(entries '.state, .launch_count')" '1 finished'

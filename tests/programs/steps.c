@@ -9,11 +9,16 @@
  *   run=SIZE                   launches it as one work-group, and prints its first result
  *   queue=SIZE, go             the same, but the launch waits for the second step
  *   start=SIZE                 launches it, and does not wait
+ *   spread=SIZE                the same as run=, with the local size left to the driver
+ *   find                       finds the functions of command buffers
+ *   record=SIZE, replay        records a launch in a command buffer; runs that, and prints
+ *   plugin=FILE, unload=FILE   has a plug-in's use() get a kernel; closes that plug-in
+ *   seal                       from now on, a system call that PoCL does not need kills the process
  *   multiple                   prints its preferred multiple
  *   save=FILE                  writes the program's binary
  *   rebuild                    builds the program again
  *   swap, release              turns to the program before; releases this one and its kernel
- *   sh=COMMAND, cd=FOLDER, closefrom, kill
+ *   sh=COMMAND, cd=FOLDER, set=NAME=VALUE, closefrom, kill
  *   child                      a forked child exits
  *   daemon                     the parent exits, and a forked child goes on when it has
  */
@@ -21,12 +26,26 @@
 #include "runtime/opencl/export.h"
 #include "tests/support/probe.h"
 
+#include <dlfcn.h>
 #include <kiln/kiln.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* cl_khr_command_buffer, whose declarations differ from one version of the headers to the next. */
+struct command_calls {
+    void *(*create)(cl_uint, const cl_command_queue *, const void *, cl_int *);
+    cl_int (*add_launch)(void *, cl_command_queue, const void *, cl_kernel, cl_uint, const size_t *,
+                         const size_t *, const size_t *, cl_uint, const void *, void *, void *);
+    cl_int (*finalize)(void *);
+    cl_int (*enqueue)(cl_uint, cl_command_queue *, void *, cl_uint, const cl_event *, cl_event *);
+};
 
 struct life {
     struct probe_device device;
@@ -36,6 +55,8 @@ struct life {
     cl_kernel kernel;
     cl_mem results;
     cl_event gate;
+    struct command_calls calls;
+    void *commands;
 };
 
 static cl_int create(struct life *life, const char *step, const char *path)
@@ -72,15 +93,21 @@ static cl_int create_kernel(struct life *life, const char *name)
     return code ? code : clSetKernelArg(life->kernel, 0, sizeof(cl_mem), &life->results);
 }
 
-static cl_int launch(const struct life *life, const char *size_text, cl_event gate)
+static cl_int clear_result(const struct life *life)
 {
     static const cl_int skipped = -1;
+    return clEnqueueWriteBuffer(life->device.queue, life->results, CL_TRUE, 0, sizeof skipped,
+                                &skipped, 0, NULL, NULL);
+}
+
+static cl_int launch(const struct life *life, const char *size_text, bool one_group, cl_event gate)
+{
     const size_t size = strtoul(size_text, NULL, 10);
-    const cl_int code = clEnqueueWriteBuffer(life->device.queue, life->results, CL_TRUE, 0,
-                                             sizeof skipped, &skipped, 0, NULL, NULL);
+    const cl_int code = clear_result(life);
     return code ? code
-                : clEnqueueNDRangeKernel(life->device.queue, life->kernel, 1, NULL, &size, &size,
-                                         gate != NULL, gate ? &gate : NULL, NULL);
+                : clEnqueueNDRangeKernel(life->device.queue, life->kernel, 1, NULL, &size,
+                                         one_group ? &size : NULL, gate != NULL,
+                                         gate ? &gate : NULL, NULL);
 }
 
 static cl_int print_result(const struct life *life)
@@ -89,6 +116,77 @@ static cl_int print_result(const struct life *life)
     const cl_int code = clEnqueueReadBuffer(life->device.queue, life->results, CL_TRUE, 0,
                                             sizeof result, &result, 0, NULL, NULL);
     return code ? code : printf("%d\n", result) < 0;
+}
+
+static cl_int find_calls(struct life *life)
+{
+    static const char *const names[] = {"clCreateCommandBufferKHR", "clCommandNDRangeKernelKHR",
+                                        "clFinalizeCommandBufferKHR", "clEnqueueCommandBufferKHR"};
+    cl_platform_id platform;
+    void *addresses[KILN_COUNT(names)];
+    clGetDeviceInfo(life->device.id, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    for (size_t i = 0; i < KILN_COUNT(names); i++)
+        if (!(addresses[i] = clGetExtensionFunctionAddressForPlatform(platform, names[i])))
+            return CL_INVALID_OPERATION;
+    memcpy(&life->calls, addresses, sizeof life->calls);
+    return CL_SUCCESS;
+}
+
+static cl_int record(struct life *life, const char *size_text)
+{
+    const size_t size = strtoul(size_text, NULL, 10);
+    cl_int code;
+    life->commands = life->calls.create(1, &life->device.queue, NULL, &code);
+    if (code == CL_SUCCESS)
+        code = life->calls.add_launch(life->commands, NULL, NULL, life->kernel, 1, NULL, &size,
+                                      &size, 0, NULL, NULL, NULL);
+    return code ? code : life->calls.finalize(life->commands);
+}
+
+static cl_int replay(const struct life *life)
+{
+    return clear_result(life) || life->calls.enqueue(0, NULL, life->commands, 0, NULL, NULL) ||
+           clFinish(life->device.queue) || print_result(life);
+}
+
+static cl_int use_plugin(struct life *life, const char *path)
+{
+    void *plugin = dlopen(path, RTLD_NOW);
+    cl_kernel (*use)(cl_context, cl_device_id) = NULL;
+    if (plugin)
+        *(void **)&use = dlsym(plugin, "use");
+    life->kernel = use ? use(life->device.context, life->device.id) : NULL;
+    return clSetKernelArg(life->kernel, 0, sizeof(cl_mem), &life->results);
+}
+
+static cl_int unload_plugin(const char *path)
+{
+    void *plugin = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+    for (int opened = 2; plugin && opened; opened--)
+        dlclose(plugin);
+    return !plugin;
+}
+
+/* What a launch needs without Kiln, and what printing and exiting do. */
+static cl_int seal(void)
+{
+#define ALLOW(call)                                        \
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1), \
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        ALLOW(futex),
+        ALLOW(write),
+        ALLOW(brk),
+        ALLOW(munmap),
+        ALLOW(mprotect),
+        ALLOW(madvise),
+        ALLOW(clock_gettime),
+        ALLOW(exit_group),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
+    const struct sock_fprog program = {KILN_COUNT(code), code};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
 }
 
 static cl_int print_multiple(const struct life *life)
@@ -144,15 +242,22 @@ static cl_int take_opencl_step(struct life *life, const char *step, const char *
     if (!strcmp(step, "kernel"))
         return create_kernel(life, value);
     if (!strcmp(step, "start"))
-        return launch(life, value, NULL);
-    if (!strcmp(step, "run")) {
-        const cl_int code = launch(life, value, NULL);
+        return launch(life, value, true, NULL);
+    if (!strcmp(step, "run") || !strcmp(step, "spread")) {
+        const cl_int code = launch(life, value, !strcmp(step, "run"), NULL);
         return code ? code : print_result(life);
     }
     if (!strcmp(step, "queue"))
-        return launch(life, value, life->gate = clCreateUserEvent(life->device.context, NULL));
+        return launch(life, value, true,
+                      life->gate = clCreateUserEvent(life->device.context, NULL));
     if (!strcmp(step, "go"))
         return clSetUserEventStatus(life->gate, CL_COMPLETE) || print_result(life);
+    if (!strcmp(step, "find"))
+        return find_calls(life);
+    if (!strcmp(step, "record"))
+        return record(life, value);
+    if (!strcmp(step, "replay"))
+        return replay(life);
     if (!strcmp(step, "multiple"))
         return print_multiple(life);
     if (!strcmp(step, "save"))
@@ -168,6 +273,14 @@ static cl_int take_step(struct life *life, const char *step, const char *value)
         return system(value);
     if (!strcmp(step, "cd"))
         return chdir(value);
+    if (!strcmp(step, "set"))
+        return putenv((char *)value);
+    if (!strcmp(step, "seal"))
+        return seal();
+    if (!strcmp(step, "plugin"))
+        return use_plugin(life, value);
+    if (!strcmp(step, "unload"))
+        return unload_plugin(value);
     if (!strcmp(step, "kill"))
         return raise(SIGKILL);
     if (!strcmp(step, "child") || !strcmp(step, "daemon"))

@@ -92,7 +92,7 @@ static cl_program create_in_drivers_way(cl_context context, cl_uint count, const
         given[i] = (struct kiln_device_binary){list[i], .bytes = {binaries[i], sizes[i]}};
         valid = list[i] && binaries[i];
     }
-    struct kiln_creation creation = {&kiln_next, context, given, .count = count};
+    struct kiln_creation creation = {&kiln_next, context, given, count, .arena = &arena};
     const struct kiln_traits *driver = valid ? driver_of(list[0], &arena) : NULL;
     if (driver && driver->create_program)
         driver->create_program(&creation);
