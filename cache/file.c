@@ -125,6 +125,16 @@ bool kiln_file_is_safe_for(const struct kiln_file_info *info, uid_t user)
     return (info->owner == user || info->owner == 0) && !(info->permissions & (S_IWGRP | S_IWOTH));
 }
 
+bool kiln_file_is_safe_parent(const char *folder, uid_t user)
+{
+    struct kiln_file_info info;
+    if (!kiln_system_stat(&info, folder) || info.type != KILN_FILE_FOLDER)
+        return false;
+    if (info.sticky)
+        info.permissions = 0;
+    return kiln_file_is_safe_for(&info, user);
+}
+
 const char *kiln_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

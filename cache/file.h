@@ -32,6 +32,9 @@ bool kiln_file_make_parents(const char *path, size_t given, mode_t mode);
 /* Whether nobody but `user` and root can change a file, or what a folder lists. */
 bool kiln_file_is_safe_for(const struct kiln_file_info *info, uid_t user);
 
+/* Whether it is a folder in which nobody else can replace what `user` has made, such as /tmp. */
+bool kiln_file_is_safe_parent(const char *folder, uid_t user);
+
 /* What follows the last slash, or the whole path. The C libraries' basename() differ. */
 const char *kiln_base_name(const char *path);
 

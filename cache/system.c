@@ -28,6 +28,7 @@ static bool describe(struct kiln_file_info *out, const struct stat *info)
                                    .size = (uint64_t)info->st_size,
                                    .owner = info->st_uid,
                                    .permissions = info->st_mode & 0777,
+                                   .sticky = info->st_mode & S_ISVTX,
                                    .modified = info->st_mtim};
     return true;
 }

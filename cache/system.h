@@ -32,6 +32,7 @@ struct kiln_file_info {
     uint64_t size;
     uid_t owner;
     mode_t permissions;
+    bool sticky; /* of a folder: others cannot remove or rename what it holds */
     struct timespec modified;
 };
 

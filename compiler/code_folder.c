@@ -1,11 +1,11 @@
 #include "compiler/code_folder.h"
 
+#include "cache/file.h"
 #include "compiler/folder.h"
 #include "compiler/memory.h"
 #include "runtime/drivers/traits.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -19,10 +19,8 @@ static bool is_noexec(const char *folder)
  */
 static bool will_do(const char *folder)
 {
-    struct stat info;
-    return folder && *folder == '/' && !stat(folder, &info) && S_ISDIR(info.st_mode) &&
-           (info.st_uid == geteuid() || info.st_mode & S_ISVTX) && !access(folder, W_OK | X_OK) &&
-           !is_noexec(folder);
+    return folder && *folder == '/' && kiln_file_is_safe_parent(folder, geteuid()) &&
+           !access(folder, W_OK | X_OK) && !is_noexec(folder);
 }
 
 const char *code_folder_choose_public(const char *wanted)

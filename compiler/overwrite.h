@@ -7,6 +7,11 @@
 #include <kiln/error.h>
 #include <stdbool.h>
 
+/* How long a command that adds to a bundle waits for another: see cache/rewrite.h. */
+enum {
+    REWRITE_MILLISECONDS = 10000
+};
+
 /* Whether two paths lead to one file, or will once it has been written. */
 bool same_file(const char *a, const char *b);
 

@@ -2,6 +2,7 @@
 
 #include "cache/bundle/remembered.h"
 #include "cache/fail.h"
+#include "cache/rewrite.h"
 #include "compiler/build/driver_code.h"
 #include "compiler/build/remembered.h"
 #include "compiler/build/reuse.h"
@@ -63,15 +64,46 @@ static void make_entries(struct ledger *ledger, struct devices devices, struct p
         ledger_check_launches(ledger, planned);
 }
 
-/* Binaries from other machines may be the only copy. */
+/* An output that is whole, and yet does not open here, may hold the only copy of its binaries. */
+static kiln_status open_previous(struct kiln_bundle **out, const struct build_settings *settings,
+                                 kiln_error **error)
+{
+    struct kiln_file_info info;
+    kiln_error *cause = NULL;
+    kiln_status status = kiln_bundle_open(out, settings->output, &cause);
+    if (settings->prune || (status != KILN_ERROR_VERSION && status != KILN_ERROR_IO) ||
+        !kiln_system_stat(&info, settings->output) || info.type != KILN_FILE_REGULAR)
+        status = KILN_OK;
+    else
+        kiln_error_set_message(error, status, "%s; --prune replaces it all the same",
+                               kiln_error_message(cause));
+    kiln_error_free(cause);
+    return status;
+}
+
+static bool is_same_bundle(const struct kiln_bundle *a, const struct kiln_bundle *b)
+{
+    struct kiln_file_info first, second;
+    return kiln_system_fstat(&first, a->fd) && kiln_system_fstat(&second, b->fd) &&
+           first.id.device == second.id.device && first.id.inode == second.id.inode;
+}
+
+/*
+ * Binaries from other machines may be the only copy. Such a machine may have written the output
+ * since this build began, so that is opened anew.
+ */
 static void keep_other_targets(struct ledger *ledger, struct devices devices,
-                               const struct kiln_bundle *previous)
+                               struct kiln_bundle **previous, struct kiln_rewrite *rewrite,
+                               const struct build_settings *settings)
 {
     const struct kiln_bundle *input = ledger->library->bundle;
-    if (input)
+    kiln_rewrite_begin(rewrite, settings->output, REWRITE_MILLISECONDS);
+    kiln_bundle_close(*previous);
+    ledger->status = open_previous(previous, settings, ledger->error);
+    if (input && ledger->status == KILN_OK)
         reuse_other_targets(ledger, input, devices);
-    if (previous && !(input && same_file(input->path, previous->path)))
-        reuse_other_targets(ledger, previous, devices);
+    if (*previous && !(input && is_same_bundle(input, *previous)))
+        reuse_other_targets(ledger, *previous, devices);
 }
 
 kiln_status build_library(struct build_result *result, struct library *library,
@@ -79,7 +111,10 @@ kiln_status build_library(struct build_result *result, struct library *library,
                           const struct build_settings *settings, kiln_error **error)
 {
     struct kiln_bundle *previous = NULL;
-    kiln_bundle_open(&previous, settings->output, NULL);
+    const kiln_status opened = open_previous(&previous, settings, error);
+    if (opened != KILN_OK)
+        return opened;
+    struct kiln_rewrite rewrite = {0};
     interrupts_hold();
     struct ledger ledger = {.result = result, .library = library, .error = error};
     ledger.status = kiln_writer_create(&ledger.writer, settings->output, settings->level,
@@ -89,7 +124,7 @@ kiln_status build_library(struct build_result *result, struct library *library,
     if (ledger.status == KILN_OK && (!result->failed || settings->keep_going)) {
         const bool keep_ir = settings->finishing == FINISH_KEEPING_IR;
         if (!settings->prune)
-            keep_other_targets(&ledger, devices, previous);
+            keep_other_targets(&ledger, devices, &previous, &rewrite, settings);
         if (ledger.status == KILN_OK)
             ledger.status = driver_code_pack(&ledger, devices, pool, previous, settings);
         if (ledger.status == KILN_OK && (keep_ir || ledger.kept_specialised))
@@ -99,9 +134,12 @@ kiln_status build_library(struct build_result *result, struct library *library,
         if (ledger.status == KILN_OK)
             ledger.status = library_pack(library, ledger.writer, error);
         if (ledger.status == KILN_OK)
+            ledger.status = kiln_rewrite_check(&rewrite, error);
+        if (ledger.status == KILN_OK)
             ledger.status = kiln_writer_commit(ledger.writer, true, error);
         result->written = ledger.status == KILN_OK;
     }
+    kiln_rewrite_end(&rewrite);
     kiln_bundle_close(previous);
     kiln_writer_free(ledger.writer);
     ledger_release(&ledger);

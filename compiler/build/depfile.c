@@ -1,13 +1,12 @@
 #include "compiler/build/depfile.h"
 
 #include "cache/fail.h"
+#include "cache/file.h"
 #include "compiler/library/places.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Make has no escape for these. */
@@ -79,7 +78,7 @@ static kiln_status add_link(const char **name, const char *folder, struct kiln_a
     const char *file = path_from(FORMAT(arena, "%s/", here), *name, arena);
     free(here);
     *name = FORMAT(arena, "%s/%s", folder, kiln_key_to_text(kiln_key_of_text(*name)).text);
-    if ((mkdir(folder, 0777) && errno != EEXIST) || symlink(file, *name))
+    if (!kiln_file_make_parents(*name, strlen(folder) - 1, 0777) || symlink(file, *name))
         return KILN_FAIL_ERRNO(error, "make the link", *name);
     return KILN_OK;
 }

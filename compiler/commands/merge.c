@@ -3,6 +3,7 @@
 #include "cache/bundle/remembered.h"
 #include "cache/fail.h"
 #include "cache/local/local.h"
+#include "cache/rewrite.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
 #include "compiler/overwrite.h"
@@ -97,6 +98,10 @@ static int run(struct cli *cli)
             cli_misuse(cli,
                        "--no-source would drop the source from %s itself: write to another file",
                        output);
+    struct kiln_rewrite rewrite = {0};
+    KILN_EACH (const char *, path, cli->operands)
+        if (!rewrite.path && same_file(*path, output))
+            kiln_rewrite_begin(&rewrite, output, REWRITE_MILLISECONDS);
     struct kiln_writer *writer = NULL;
     kiln_error *error = NULL;
     kiln_status status = list_inputs(&merge, cli, &error);
@@ -112,7 +117,10 @@ static int run(struct cli *cli)
         status = merge_bundles(&merge, writer, &error);
     interrupts_hold();
     if (status == KILN_OK)
+        status = kiln_rewrite_check(&rewrite, &error);
+    if (status == KILN_OK)
         status = kiln_writer_commit(writer, true, &error);
+    kiln_rewrite_end(&rewrite);
     interrupts_release();
     if (status == KILN_OK)
         summarise(cli, &merge, output);

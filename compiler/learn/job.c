@@ -16,6 +16,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -23,6 +24,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define JOB_NAME "kiln-learn"
 #define MOST_MEMORY ((uint64_t)4 << 30)
 
 enum {
@@ -32,7 +34,8 @@ enum {
     MOST_STEP_SECONDS = 86400,
     LIFETIME_STEPS = 6,
     QUIET_SECONDS = 5,
-    PATIENCE_SECONDS = 300
+    PATIENCE_SECONDS = 300,
+    MOST_ZOMBIES = 64
 };
 
 static struct caps read_caps(struct kiln_arena *arena)
@@ -145,6 +148,25 @@ static void close_inherited_files(void)
     free(names);
 }
 
+/* A container's first process may reap no orphans. Each job then leaves a zombie for good. */
+static bool has_too_many_zombies(void)
+{
+    FILE *children = fopen("/proc/1/task/1/children", "re");
+    if (!children)
+        return false;
+    unsigned zombies = 0;
+    for (char id[16], path[32], line[64]; fscanf(children, "%15s", id) == 1;) {
+        snprintf(path, sizeof path, "/proc/%s/stat", id);
+        FILE *status = fopen(path, "re");
+        if (!status)
+            continue;
+        zombies += fgets(line, sizeof line, status) && strstr(line, "(" JOB_NAME ") Z");
+        fclose(status);
+    }
+    fclose(children);
+    return zombies >= MOST_ZOMBIES;
+}
+
 /*
  * The program waits for this process, which ends here. The job goes on as an orphan, in a session
  * of its own: the watchdog takes all else in that for a worker.
@@ -153,6 +175,8 @@ static void leave_program(void)
 {
     close_inherited_files();
     setsid(); /* or the terminal could signal the job before it has its own */
+    if (has_too_many_zombies())
+        _exit(EXIT_FAILURE);
     const pid_t job = fork();
     if (job)
         _exit(job < 0);
@@ -174,10 +198,12 @@ void learn_if_job(int argc, char **argv)
     /* Before it is idle: until it holds the claim, each miss may start another job. */
     struct kiln_arena arena = {0};
     const char *turn;
-    if (!pin_folders(&subject, &arena) || !hold_claim(&turn, &subject, &arena))
+    if (!pin_folders(&subject, &arena) || !hold_claim(&turn, &subject, &arena)) {
+        prctl(PR_SET_NAME, JOB_NAME); /* it may become a zombie too */
         _exit(EXIT_SUCCESS);
+    }
     become_idle();
-    prctl(PR_SET_NAME, "kiln-learn");
+    prctl(PR_SET_NAME, JOB_NAME);
     signal(SIGXFSZ, SIG_IGN); /* a failure that counts, and no interruption */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){SCRATCH_BYTES, SCRATCH_BYTES});

@@ -3,9 +3,11 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/system.h"
+#include "cache/temporary.h"
 #include "compiler/folder.h"
 #include "compiler/modules.h"
 #include "compiler/print.h"
+#include "compiler/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -161,9 +163,8 @@ static bool take_memory(struct watch *watch)
 }
 
 /* Returns why some of it is lost, or NULL. */
-static const char *read_journal(struct watch *watch)
+static const char *read_file(struct watch *watch, const char *path, bool with_memory)
 {
-    const char *path = watch->journal;
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 && errno == ENOENT)
         return FORMAT(watch->arena, "%s was removed: set TMPDIR to a folder that nothing empties",
@@ -175,7 +176,7 @@ static const char *read_journal(struct watch *watch)
     if (fd >= 0)
         close(fd);
     bool whole = take_events(watch, (struct kiln_bytes){bytes, size});
-    whole &= take_memory(watch);
+    whole &= !with_memory || take_memory(watch);
     if (cause)
         return FORMAT(watch->arena, "%s cannot be read: %s", path, strerror(cause));
     if (info.st_mode != watch->journal_mode || (watch->memory && watch->memory->incomplete))
@@ -184,6 +185,23 @@ static const char *read_journal(struct watch *watch)
                       "files, or gave up its rights",
                       path);
     return whole ? NULL : FORMAT(watch->arena, "%s is damaged or cut short", path);
+}
+
+/* With the files of processes on other hosts. Any that is left running must stop adding to its own.
+ */
+static const char *read_journal(struct watch *watch)
+{
+    const char *loss = read_file(watch, watch->journal, true);
+    struct tree files;
+    tree_list(&files, watch->scratch, TREE_STORED, watch->arena, NULL);
+    KILN_EACH (const struct tree_item, file, files) {
+        if (kiln_temporary_kind_of(file->name) != KILN_TEMPORARY_FILE)
+            continue;
+        const char *its = read_file(watch, file->path, false);
+        loss = loss ? loss : its;
+        unlink(file->path);
+    }
+    return loss;
 }
 
 void watch_run(struct watch *watch, const char *const *command)

@@ -1,5 +1,7 @@
 #include "runtime/drivers/spare_cache.h"
 
+#include "cache/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -46,8 +48,7 @@ static bool make_private(char path[PATH_MAX], const char *parent)
 {
     const uid_t user = geteuid();
     struct stat info;
-    if (!parent || *parent != '/' || stat(parent, &info) || (info.st_uid && info.st_uid != user) ||
-        (info.st_mode & (S_IWGRP | S_IWOTH) && !(info.st_mode & S_ISVTX)) ||
+    if (!parent || *parent != '/' || !kiln_file_is_safe_parent(parent, user) ||
         snprintf(path, PATH_MAX, "%s/kiln-driver-cache-%u", parent, (unsigned)user) >= PATH_MAX)
         return false;
     mkdir(path, S_IRWXU);

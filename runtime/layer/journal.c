@@ -2,6 +2,7 @@
 
 #include "cache/bundle/format.h"
 #include "cache/file.h"
+#include "cache/temporary.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -97,11 +98,32 @@ static struct kiln_journal_memory *map_memory(const char *journal)
     return NULL;
 }
 
+/* Memory that is offered and out of reach is on another host, or in another container. */
+static void move_if_elsewhere(struct kiln_journal *journal)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    if (snprintf(path, sizeof path, "%s" KILN_JOURNAL_MEMORY_SUFFIX, journal->path) >=
+            (int)sizeof path ||
+        lstat(path, &info))
+        return;
+    path[kiln_base_name(path) - path] = 0;
+    struct kiln_temporary own;
+    if (!kiln_temporary_make(&own, KILN_TEMPORARY_FILE, path, KILN_JOURNAL_MODE))
+        return;
+    kiln_system_set_permissions(own.fd, KILN_JOURNAL_MODE); /* whatever the umask */
+    kiln_system_close(own.fd);
+    free(journal->path);
+    journal->path = own.path;
+}
+
 bool kiln_journal_join(struct kiln_journal *out, const char *variable)
 {
     const char *path = secure_getenv(variable);
     out->path = path ? strdup(path) : NULL;
     out->memory = out->path ? map_memory(path) : NULL;
+    if (out->path && !out->memory)
+        move_if_elsewhere(out);
     return kiln_journal_add(out, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
 }
 

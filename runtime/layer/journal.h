@@ -5,6 +5,9 @@
  *
  * A program may forbid the use of files, or give up its right to this one. So the command also
  * offers shared memory, which takes an event with no system call. Its events follow the file's.
+ *
+ * On NFS two hosts that append to one file can overwrite each other's bytes. So a process on
+ * another host writes a temporary file of its own, beside the journal.
  */
 #ifndef KILN_RUNTIME_LAYER_JOURNAL_H
 #define KILN_RUNTIME_LAYER_JOURNAL_H

@@ -5,10 +5,9 @@
 #include "cache/file.h"
 #include "cache/limits.h"
 #include "cache/output.h"
-#include "cache/turn.h"
+#include "cache/rewrite.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -82,21 +81,25 @@ kiln_status kiln_tunings_load_if_present(struct kiln_tunings *tunings, const cha
     return kiln_tunings_load(tunings, path, error);
 }
 
-/*
- * Savers take turns, or one would drop what another has just added. A turn that is not had in time
- * is done without, so that a stopped process blocks nobody.
- */
-static struct kiln_temporary take_turn(const char *path)
+/* The sync is the slow part, so the check comes after it. */
+static kiln_status replace(const struct kiln_rewrite *rewrite, struct kiln_bytes text,
+                           kiln_error **error)
 {
-    struct kiln_temporary turn = {NULL, -1};
-    char *copy = realpath(path, NULL);
-    if (copy || (copy = strdup(path)))
-        kiln_turn_take(&turn, dirname(copy), TURN_MILLISECONDS);
-    free(copy);
-    return turn;
+    struct kiln_output output;
+    kiln_status status = kiln_output_open(&output, rewrite->path, 0666, error);
+    if (status == KILN_OK &&
+        !(kiln_file_write(output.fd, text.data, text.size) && kiln_system_sync(output.fd)))
+        status = KILN_FAIL_ERRNO(error, "write", rewrite->path);
+    if (status == KILN_OK)
+        status = kiln_rewrite_check(rewrite, error);
+    if (status == KILN_OK)
+        status = kiln_output_commit(&output, false, error);
+    kiln_output_close(&output);
+    return status;
 }
 
-static kiln_status save(struct kiln_tunings *tunings, const char *path, kiln_error **error)
+static kiln_status save(struct kiln_tunings *tunings, const struct kiln_rewrite *rewrite,
+                        kiln_error **error)
 {
     struct kiln_buffer text = {0};
     kiln_tunings_print(&text, tunings);
@@ -105,9 +108,9 @@ static kiln_status save(struct kiln_tunings *tunings, const char *path, kiln_err
         status = KILN_FAIL_MEMORY(error);
     else if (text.size > KILN_MAX_FILE_BYTES)
         status = KILN_FAIL(error, KILN_ERROR_LIMIT, "%s would be larger than the limit of %d MiB",
-                           path, KILN_MAX_FILE_BYTES >> 20);
+                           rewrite->path, KILN_MAX_FILE_BYTES >> 20);
     else
-        status = kiln_output_save(path, kiln_buffer_bytes(&text), error);
+        status = replace(rewrite, kiln_buffer_bytes(&text), error);
     kiln_buffer_release(&text);
     return status;
 }
@@ -133,15 +136,17 @@ static bool take_out(struct kiln_tunings *tunings, struct kiln_key key)
 static kiln_status update(struct kiln_tunings *tunings, const struct kiln_result *added,
                           const struct kiln_key *removed, const char *path, kiln_error **error)
 {
-    struct kiln_temporary turn = path ? take_turn(path) : (struct kiln_temporary){NULL, -1};
+    struct kiln_rewrite rewrite = {0};
+    if (path)
+        kiln_rewrite_begin(&rewrite, path, TURN_MILLISECONDS);
     kiln_status status = path ? kiln_tunings_load_if_present(tunings, path, error) : KILN_OK;
     const bool changed =
         (!added || kiln_tunings_put(tunings, added)) && (!removed || take_out(tunings, *removed));
     if (!changed && status == KILN_OK)
         status = KILN_FAIL_MEMORY(error);
     if (path && status == KILN_OK)
-        status = save(tunings, path, error);
-    kiln_temporary_remove(&turn);
+        status = save(tunings, &rewrite, error);
+    kiln_rewrite_end(&rewrite);
     return status;
 }
 

@@ -93,6 +93,22 @@ test_a_recording_waits_for_another_hosts_turn_until_that_is_stale() {
     equal "$(find kernels -type f | sort | xargs)" 'kernels/answer.cl kernels/kiln.yaml'
 }
 
+test_processes_on_other_hosts_are_recorded_in_files_of_their_own() {
+    need_namespaces
+    start
+    local there='unshare -rupf --mount-proc "$0" source=a.cl'
+    expect 0 kiln record -o kernels -- sh -ec "$there options=-DN=1 build run=4; $there options=-DN=2 build run=6"'
+        [ ! -s "$KILN_RECORD_JOURNAL" ]' "$CLIENT"
+    has err 'recorded 2 new variants and 2 new launches'
+    equal "$(temporaries)" 0
+    expect 1 kiln record -o kernels -- sh -c "$there"' "spawn=echo torn | tee -a $TMPDIR/*/.kiln-tmp-*"' "$CLIENT"
+    has err 'is damaged'
+
+    # This one has a temporary folder of its own.
+    expect 0 kiln record -o kernels -- unshare -rm sh -c 'mount -t tmpfs none "$TMPDIR" && "$0" source=a.cl' "$CLIENT"
+    has err 'is not recorded: it cannot write'
+}
+
 test_a_lost_journal_is_a_failure_that_names_its_cause() {
     prebuilt_client
     expect 1 kiln record -o removed -- "${client[@]}" 'spawn=rm -r "$TMPDIR"/*'

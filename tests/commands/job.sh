@@ -151,3 +151,29 @@ test_the_job_keeps_within_its_control_group() {
     await_job_processes
     equal "$(notes)" 'it took too much of the memory that its control group had left'
 }
+
+test_zombies_do_not_pile_up_where_nothing_reaps_them() {
+    private_machine
+    [[ -e /proc/1/task/1/children ]] || skip 'this kernel does not list the children of a process'
+    start
+    cp "$(type -P cat)" "$PREFIX/bin/kiln-learn"
+    mkfifo over
+    # Process 1 ends up as a `cat`. Earlier jobs are played by processes that have their name.
+    cat >inside <<'END'
+zombies() { ps -C kiln-learn -o state= | grep -c Z || true; }
+exec 9>over
+while missing=$((63 - $(zombies))) && ((missing)); do
+    (for _ in $(seq $missing); do kiln-learn /dev/null & done; exec true)
+    while ps -C kiln-learn -o state= | grep -qv Z; do sleep 0.02; done
+done
+for n in 1 2 3; do
+    as_user client source=a.cl "options=-DN=$n" build
+    while pgrep -f -- "--learn $CACHE " >/dev/null; do hurry_jobs; sleep 0.05; done
+done
+zombies
+END
+    export CACHE
+    export -f as_user hurry hurry_jobs job_ids
+    equal "$(unshare -pf --mount-proc bash -c 'bash inside & exec cat over')" 64
+    equal "$(as_user kiln cache --json | jq -r '[.entries[].state] | sort | join(" ")')" 'plain source source'
+}

@@ -109,3 +109,31 @@ test_a_killed_commands_files_go_and_a_live_ones_stay() {
     touch over
     wait $live
 }
+
+test_builds_and_merges_into_one_file_at_once_keep_each_others_binaries() {
+    start
+    local name jobs=()
+    for name in A B C D; do
+        FAKE_DEVICES=$name FAKE_DELAY=50000 kiln build -q lib -o built.kiln &
+        jobs+=($!)
+        FAKE_DEVICES=$name kiln build -q lib -o $name.kiln
+    done
+    for name in A B C D; do
+        kiln merge -q app.kiln $name.kiln -o app.kiln &
+        jobs+=($!)
+    done
+    for name in "${jobs[@]}"; do wait "$name"; done
+    equal "$(kiln list --json built.kiln | jq '.targets | length') $(kiln list --json app.kiln | jq '.targets | length')" '4 5'
+}
+
+test_a_bundle_of_a_later_release_is_not_built_over_in_silence() {
+    start
+    cp app.kiln later.kiln
+    printf '\x63' | dd of=later.kiln bs=1 seek=8 conv=notrunc status=none
+    cp later.kiln before
+    expect 1 kiln build -q lib -o later.kiln
+    has err 'upgrade Kiln; --prune'
+    cmp before later.kiln
+    expect 0 kiln build -q lib -o later.kiln --prune
+    cmp app.kiln later.kiln
+}

@@ -4,6 +4,9 @@
 #include "runtime/layer/distinct.h"
 #include "runtime/layer/il.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 static struct kiln_journal journal;
 
 /* Held while writing, so that no event comes before one that it refers to. */
@@ -22,8 +25,13 @@ static void free_lock(void)
 
 void kiln_module_start(cl_icd_dispatch *hooks)
 {
-    if (!kiln_journal_join(&journal, KILN_RECORD_JOURNAL))
+    if (!kiln_journal_join(&journal, KILN_RECORD_JOURNAL)) {
+        /* The command cannot say so, since it never hears of this process. */
+        if (journal.path)
+            fprintf(stderr, "kiln: warning: process %d is not recorded: it cannot write %s\n",
+                    (int)getpid(), journal.path);
         return;
+    }
     kiln_after_fork(free_lock);
     kiln_objects_hook(hooks);
     kiln_il_hook(hooks);
