@@ -16,6 +16,7 @@ const char *folder_for_temporaries(void);
 /*
  * Sweeps `parent`, or with NULL TMPDIR, and makes a private folder there. `*out` is an absolute
  * path. The folder is safe from any host's sweeps until folder_remove(), or the end of the process.
+ * For that it starts a thread, as does each turn.
  */
 kiln_status folder_make_scratch(const char **out, const char *parent, struct kiln_arena *arena,
                                 kiln_error **error);

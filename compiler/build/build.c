@@ -81,13 +81,6 @@ static kiln_status open_previous(struct kiln_bundle **out, const struct build_se
     return status;
 }
 
-static bool is_same_bundle(const struct kiln_bundle *a, const struct kiln_bundle *b)
-{
-    struct kiln_file_info first, second;
-    return kiln_system_fstat(&first, a->fd) && kiln_system_fstat(&second, b->fd) &&
-           first.id.device == second.id.device && first.id.inode == second.id.inode;
-}
-
 /*
  * Binaries from other machines may be the only copy. Such a machine may have written the output
  * since this build began, so that is opened anew.
@@ -102,7 +95,7 @@ static void keep_other_targets(struct ledger *ledger, struct devices devices,
     ledger->status = open_previous(previous, settings, ledger->error);
     if (input && ledger->status == KILN_OK)
         reuse_other_targets(ledger, input, devices);
-    if (*previous && !(input && is_same_bundle(input, *previous)))
+    if (*previous && !(input && input->id == (*previous)->id))
         reuse_other_targets(ledger, *previous, devices);
 }
 

@@ -84,12 +84,13 @@ static int run(struct cli *cli)
     struct watch watch = {.arena = &cli->arena};
     kiln_error *error = NULL;
     const struct kiln_texts bundles = split_bundles(cli);
+    /* First, since a spare cache is given only to a process with one thread. */
+    KILN_EACH (const char *, path, bundles)
+        look_at_bundle(*path);
     if (prepare(&watch, cli, bundles, &error) != KILN_OK) {
         watch_close(&watch);
         return print_error(error);
     }
-    KILN_EACH (const char *, path, bundles)
-        look_at_bundle(*path);
     watch_run(&watch, cli->tail.items);
     watch_close(&watch);
 

@@ -1,4 +1,5 @@
 /* The tuning file: its text, and saving to it. */
+#include "cache/rewrite.h"
 #include "cache/turn.h"
 #include "runtime/tune/tunings.h"
 #include "tests/support/sandbox.h"
@@ -188,6 +189,19 @@ Test(tuning_file, a_stuck_saver_blocks_nobody)
     cr_assert(kiln_turn_take(&stuck, ".", 0) && !record(&tunings, 1, NULL));
     cr_assert_eq(count_saved(), 1);
     kiln_temporary_remove(&stuck);
+    kiln_tunings_release(&tunings);
+}
+
+Test(tuning_file, a_saver_that_was_overtaken_finds_out)
+{
+    struct kiln_tunings tunings = {0};
+    struct kiln_rewrite slow;
+    kiln_rewrite_begin(&slow, "tuning", 0);
+    cr_assert(slow.turn.path && !kiln_rewrite_check(&slow, NULL));
+    kiln_temporary_remove(&slow.turn); /* as when the other has lost its patience */
+    cr_assert(!record(&tunings, 1, NULL));
+    cr_assert_eq(kiln_rewrite_check(&slow, NULL), KILN_ERROR_IO);
+    kiln_rewrite_end(&slow);
     kiln_tunings_release(&tunings);
 }
 
