@@ -1,6 +1,7 @@
 #include "runtime/drivers/cache_switches.h"
 
 #include "runtime/drivers/code_cache.h"
+#include "runtime/drivers/pocl_folder.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -9,12 +10,6 @@ static bool is_zero(const char *variable)
 {
     const char *value = getenv(variable);
     return value && !strtol(value, NULL, 10);
-}
-
-static bool is_off_in_pocl(void)
-{
-    const char *value = getenv("POCL_KERNEL_CACHE");
-    return value && *value != '1';
 }
 
 static bool is_off_in_mesa(void)
@@ -34,7 +29,7 @@ bool kiln_driver_cache_is_off(enum kiln_driver driver)
     const struct kiln_code_cache *cache = kiln_code_cache_of(&kiln_traits[driver]);
     switch (driver) {
     case KILN_DRIVER_POCL:
-        return is_off_in_pocl();
+        return kiln_pocl_cache_is_off();
     case KILN_DRIVER_RUSTICL:
     case KILN_DRIVER_CLOVER:
         return is_off_in_mesa();

@@ -13,6 +13,8 @@ struct kiln_enqueued {
     const size_t *offset, *global, *local; /* as the program gave them */
     uint64_t hash;                         /* of their values */
     cl_command_queue queue; /* NULL if it was recorded in a command buffer with none */
+    /* The local size that the driver takes if it is given none. False if that is not known. */
+    bool (*choose_local)(size_t out[3], const struct kiln_enqueued *self, cl_device_id device);
 };
 
 /* The ranges of a call to clEnqueueNDRangeKernel(). False if it runs nothing. */

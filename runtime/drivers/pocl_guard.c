@@ -166,6 +166,12 @@ static uint64_t hash_sizes(uint64_t hash, const size_t *sizes, cl_uint dimension
     return hash;
 }
 
+static bool choose_local(size_t out[3], const struct kiln_enqueued *launch, cl_device_id device)
+{
+    const struct driver *driver = find_driver(((struct icd_object *)launch->kernel)->table);
+    return kiln_pocl_local_size(out, &driver->library, launch, device);
+}
+
 static cl_int report(struct kiln_enqueued *launch, cl_int code)
 {
     kiln_launch_watcher *watcher = watching;
@@ -175,6 +181,7 @@ static cl_int report(struct kiln_enqueued *launch, cl_int code)
     launch->hash =
         hash_sizes(hash_sizes(hash_sizes(1, launch->offset, count), launch->global, count),
                    launch->local, count);
+    launch->choose_local = choose_local;
     watcher(launch);
     return code;
 }

@@ -40,27 +40,36 @@ static const struct kiln_traits *learns_launches(const struct kiln_outcome *outc
     return traits->watch_launches ? traits : NULL;
 }
 
+/*
+ * Goes by the shape that the driver will run. For one that it has run it may need no file, and then
+ * the program may have forbidden the use of any.
+ */
 static void consider(const struct kiln_built *built, const struct kiln_launch *launch,
-                     const struct kiln_traits *traits)
+                     const struct kiln_enqueued *call, const struct kiln_traits *traits)
 {
+    struct kiln_launch as_run = *launch;
+    size_t chosen[3];
+    if (!call->local && call->choose_local(chosen, call, built->device.id))
+        kiln_launch_of(&as_run, call->dimensions, call->offset, call->global, chosen);
+    as_run.kernel = launch->kernel;
     const struct kiln_key entry = kiln_entry_key(built->variant, built->device.key);
     pthread_mutex_lock(&lock);
-    const bool new_here = kiln_shape_add(&seen, entry, launch, traits);
+    const bool new_here = kiln_shape_add(&seen, entry, &as_run, traits);
     pthread_mutex_unlock(&lock);
     if (new_here && !kiln_shape_is_baked(launch, built->entry.baked, traits))
         kiln_learn_launch(&built->device, built->variant, launch);
 }
 
-static void attribute(cl_kernel handle, struct kiln_launch launch)
+static void attribute(const struct kiln_enqueued *call, struct kiln_launch launch)
 {
     struct kiln_arena arena = {0};
-    struct kiln_object *kernel = kiln_kernel_find(handle);
+    struct kiln_object *kernel = kiln_kernel_find(call->kernel);
     struct kiln_outcome *outcome = kernel ? kiln_outcome_of(kernel->program) : NULL;
     for (size_t i = 0; outcome && i < outcome->built.count; i++) {
         const struct kiln_built *built = &outcome->built.items[i];
         const struct kiln_traits *traits = learns_launches(outcome, built);
-        if (traits && (launch.kernel = kiln_kernel_name_of(handle, &arena)))
-            consider(built, &launch, traits);
+        if (traits && (launch.kernel = kiln_kernel_name_of(call->kernel, &arena)))
+            consider(built, &launch, call, traits);
     }
     kiln_outcome_drop(outcome);
     kiln_object_drop(kernel);
@@ -84,7 +93,7 @@ static void notice(const struct kiln_enqueued *call)
     struct kiln_launch launch;
     if (!is_recent(call) &&
         kiln_launch_of(&launch, call->dimensions, call->offset, call->global, call->local))
-        attribute(call->kernel, launch);
+        attribute(call, launch);
 }
 
 static void watch(cl_program program)
