@@ -62,6 +62,12 @@ static void compile(struct schedule *schedule, struct pending_build *build,
         .launches = plan_launches(job, schedule->tunings, arena),
         .finishing = finishing,
     };
+    const struct kiln_map *binaries = schedule->settings->earlier;
+    const struct kiln_bytes *earlier =
+        binaries ? kiln_map_get(binaries, kiln_entry_key(declarer->variant->key, job->device->key))
+                 : NULL;
+    if (earlier && finishing == FINISH_FULLY)
+        build->task.request.binary = *earlier;
     build->recipe = plan_recipe(job, build->task.request.launches,
                                 build->lasting ? schedule->settings->finishing : finishing);
     schedule->compiling++;

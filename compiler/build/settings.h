@@ -2,6 +2,7 @@
 #ifndef KILN_COMPILER_BUILD_SETTINGS_H
 #define KILN_COMPILER_BUILD_SETTINGS_H
 
+#include "cache/map.h"
 #include "compiler/library/library.h"
 #include "compiler/worker/pool.h"
 
@@ -19,6 +20,10 @@ struct build_settings {
     bool all_candidates;    /* for tuned macros, and not only the one that each device gets */
     bool keep_going;        /* write the bundle even after failures */
     bool quiet;             /* show no progress */
+
+    /* By entry key, a struct kiln_bytes: the driver's finished binary for other launches. Or NULL.
+     */
+    const struct kiln_map *earlier;
 };
 
 /* One variant that has no binary on one device, or whose binary deserves a word. */

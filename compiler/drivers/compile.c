@@ -23,6 +23,9 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
         entry->note = NO_KERNEL_NOTE;
         return;
     }
+    const struct driver *driver = driver_of(&session->device.target);
+    if (driver->reuse && request->binary.size)
+        driver->reuse(program, request->binary, session, arena);
     code = kiln_export_binary(&reply->binary, &kiln_loader, program, device, arena);
     if (code != CL_SUCCESS) {
         entry->state = KILN_ENTRY_FAILED;
@@ -31,7 +34,6 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
         return;
     }
     entry->state = KILN_ENTRY_PLAIN;
-    const struct driver *driver = driver_of(&session->device.target);
     if (executable && driver->finish && request->finishing != FINISH_NOTHING)
         driver->finish(reply, session, request, arena);
 }

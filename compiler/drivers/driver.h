@@ -17,6 +17,10 @@ struct driver {
     /* Why a context on the device may keep other programs from having one, or NULL. Makes none. */
     const char *(*why_not_shared)(cl_device_id device);
 
+    /* Gives a program the code of an `earlier` binary of it, so that it is not compiled again. */
+    void (*reuse)(cl_program program, struct kiln_bytes earlier, const struct session *session,
+                  struct kiln_arena *arena);
+
     /* Improves the plain binary in `reply` and sets the entry's state, or notes why not. */
     void (*finish)(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena);

@@ -10,6 +10,8 @@
 #include "compiler/print.h"
 #include "compiler/worker/process.h"
 #include "runtime/drivers/pocl_export.h"
+#include "runtime/drivers/pocl_folder.h"
+#include "runtime/drivers/pocl_guard.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -37,6 +39,23 @@ static void prepare(void)
     must_succeed(!setenv("POCL_KERNEL_CACHE", "1", 1));
     unsetenv("POCL_WORK_GROUP_SPECIALIZATION");
     unsetenv("POCL_BINARY_SPECIALIZE_WG");
+}
+
+/* PoCL compiles only what its cache lacks. */
+static void reuse(cl_program program, struct kiln_bytes earlier, const struct session *session,
+                  struct kiln_arena *arena)
+{
+    const struct kiln_pocl_library *library =
+        kiln_pocl_library_of(&kiln_loader, session->device.id);
+    struct kiln_pocl_binary binary;
+    if (!library || kiln_pocl_binary_read(&binary, earlier, arena) != KILN_OK)
+        return;
+    struct kiln_pocl_file *bitcode = kiln_pocl_root_file(&binary, KILN_POCL_BITCODE);
+    if (bitcode)
+        *bitcode = (struct kiln_pocl_file){KILN_POCL_NO_BITCODE, {0}};
+    char folder[PATH_MAX];
+    kiln_pocl_program_folder(folder, library, program);
+    kiln_pocl_folder_fill(folder, &binary);
 }
 
 /* An export holds whatever is in the cache, and an earlier variant with the same code may have left
@@ -210,5 +229,6 @@ const struct driver driver_pocl = {
     .revision = 3,
     .bakes_launches = true,
     .prepare = prepare,
+    .reuse = reuse,
     .finish = finish,
 };

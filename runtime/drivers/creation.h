@@ -31,6 +31,7 @@ struct kiln_creation {
     cl_program program;
     const char *refusal;
     cl_int code;
+    bool blameless; /* the refusal is for this process's surroundings, and not for the binaries */
 };
 
 #endif

@@ -328,6 +328,7 @@ bool kiln_pocl_create_program(struct kiln_creation *creation)
                                     "library behind an OpenCL loader";
         taken = creation->refusal != NULL;
     }
+    creation->blameless = creation->refusal != NULL;
     kiln_arena_release(&load.arena);
     return taken;
 }

@@ -93,21 +93,6 @@ static void prune_beside(const char *path)
     kiln_arena_release(&arena);
 }
 
-/* The folder that a file is in, and those that lead to it. */
-static bool make_parent(char *path)
-{
-    char *slash = strrchr(path, '/');
-    if (!slash || slash == path)
-        return false;
-    *slash = 0;
-    const bool made =
-        kiln_system_make_folder(path, 0700) ||
-        (errno == ENOENT && make_parent(path) && kiln_system_make_folder(path, 0700)) ||
-        errno == EEXIST;
-    *slash = '/';
-    return made;
-}
-
 static bool holds(const char *path, struct kiln_bytes contents)
 {
     struct kiln_arena arena = {0};
@@ -145,8 +130,9 @@ static int put_files(const char *folder, const struct kiln_pocl_files *files, bo
         if (!strcmp(file->name, KILN_POCL_NO_BITCODE) || (!is_new && holds(path, file->contents)))
             continue;
         const bool has_parent = is_new && !strchr(file->name + 1, '/');
-        const int error =
-            has_parent || make_parent(path) ? replace(folder, path, file->contents) : errno;
+        const int error = has_parent || kiln_file_make_parents(path, 0, 0700)
+                              ? replace(folder, path, file->contents)
+                              : errno;
         if (error)
             return error;
     }
@@ -181,6 +167,7 @@ int kiln_pocl_folder_link(const char *path, const char *generic, const char *sha
     if (!access(name, R_OK))
         return 0;
     snprintf(target, sizeof target, "%s%s", hard ? path : "..", hard ? generic : in_kernel);
-    const bool linked = make_parent(name) && !(hard ? link : symlink)(target, name);
+    const bool linked =
+        kiln_file_make_parents(name, 0, 0700) && !(hard ? link : symlink)(target, name);
     return linked || errno == EEXIST ? 0 : errno;
 }

@@ -95,6 +95,7 @@ bool kiln_load_binaries(const char **refusal, struct kiln_trial *self, struct ki
     }
     if (program)
         load->cl->clReleaseProgram(program);
+    load->blameless |= creation.blameless;
     *refusal = creation.refusal
                    ? creation.refusal
                    : kiln_arena_format(arena, "the driver refused the binary with OpenCL error %d",

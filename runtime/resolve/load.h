@@ -18,6 +18,9 @@ struct kiln_load {
     /* After a hit. Both are the caller's to release. */
     cl_program program;
     cl_kernel kernel; /* of `kernel_name`, if the program has it */
+
+    /* Binaries were refused through no fault of theirs, so the cache must keep what it has. */
+    bool blameless;
 };
 
 bool kiln_load_binaries(const char **refusal, struct kiln_trial *self, struct kiln_hits hits,

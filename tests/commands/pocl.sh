@@ -240,3 +240,18 @@ test_a_cache_that_cannot_hold_code_is_named() {
     "${private[@]}" bash -c 'source "$ROOT/tests/harness.sh"; source "$1"; use_small_cache' \
         test "${BASH_SOURCE[0]}"
 }
+
+test_each_program_has_its_own_variables_and_their_code_can_be_lost() {
+    echo 'global int count = 40; kernel void k(global int *o) { o[0] = ++count; }' >a.cl
+    export POCL_EXTRA_BUILD_FLAGS=-cl-std=CL3.0 KILN_BUNDLE=$PWD/a.kiln
+    local life=(get kernel=k run=1 run=1 get kernel=k run=1) plain
+    plain=$("$STEPS" "${life[@]/get/source=a.cl}" 2>/dev/null | xargs) ||
+        skip 'this PoCL has no program-scope variables'
+    kiln build -q a.cl -o a.kiln
+    fresh_driver_cache
+    served_as "$plain" "${life[@]}"
+    in_libkiln 0 get kernel=k queue=1 "$LOSE" go
+    printed 41
+    kiln merge a.kiln -o bare.kiln --no-source
+    KILN_BUNDLE=$PWD/bare.kiln fails_loudly queue=1 "$LOSE" go
+}

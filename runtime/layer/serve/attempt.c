@@ -107,6 +107,7 @@ void kiln_attempt_resolve(struct kiln_attempt *attempt, cl_context context, cl_p
     const char *unusable = "out of memory";
     if (kiln_resolve(verdict, &kiln_serving, &question, &outcome->arena) == KILN_OK)
         unusable = verdict->reason ? NULL : take_hit(attempt, question.hits);
+    attempt->blameless = load.blameless;
     if (unusable) {
         if (load.program)
             kiln_next.clReleaseProgram(load.program);
@@ -127,7 +128,7 @@ void kiln_attempt_store(const struct kiln_attempt *attempt, cl_program program, 
     }
     for (size_t i = 0; i < attempt->devices.count; i++) {
         const struct kiln_device *device = &attempt->next->built.items[i].device;
-        if (!device->target.device_name || !attempt->verdict.reason)
+        if (!device->target.device_name || !attempt->verdict.reason || attempt->blameless)
             continue;
         if (code == CL_SUCCESS)
             kiln_store_program(&kiln_serving, device, &wanted, program, attempt->verdict.reason);

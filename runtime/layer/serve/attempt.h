@@ -16,6 +16,7 @@ struct kiln_attempt {
     struct kiln_arena arena;
     struct kiln_outcome *next;
     struct kiln_verdict verdict;
+    bool blameless; /* as in struct kiln_load */
 };
 
 /*
