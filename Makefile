@@ -33,7 +33,7 @@ OPENCL_LIBS := -lOpenCL
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
 CACHE_OBJECTS := $(call objects,cache/*.c cache/*/*.c)
 RUNTIME_OBJECTS := $(CACHE_OBJECTS) $(call objects,runtime/*.c \
-    $(patsubst %,runtime/%/*.c,api catalog resolve opencl drivers))
+    $(patsubst %,runtime/%/*.c,api catalog resolve opencl identity drivers))
 TENSOR_OBJECTS := $(call objects,runtime/tensor/*.c runtime/tune/*.c)
 COMMAND_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c runtime/layer/journal.c \
     runtime/layer/distinct.c $(addprefix runtime/layer/learn/,agenda.c home.c shapes.c))

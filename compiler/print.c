@@ -86,10 +86,19 @@ json_t *json_range(const struct kiln_range *range)
     return array;
 }
 
+static json_t *json_driver_files(const struct kiln_target *target)
+{
+    json_t *files = json_array();
+    KILN_EACH (const struct kiln_driver_file, file, target->files)
+        json_array_append_new(
+            files, json_pack("{so so}", "name", json_text(file->path), "key", json_key(file->key)));
+    return files;
+}
+
 json_t *json_target(const struct kiln_target *target, struct kiln_key key)
 {
     return json_pack(
-        "{so so so so so so so so so so so so}", "key", json_key(key), "platform_name",
+        "{so so so so so so so so so so so so so}", "key", json_key(key), "platform_name",
         json_text(target->platform_name), "platform_version", json_text(target->platform_version),
         "device_vendor", json_text(target->device_vendor), "device_name",
         json_text(target->device_name), "device_version", json_text(target->device_version),
@@ -97,7 +106,8 @@ json_t *json_target(const struct kiln_target *target, struct kiln_key key)
         json_text(target->address_bits), "c_version", json_text(target->c_version), "extensions",
         json_text(target->extensions), "environment", json_texts(&target->environment),
         "architecture",
-        kiln_target_is_family(target) ? json_text(target->architecture) : json_null());
+        kiln_target_is_family(target) ? json_text(target->architecture) : json_null(),
+        "driver_files", json_driver_files(target));
 }
 
 struct short_text format_size(uint64_t bytes)

@@ -1,17 +1,15 @@
 #include "compiler/serve.h"
 
-#include "cache/file.h"
 #include "compiler/bench/measure.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/own_code.h"
-#include "compiler/machine/probe.h"
 #include "compiler/probe/run.h"
 #include "compiler/targets/worker.h"
 #include "compiler/tune/comparison.h"
 #include "compiler/tune/test_launch.h"
 #include "compiler/worker/check.h"
+#include "compiler/worker/loaded.h"
 #include "compiler/worker/process.h"
-#include "runtime/opencl/driver_library.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -24,19 +22,18 @@ enum {
     EXIT_SECONDS = 60 /* the command waits for the end, and a driver may hang there */
 };
 
-static void list_files(struct reply *reply, const struct session *session, struct kiln_arena *arena)
+/* An entry records its driver even when the build has failed, since that may be served too. */
+static void compile(struct reply *reply, struct session *session, const struct loaded *loaded,
+                    const struct request *request, struct kiln_arena *arena)
 {
-    struct kiln_driver_files files = probe_loaded_files(0, arena);
-    files.library = kiln_base_name(kiln_driver_library(session->device.id));
-    const char *changed = kiln_driver_changed_in_process(&files, 0);
-    if (changed)
-        reply->problem = FORMAT(arena, "%s has just been replaced", changed);
-    else
-        reply->files = files;
+    serve_compile(reply, session, request, arena);
+    const char *problem = loaded_record(&reply->entry.built_with, loaded, &session->device, arena);
+    if (problem)
+        *reply = (struct reply){.problem = problem};
 }
 
-static void answer(struct reply *reply, struct session *session, const struct request *request,
-                   struct kiln_arena *arena)
+static void answer(struct reply *reply, struct session *session, struct loaded *loaded,
+                   const struct request *request, struct kiln_arena *arena)
 {
     if (request->kind == REQUEST_DEVICES) {
         reply->devices = session_list_devices(arena);
@@ -54,10 +51,11 @@ static void answer(struct reply *reply, struct session *session, const struct re
         serve_measure(reply, session, request, arena);
         return;
     }
+    loaded_note_drivers(loaded, &session->arena);
     if ((reply->problem = session_open(session, request->target)))
         return;
     if (request->kind == REQUEST_COMPILE)
-        serve_compile(reply, session, request, arena);
+        compile(reply, session, loaded, request, arena);
     else if (request->kind == REQUEST_DRIVER_CODE)
         serve_driver_code(reply, session, arena);
     else if (request->kind == REQUEST_COMPARE)
@@ -68,8 +66,6 @@ static void answer(struct reply *reply, struct session *session, const struct re
         serve_probe(reply, session, request, arena);
     else
         serve_tune(reply, session, request, arena);
-    if (request->list_files)
-        list_files(reply, session, arena);
 }
 
 /* A measured process ends as a program does, with the driver's and libkiln's exit handlers. */
@@ -90,13 +86,14 @@ void serve_if_worker(int argc, char **argv)
     isolate_drivers(argv[2]);
 
     struct session session = {.cache = argv[2]};
+    struct loaded loaded = loaded_begin(session.cache, &session.arena);
     for (;;) {
         struct kiln_arena arena = {0};
         struct request request;
         struct reply reply = {0};
         if (!request_receive(&request, WORKER_CHANNEL, &arena))
             _exit(EXIT_SUCCESS);
-        answer(&reply, &session, &request, &arena);
+        answer(&reply, &session, &loaded, &request, &arena);
         if (!reply_send(WORKER_CHANNEL, &reply))
             _exit(EXIT_FAILURE);
         kiln_arena_release(&arena);

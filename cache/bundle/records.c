@@ -2,6 +2,14 @@
 
 _Static_assert(sizeof(enum kiln_entry_state) == sizeof(uint32_t), "enums are stored as U32 fields");
 
+#define T struct kiln_driver_file
+KILN_SCHEMA(kiln_driver_file_schema, T,            //
+            KILN_FIELD(1, TEXT, T, path, NULL),    //
+            KILN_FIELD(2, KEY, T, key, NULL),      //
+            KILN_FIELD(3, U64, T, modified, NULL), //
+            KILN_FIELD(4, KEY, T, contents, NULL));
+#undef T
+
 #define T struct kiln_target
 KILN_SCHEMA(kiln_target_schema, T, //
             KILN_FIELD(1, TEXT, T, platform_name, NULL),
@@ -14,12 +22,15 @@ KILN_SCHEMA(kiln_target_schema, T, //
             KILN_FIELD(8, TEXT, T, c_version, NULL),    //
             KILN_FIELD(9, TEXT, T, extensions, NULL),   //
             KILN_FIELD(10, TEXTS, T, environment, NULL),
-            KILN_FIELD(11, TEXT, T, architecture, NULL));
+            KILN_FIELD(11, TEXT, T, architecture, NULL), //
+            KILN_FIELD(12, KEY, T, driver, NULL),
+            KILN_FIELD(13, RECORDS, T, files, &kiln_driver_file_schema));
 #undef T
 
 bool kiln_target_key(struct kiln_key *out, const struct kiln_target *target)
 {
     struct kiln_target keyed = *target;
+    keyed.files.count = 0;
     if (kiln_target_is_family(target))
         keyed.device_name = NULL;
     return kiln_fields_key(out, &kiln_target_schema, &keyed);
@@ -132,7 +143,10 @@ KILN_SCHEMA(kiln_entry_schema, T,                 //
             KILN_FIELD(6, RECORDS, T, kernels, &kiln_kernel_schema),
             KILN_FIELD(7, RECORDS, T, baked, &kiln_launch_schema),
             KILN_FIELD(8, KEY, T, recipe, NULL), //
-            KILN_FIELD(9, U32, T, failure, NULL));
+            KILN_FIELD(9, U32, T, failure, NULL),
+            KILN_FIELD(10, RECORDS, T, built_with, &kiln_driver_file_schema));
+KILN_SCHEMA(kiln_entry_driver_schema, T,
+            KILN_FIELD(10, RECORDS, T, built_with, &kiln_driver_file_schema));
 #undef T
 
 #define T struct kiln_tuning

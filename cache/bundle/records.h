@@ -6,6 +6,19 @@
 
 /* ---- Targets ---------------------------------------------------------------------------------*/
 
+/* One of the files that a driver is made of. runtime/identity/file.h says how it is known. */
+struct kiln_driver_file {
+    const char *path;
+    struct kiln_key key;
+    uint64_t modified;        /* in nanoseconds, if the key is only of samples; else 0 */
+    struct kiln_key contents; /* of all of such a file */
+};
+
+struct kiln_driver_files {
+    struct kiln_driver_file *items;
+    size_t count;
+};
+
 /*
  * A device with its driver, as far as they decide the binary; or a family of devices, with only the
  * fields that they share, and with the name that it was built under as its `device_name`.
@@ -22,14 +35,21 @@ struct kiln_target {
     const char *extensions;
     struct kiln_texts environment; /* NAME=value, sorted */
     const char *architecture;      /* of a family; else NULL or "" */
+    struct kiln_key driver; /* of its files' keys; zero for a family, and from earlier releases */
+    struct kiln_driver_files files; /* their names and keys, so that a miss can name one */
 };
+
+static inline bool kiln_target_has_driver(const struct kiln_target *target)
+{
+    return !kiln_key_equal(target->driver, (struct kiln_key){{0}});
+}
 
 static inline bool kiln_target_is_family(const struct kiln_target *target)
 {
     return target->architecture && *target->architecture;
 }
 
-/* The key of its fields, less a family's name. Returns false when memory runs out. */
+/* The key of its fields, less `files` and a family's name. Returns false when memory runs out. */
 bool kiln_target_key(struct kiln_key *out, const struct kiln_target *target);
 
 /* ---- The library -----------------------------------------------------------------------------*/
@@ -230,6 +250,7 @@ struct kiln_entry {
     struct kiln_launches baked;  /* launches with code of their own; `local` is always given */
     struct kiln_key recipe;      /* covers all else that decided the binary */
     uint32_t failure; /* if failed: the OpenCL code, negated, that every such build gives; or 0 */
+    struct kiln_driver_files built_with; /* what the target's key does not cover of its driver */
 };
 
 static inline bool kiln_entry_has_binary(const struct kiln_entry *entry)
@@ -274,8 +295,11 @@ static inline bool kiln_tuning_is_unchecked(const struct kiln_tuning *tuning)
 /* Trailing ones of `global` are left out of the key. Returns false when memory runs out. */
 bool kiln_tuning_key(struct kiln_key *out, const struct kiln_tuning *tuning);
 
-extern const struct kiln_schema kiln_target_schema, kiln_program_schema, kiln_kernel_name_schema,
-    kiln_constant_schema, kiln_launch_schema, kiln_variant_schema, kiln_kernel_schema,
-    kiln_entry_schema, kiln_tuning_schema;
+/* Of an entry, `built_with` alone. */
+extern const struct kiln_schema kiln_entry_driver_schema;
+
+extern const struct kiln_schema kiln_driver_file_schema, kiln_target_schema, kiln_program_schema,
+    kiln_kernel_name_schema, kiln_constant_schema, kiln_launch_schema, kiln_variant_schema,
+    kiln_kernel_schema, kiln_entry_schema, kiln_tuning_schema;
 
 #endif

@@ -63,7 +63,7 @@ void kiln_cached_describe(struct kiln_cached *cached, const struct kiln_target *
     struct kiln_program flattened = *program;
     forget_files(cached, &flattened);
     cached->variant = variant->key;
-    cached->failed |= !kiln_fields_key(&cached->target, &kiln_target_schema, target);
+    cached->failed |= !kiln_target_key(&cached->target, target);
     kiln_cached_add_record(cached, KILN_TARGETS, cached->target, &kiln_target_schema, target);
     kiln_cached_add_record(cached, KILN_PROGRAMS, kiln_key_of_text(program->name),
                            &kiln_program_schema, &flattened);

@@ -137,8 +137,11 @@ void ledger_fail(struct ledger *ledger, const struct job *job, const struct repl
                  struct kiln_key recipe)
 {
     const struct kiln_bytes none = {0};
-    struct kiln_entry entry = {
-        .state = KILN_ENTRY_FAILED, .note = reply->problem, .log = reply->log, .recipe = recipe};
+    struct kiln_entry entry = {.state = KILN_ENTRY_FAILED,
+                               .note = reply->problem,
+                               .log = reply->log,
+                               .recipe = recipe,
+                               .built_with = reply->entry.built_with};
     if (job->optional) {
         entry.failure = job->may_fail ? reply->entry.failure : 0;
         ledger_add(ledger, job, entry, none, none);

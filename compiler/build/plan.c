@@ -267,6 +267,10 @@ struct kiln_key plan_recipe(const struct job *job, struct kiln_launches launches
         /* The local size that a driver picks depends on its cores. */
         kiln_buffer_add32(&recipe, launch->local.dimensions ? 0 : job->device->compute_units);
     }
+    /* A family's key leaves the compiler's code out, but a new compiler builds again. */
+    if (kiln_target_is_family(&job->device->target))
+        KILN_EACH (const struct kiln_driver_file, file, job->device->files)
+            kiln_buffer_add(&recipe, file->key.bytes, sizeof file->key.bytes);
     if (job->may_fail)
         kiln_buffer_add_text(&recipe, "may fail");
     must_succeed(!recipe.failed);

@@ -2,7 +2,11 @@
 
 #include "cache/bundle/remembered.h"
 #include "cache/fail.h"
+#include "compiler/inspect/entry.h"
 #include "compiler/print.h"
+#include "runtime/identity/built_with.h"
+#include "runtime/identity/file.h"
+#include "runtime/resolve/family.h"
 
 /* Every part is proven before any is copied, since the writer cannot take one back. */
 static bool copy_entry(struct ledger *ledger, const struct kiln_bundle *bundle,
@@ -66,28 +70,111 @@ static bool still_holds(const struct ledger *ledger, const struct job *job, stru
            (entry->state != KILN_ENTRY_FAILED || job->optional);
 }
 
+/*
+ * Whether the driver's files are those that built the entry, with no trust in their times. It puts
+ * today's times in the entry, which spare each program the hashing, and says if any was new.
+ */
+static bool has_this_driver(struct kiln_entry *entry, bool *new_times, const struct device *device,
+                            struct kiln_arena *arena)
+{
+    const struct kiln_device here = device_for_resolver(device);
+    *new_times = false;
+    KILN_EACH (struct kiln_driver_file, recorded, entry->built_with) {
+        const struct kiln_driver_file file = kiln_built_with_here(recorded, &here, arena);
+        if (!kiln_driver_file_matches(&file, recorded, true))
+            return false;
+        *new_times |= file.modified != recorded->modified;
+        recorded->modified = file.modified;
+    }
+    return true;
+}
+
+static bool rewrite_entry(struct ledger *ledger, const struct kiln_bundle *bundle,
+                          const struct kiln_entry *entry, struct kiln_arena *arena)
+{
+    struct request stored;
+    if (entry_read(&stored, bundle, entry->variant, entry->target, arena, NULL) != KILN_OK)
+        return false;
+    if (ledger->status == KILN_OK)
+        ledger->status = kiln_writer_add_entry(ledger->writer, entry, stored.binary, stored.spare,
+                                               ledger->error);
+    return true;
+}
+
+static bool reuse_proven(struct kiln_entry *entry, struct ledger *ledger, const struct job *job,
+                         struct kiln_key recipe, const struct kiln_bundle *bundle,
+                         struct kiln_arena *arena)
+{
+    const struct kiln_key key =
+        kiln_entry_key(job->declarers->items[0].variant->key, job->device->key);
+    bool new_times;
+    if (kiln_bundle_get_entry(entry, bundle, key, arena, NULL) != KILN_OK ||
+        !still_holds(ledger, job, recipe, bundle, entry) ||
+        !has_this_driver(entry, &new_times, job->device, arena))
+        return false;
+    if (must_strip(ledger, bundle))
+        return reuse_stripped(ledger, bundle, entry, arena);
+    return new_times ? rewrite_entry(ledger, bundle, entry, arena)
+                     : copy_entry(ledger, bundle, entry, arena);
+}
+
+/* The key that earlier releases gave the same target. */
+static struct kiln_key old_key(const struct device *device)
+{
+    const struct kiln_device here = device_for_resolver(device);
+    struct kiln_device old;
+    if (kiln_target_is_family(&device->target) && !*device->target.extensions)
+        return device->key;
+    must_succeed(kiln_device_as_of_old(&old, &here));
+    return old.key;
+}
+
+static bool copy_target(struct ledger *ledger, const struct kiln_bundle *bundle,
+                        struct kiln_key key, struct kiln_arena *arena)
+{
+    struct kiln_bytes bytes;
+    if (kiln_writer_has(ledger->writer, KILN_TARGETS, key))
+        return true;
+    if (kiln_bundle_get(&bytes, bundle, KILN_TARGETS, key, arena, NULL) != KILN_OK)
+        return false;
+    if (ledger->status == KILN_OK)
+        ledger->status = kiln_writer_add(ledger->writer, KILN_TARGETS, key, bytes, ledger->error);
+    return true;
+}
+
+/* With no source, an earlier release's entry cannot be made again. It stays under its own key. */
+static bool keep_irreplaceable(struct kiln_entry *entry, struct ledger *ledger,
+                               const struct job *job, const struct kiln_bundle *bundle,
+                               struct kiln_arena *arena)
+{
+    if (bundle != ledger->library->bundle || !kiln_bundle_remembers(bundle, KILN_NO_SOURCE))
+        return false;
+    const struct kiln_key key =
+        kiln_entry_key(job->declarers->items[0].variant->key, old_key(job->device));
+    return kiln_bundle_get_entry(entry, bundle, key, arena, NULL) == KILN_OK &&
+           copy_target(ledger, bundle, entry->target, arena) &&
+           copy_entry(ledger, bundle, entry, arena);
+}
+
 bool reuse_entry(struct ledger *ledger, const struct job *job, struct kiln_key recipe,
                  const struct kiln_bundle *bundle)
 {
     struct kiln_arena arena = {0};
     struct kiln_entry entry;
-    const struct kiln_key key =
-        kiln_entry_key(job->declarers->items[0].variant->key, job->device->key);
-    const bool reused = bundle &&
-                        kiln_bundle_get_entry(&entry, bundle, key, &arena, NULL) == KILN_OK &&
-                        still_holds(ledger, job, recipe, bundle, &entry) &&
-                        (must_strip(ledger, bundle) ? reuse_stripped(ledger, bundle, &entry, &arena)
-                                                    : copy_entry(ledger, bundle, &entry, &arena));
+    const bool reused = bundle && (reuse_proven(&entry, ledger, job, recipe, bundle, &arena) ||
+                                   keep_irreplaceable(&entry, ledger, job, bundle, &arena));
     if (reused)
         ledger_reuse(ledger, job, &entry);
     kiln_arena_release(&arena);
     return reused;
 }
 
+/* An earlier release's entries would serve every later build of the driver, so they are replaced.
+ */
 static bool is_here(struct devices devices, struct kiln_key target)
 {
     KILN_EACH (const struct device, device, devices)
-        if (kiln_key_equal(device->key, target))
+        if (kiln_key_equal(device->key, target) || kiln_key_equal(old_key(device), target))
             return true;
     return false;
 }
@@ -111,19 +198,6 @@ static struct kiln_map variant_keys(const struct library *library)
         set_add(&keys, declarer->variant->key);
     kiln_arena_release(&arena);
     return keys;
-}
-
-static bool copy_target(struct ledger *ledger, const struct kiln_bundle *bundle,
-                        struct kiln_key key, struct kiln_arena *arena)
-{
-    struct kiln_bytes bytes;
-    if (kiln_writer_has(ledger->writer, KILN_TARGETS, key))
-        return true;
-    if (kiln_bundle_get(&bytes, bundle, KILN_TARGETS, key, arena, NULL) != KILN_OK)
-        return false;
-    if (ledger->status == KILN_OK)
-        ledger->status = kiln_writer_add(ledger->writer, KILN_TARGETS, key, bytes, ledger->error);
-    return true;
 }
 
 /* False if it is damaged. */

@@ -4,6 +4,7 @@
 #include "cache/local/cached.h"
 #include "cache/system.h"
 #include "compiler/inspect/entry.h"
+#include "runtime/identity/built_with.h"
 #include "runtime/layer/learn/shapes.h"
 
 #include <fcntl.h>
@@ -97,9 +98,10 @@ kiln_status cached_save(const struct cached *cached, const struct kiln_local *lo
     return status;
 }
 
-bool cached_drop_if_stale(struct cached *cached)
+bool cached_drop_if_stale(struct cached *cached, const struct kiln_device *device,
+                          struct kiln_arena *arena)
 {
-    if (!kiln_driver_changed_on_disk(&cached->learned.driver, 0))
+    if (!kiln_built_with_changed(cached->entry.built_with, device, arena))
         return false;
     cached->learned = (struct kiln_learned){0};
     cached->entry = (struct kiln_entry){0};

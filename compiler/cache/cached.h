@@ -39,7 +39,8 @@ static inline bool cached_is_settled(const struct cached *cached)
 }
 
 /* If its driver's files have changed, leaves only its source, and returns true. */
-bool cached_drop_if_stale(struct cached *cached);
+bool cached_drop_if_stale(struct cached *cached, const struct kiln_device *device,
+                          struct kiln_arena *arena);
 
 /* Adds the launches that need new code. If there are any it is no longer settled, and returns true.
  */

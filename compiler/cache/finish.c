@@ -20,8 +20,9 @@ static bool is_wanted(const struct cache_finish *finish, struct pending *pending
                       const struct device *device, struct devices all)
 {
     struct cached *cached = &pending->cached;
+    const struct kiln_device here = device_for_resolver(device);
     if (kiln_key_equal(cached->target_key, device->key))
-        return cached_drop_if_stale(cached) || !cached_is_settled(cached);
+        return cached_drop_if_stale(cached, &here, &pending->arena) || !cached_is_settled(cached);
     KILN_EACH (const struct device, other, all)
         if (kiln_key_equal(cached->target_key, other->key))
             return false;
@@ -112,50 +113,28 @@ kiln_status cache_build(const struct cache_finish *finish, struct pending *items
     return status;
 }
 
-kiln_status cache_probe_driver(struct kiln_driver_files *out, struct pool *pool,
-                               const struct device *device, struct kiln_arena *arena,
-                               kiln_error **error)
+/* An earlier release's entry would serve every later build of the driver, so its successor replaces
+ * it. */
+static void remove_forerunner(const struct kiln_local *local, struct pending *pending,
+                              const struct device *device)
 {
-    struct task task = {.request = {.kind = REQUEST_COMPILE,
-                                    .target = device->key,
-                                    .options = "",
-                                    .unit = kiln_unit_of_text("kernel void probe(void) {}", ""),
-                                    .finishing = FINISH_NOTHING,
-                                    .list_files = true},
-                        .arena = *arena};
-    pool_run(pool, &task);
-    *arena = task.arena;
-    *out = task.reply.files;
-    return out->list.count ? KILN_OK
-                           : KILN_FAIL(error, KILN_ERROR_OPENCL, "cannot tell the files of %s: %s",
-                                       device->target.platform_name, task.reply.problem);
-}
-
-/* What was learned stays tied to its driver's files. */
-static kiln_status record_driver(const struct cache_finish *finish, struct batch *batch,
-                                 const struct device *device, kiln_error **error)
-{
-    struct kiln_driver_files files = {0};
-    kiln_status status = KILN_OK;
-    for (size_t i = 0; i < batch->count; i++) {
-        struct pending *pending = &batch->items[i];
-        if (pending->cached.is_learned && !files.list.count && status == KILN_OK)
-            status = cache_probe_driver(&files, finish->pool, device, &pending->arena, error);
-        pending->cached.learned = (struct kiln_learned){.driver = files};
-    }
-    return status;
+    const struct kiln_device here = device_for_resolver(device);
+    struct kiln_device old;
+    must_succeed(kiln_device_as_of_old(&old, &here));
+    const struct kiln_key key = kiln_entry_key(pending->cached.variant.key, old.key);
+    if (pending->cached.binary.size && !kiln_key_equal(old.key, here.key))
+        unlink(must(kiln_local_path(local, key, &pending->arena)));
 }
 
 static kiln_status finish_batch(struct cache_finish *finish, struct batch *batch,
                                 struct device *device, kiln_error **error)
 {
-    kiln_status status = record_driver(finish, batch, device, error);
-    if (status == KILN_OK)
-        status = cache_build(finish, batch->items, batch->count, device, error);
+    kiln_status status = cache_build(finish, batch->items, batch->count, device, error);
     for (size_t i = 0; status == KILN_OK && i < batch->count; i++) {
-        const struct cached *cached = &batch->items[i].cached;
-        if (cached->entry.state)
-            status = cached_save(cached, finish->local, error);
+        struct cached *cached = &batch->items[i].cached;
+        cached->learned = (struct kiln_learned){0};
+        if (cached->entry.state && (status = cached_save(cached, finish->local, error)) == KILN_OK)
+            remove_forerunner(finish->local, &batch->items[i], device);
         if (cached->binary.size || cached->entry.failure)
             finish->built++;
         else

@@ -25,11 +25,6 @@ struct pending {
 kiln_status cache_build(const struct cache_finish *finish, struct pending *items, size_t count,
                         struct device *device, kiln_error **error);
 
-/* The files of the device's driver, with its compiler's. It leaves a worker ready to compile. */
-kiln_status cache_probe_driver(struct kiln_driver_files *out, struct pool *pool,
-                               const struct device *device, struct kiln_arena *arena,
-                               kiln_error **error);
-
 /*
  * Builds the entries for one device that no build has seen yet. It also builds those of its
  * platform whose target is not among `all`, since a driver update leaves them so.

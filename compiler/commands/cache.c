@@ -31,7 +31,7 @@ static kiln_status measure(struct usage *out, struct cli *cli, const struct kiln
 static const char *state_text(const struct cached *cached)
 {
     const struct kiln_entry *entry = &cached->entry;
-    if (entry->state && kiln_driver_changed_on_disk(&cached->learned.driver, 0))
+    if (entry->state && kiln_old_stamps_changed(&cached->learned.stamps, NULL, NULL))
         return "stale";
     return entry->state == KILN_ENTRY_FINISHED ? "finished"
            : kiln_entry_has_binary(entry)      ? "plain"

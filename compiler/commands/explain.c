@@ -80,8 +80,9 @@ static struct answer ask_variant(const struct question *question, const struct d
     const struct kiln_verdict verdict = resolve(&entry, question, device, asked, question->arena);
     if (verdict.reason)
         return (struct answer){verdict.reason, verdict.detail};
+    const struct kiln_device here = device_for_resolver(device);
     const char *place = verdict.origin == KILN_ORIGIN_CACHE ? " in the local cache" : "";
-    if (!kiln_key_equal(entry.target, device->key))
+    if (!kiln_target_is_own(&here, entry.target))
         place = " for its family";
     if (verdict.failure)
         return (struct answer){KILN_REASON_NONE,

@@ -98,8 +98,8 @@ static json_t *driver_json(const struct driver_status *driver)
 {
     const struct kiln_texts devices = devices_of(driver);
     json_t *files = json_array();
-    for (size_t i = 0; driver->recorded && i < driver->recorded->files.list.count; i++)
-        json_array_append_new(files, json_text(driver->recorded->files.list.items[i].path));
+    for (size_t i = 0; driver->recorded && i < driver->recorded->files.count; i++)
+        json_array_append_new(files, json_text(driver->recorded->files.items[i].path));
     return json_pack("{so so ss so so so}", "path", json_text(driver->installed->vendor), "library",
                      json_text(driver->installed->library), "state",
                      state_names[driver->standing.state], "reason",

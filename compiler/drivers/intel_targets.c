@@ -10,6 +10,7 @@
 #include "compiler/drivers/intel_ocloc.h"
 #include "compiler/drivers/target_kind.h"
 #include "runtime/drivers/families.h"
+#include "runtime/identity/variables.h"
 
 #include <stdlib.h>
 
@@ -36,6 +37,7 @@ static const char *ask_version(struct kiln_device *out, const char *folder,
     static const char query[] = "OCL_DRIVER_VERSION";
     *out = (struct kiln_device){
         .target = {.platform_name = kiln_traits[KILN_DRIVER_INTEL].platform, .driver_version = ""}};
+    must_succeed(kiln_variables_read(&out->target.environment, &out->target, arena));
     const struct ocloc_run run = ocloc_run(folder, (const char *[]){"query", query, NULL}, arena);
     if (!run.succeeded)
         return ocloc_problem(&run, arena);

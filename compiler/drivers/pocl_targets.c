@@ -3,24 +3,12 @@
  * takes its own choice for one that this CPU lacks, so the device's answer is checked.
  */
 #include "compiler/drivers/target_kind.h"
+#include "runtime/drivers/parts.h"
 
 #include <stdlib.h>
 
-/* Each level with LLVM's name for its CPU, as PoCL's kernellib_feature_map has them. */
-#define LEVELS(X)              \
-    X("sse2", "x86-64")        \
-    X("ssse3", "core2")        \
-    X("sse41", "penryn")       \
-    X("avx", "sandybridge")    \
-    X("avx_f16c", "ivybridge") \
-    X("avx_fma4", "bdver1")    \
-    X("avx2", "haswell")       \
-    X("avx512", "skylake-avx512")
-
 #define LEVEL(level, cpu) level,
-#define CPU(level, cpu) cpu,
-static const char *const levels[] = {LEVELS(LEVEL) NULL};
-static const char *const cpus[] = {LEVELS(CPU)};
+static const char *const levels[] = {KILN_POCL_LEVELS(LEVEL) NULL};
 
 static void choose(const char *level)
 {
@@ -29,13 +17,8 @@ static void choose(const char *level)
 
 static bool offers(const char *level, const char *cpu)
 {
-    /* Debian's 3.1 has another name for the first. */
-    if (!strcmp(cpu, "athlon64"))
-        cpu = cpus[0];
-    for (size_t i = 0; i < KILN_COUNT(cpus); i++)
-        if (!strcmp(level, levels[i]))
-            return !strcmp(cpu, cpus[i]);
-    return false;
+    const char *offered = kiln_pocl_level_of(cpu);
+    return offered && !strcmp(offered, level);
 }
 
 const struct target_kind pocl_targets = {

@@ -54,7 +54,7 @@ static bool sound_target(struct item *item)
     struct kiln_key key = kiln_key_of_bytes(item->bytes);
     if (!DECODES(item, target, &target))
         return false;
-    if (kiln_target_is_family(&target))
+    if (kiln_target_is_family(&target) || kiln_target_has_driver(&target))
         must_succeed(kiln_target_key(&key, &target));
     return kiln_key_equal(item->row.key, key);
 }

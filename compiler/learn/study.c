@@ -24,7 +24,6 @@ struct study {
     const char *problem; /* why it cannot be used, or NULL */
     bool postponed;      /* that reason may pass, so it counts as no attempt */
     struct device device;
-    struct kiln_driver_files files;
 };
 
 /* Ends a step of the watchdog's. Returns why it failed, or NULL, and frees `error`. */
@@ -104,26 +103,11 @@ static void start_driver(struct study *study)
     kiln_error *error = NULL;
     const char *taken = NULL;
     watchdog_begin(study->scratch);
-    if (renew_workers(study, &error) == KILN_OK && find_in_driver(study, &error) == KILN_OK &&
-        !(taken = why_device_is_not_shared(study)))
-        cache_probe_driver(&study->files, study->finish.pool, &study->device, &study->arena,
-                           &error);
+    if (renew_workers(study, &error) == KILN_OK && find_in_driver(study, &error) == KILN_OK)
+        taken = why_device_is_not_shared(study);
     study->problem = end_step(study, error);
     if (taken && !study->problem)
         postpone(study, taken);
-
-    /* A failure is tried again once the driver has changed, so that much of it must be known. */
-    struct kiln_driver_file file;
-    if (!study->files.list.count && kiln_driver_file_stat(&file, study->subject->library))
-        PUSH(&study->arena, study->files.list, file);
-}
-
-static bool same_files(const struct kiln_driver_files *a, const struct kiln_driver_files *b)
-{
-    struct kiln_key first, second;
-    must_succeed(kiln_fields_key(&first, &kiln_driver_files_schema, a));
-    must_succeed(kiln_fields_key(&second, &kiln_driver_files_schema, b));
-    return kiln_key_equal(first, second);
 }
 
 /* Returns why it gave nothing that is worth keeping, or NULL. */
@@ -167,10 +151,6 @@ static void attempt(struct study *study, struct pending *pending)
     struct cached *cached = &pending->cached;
     const bool had_binary = cached->binary.size;
     cached->is_learned = true;
-    if (!had_binary && !study->problem && !same_files(&cached->learned.driver, &study->files))
-        cached->learned = (struct kiln_learned){.driver = study->files};
-    else if (!had_binary && !cached->learned.driver.list.count)
-        cached->learned.driver = study->files;
     struct cached before = *cached;
     before.learned.attempts++;
     if (before.learned.attempts > KILN_LEARNING_ATTEMPTS || cached_save(&before, local, NULL))
@@ -180,7 +160,7 @@ static void attempt(struct study *study, struct pending *pending)
     /* What the user has cleared away meanwhile does not come back. */
     if (!is_there(&before, local, &pending->arena))
         return;
-    cached->learned = (struct kiln_learned){before.learned.attempts - had_binary, study->files};
+    cached->learned = (struct kiln_learned){.attempts = before.learned.attempts - had_binary};
     if (!problem && is_kept(cached, local, &pending->arena))
         return;
     if (interrupted())
@@ -209,7 +189,7 @@ static void consider(struct study *study, struct kiln_key key)
     const kiln_status status = cached_load(cached, local, key, &pending.arena, NULL);
     if (status == KILN_ERROR_FORMAT)
         unlink(must(kiln_local_path(local, key, &pending.arena)));
-    if (status == KILN_OK && (cached_drop_if_stale(cached) || !cached_is_settled(cached)) &&
+    if (status == KILN_OK && !cached_is_settled(cached) &&
         cached->learned.attempts < KILN_LEARNING_ATTEMPTS) {
         if (!study->started)
             start_driver(study);

@@ -5,15 +5,15 @@
 #include "runtime/resolve/machine.h"
 
 #define T struct machine_driver
-KILN_SCHEMA(machine_driver_schema, T,              //
-            KILN_FIELD(1, TEXT, T, vendor, NULL),  //
-            KILN_FIELD(2, TEXT, T, library, NULL), //
-            KILN_FIELD(3, RECORD, T, files, &kiln_driver_files_schema),
-            KILN_FIELD(4, KEY, T, targets, NULL),   //
+KILN_SCHEMA(machine_driver_schema, T,               //
+            KILN_FIELD(1, TEXT, T, vendor, NULL),   //
+            KILN_FIELD(2, TEXT, T, library, NULL),  //
             KILN_FIELD(5, KEY, T, key, NULL),       //
             KILN_FIELD(6, TEXTS, T, devices, NULL), //
             KILN_FIELD(7, TEXT, T, problem, NULL),  //
-            KILN_FIELD(8, BOOL, T, away, NULL));
+            KILN_FIELD(8, BOOL, T, away, NULL),     //
+            KILN_FIELD(9, RECORDS, T, files, &kiln_driver_file_schema),
+            KILN_FIELD(10, RECORDS, T, targets, &kiln_target_schema));
 #undef T
 
 #define T struct machine_build
@@ -80,7 +80,7 @@ kiln_status index_read(struct machine_index *out, struct kiln_arena *arena, kiln
         status = kiln_bundle_record(out, &state_schema, file, KILN_MACHINE_STATE,
                                     &(struct kiln_key){{0}}, 0, arena, error);
     if (status == KILN_OK)
-        out->stored = kiln_machine_stored(file);
+        out->is_stored = true;
     else
         *out = (struct machine_index){0};
     kiln_bundle_close(file);
@@ -103,15 +103,28 @@ static kiln_status add_places(struct kiln_writer *writer, const struct machine_b
     struct kiln_bundle *bundle;
     if (!*build->file || kiln_machine_open(&bundle, index_path(build->file, arena), NULL))
         return KILN_OK;
-    const struct kiln_bytes place =
-        encode(&kiln_machine_place_schema, &(struct kiln_machine_place){build->file, build->driver},
-               arena);
+    const struct kiln_bytes place = encode(
+        &kiln_machine_place_schema, &(struct kiln_machine_place){.file = build->file}, arena);
     kiln_status status = KILN_OK;
     struct kiln_blob row;
     for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++)
         if (kiln_bundle_row(&row, bundle, section, i, NULL) == KILN_OK)
             status = kiln_writer_add(writer, KILN_MACHINE_PLACES, row.key, place, error);
     kiln_bundle_close(bundle);
+    return status;
+}
+
+static kiln_status add_targets(struct kiln_writer *writer, const struct machine_driver *driver,
+                               struct kiln_arena *arena, kiln_error **error)
+{
+    kiln_status status = KILN_OK;
+    KILN_EACH (const struct kiln_target, target, driver->targets) {
+        struct kiln_key key;
+        must_succeed(kiln_machine_target_key(&key, target));
+        if (status == KILN_OK)
+            status = kiln_writer_add(writer, KILN_MACHINE_TARGETS, key,
+                                     encode(&kiln_target_schema, target, arena), error);
+    }
     return status;
 }
 
@@ -124,10 +137,8 @@ kiln_status index_write(const struct machine_index *index, kiln_error **error)
         status = kiln_writer_add(writer, KILN_MACHINE_STATE, (struct kiln_key){{0}},
                                  encode(&state_schema, index, &arena), error);
     KILN_EACH (const struct machine_driver, driver, index->drivers)
-        if (status == KILN_OK && driver->devices.count)
-            status =
-                kiln_writer_add(writer, KILN_MACHINE_DRIVERS, driver->key,
-                                encode(&kiln_driver_files_schema, &driver->files, &arena), error);
+        if (status == KILN_OK)
+            status = add_targets(writer, driver, &arena, error);
     /* An entry with no binary must not hide another bundle's that has one. */
     static const enum kiln_section sections[] = {KILN_BINARIES, KILN_ENTRIES, KILN_DRIVER_CODE};
     for (size_t i = 0; i < KILN_COUNT(sections); i++)

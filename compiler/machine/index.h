@@ -4,13 +4,16 @@
 #define KILN_COMPILER_MACHINE_INDEX_H
 
 #include "compiler/machine/installed.h"
-#include "runtime/resolve/driver_files.h"
+#include "runtime/identity/file.h"
 
 struct machine_driver {
-    const char *vendor, *library; /* as it is installed */
-    struct kiln_driver_files files;
-    struct kiln_key targets;   /* covers those of all its devices */
-    struct kiln_key key;       /* covers them, and the contents of its files */
+    const char *vendor, *library;   /* as it is installed */
+    struct kiln_driver_files files; /* complete, with their paths; none in an earlier release's */
+    struct {
+        struct kiln_target *items;
+        size_t count;
+    } targets;                 /* of its devices */
+    struct kiln_key key;       /* covers its targets and its files */
     struct kiln_texts devices; /* labels; a driver with none has no files and no key */
     const char *problem;       /* why it could not be examined, or "" */
     bool away;                 /* it offered no device this time, and is recorded as it was */
@@ -37,7 +40,7 @@ struct machine_index {
         struct machine_build *items; /* of two with one entry, the earlier serves it */
         size_t count;
     } builds;
-    uint64_t stored; /* for kiln_driver_changed_on_disk(); not part of the record */
+    bool is_stored; /* it was read from the file; not part of the record */
 };
 
 extern const struct kiln_schema machine_driver_schema, machine_build_schema;

@@ -43,9 +43,7 @@ static const char *summarise_failures(const struct build_result *result, struct 
     return "";
 }
 
-/* The binaries that a bundle came with are not reused: they are of a driver whose files nobody
- * knows.
- */
+/* The binaries that a bundle came with are not reused: they may have been finished otherwise. */
 static kiln_status compile(struct making *making, const char *output, struct kiln_arena *arena,
                            kiln_error **error)
 {
@@ -131,7 +129,7 @@ static const char *make_file(struct making *making, const struct machine_driver 
         problem = builder_run(builder, &making->job, arena);
         if (!problem && !*making->build.file)
             problem = making->build.problem;
-        if (!problem && kiln_driver_changed_on_disk(&driver->files, 0))
+        if (!problem && kiln_driver_files_changed(driver->files))
             problem = "the driver changed meanwhile";
         if (!problem)
             kiln_output_commit(&output, true, &error);

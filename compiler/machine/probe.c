@@ -3,10 +3,9 @@
 #include "cache/file.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/worker/devices.h"
+#include "compiler/worker/loaded.h"
 
 #include <fcntl.h>
-#include <link.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 struct probe {
@@ -15,96 +14,66 @@ struct probe {
     struct machine_driver found;
 };
 
-/*
- * Libraries that compilers link with, but that have no say in their code. They are upgraded often,
- * and programs bring their own. One that is missing here costs a needless build, and no more.
- */
-static bool is_general(const char *name)
-{
-    static const char *const starts[] = {
-        "ld-linux",   "libbsd.",     "libc.",      "libcap.",     "libdl.",     "libdrm",
-        "libedit.",   "libelf.",     "libexpat.",  "libffi.",     "libgcc_s.",  "libhwloc.",
-        "libicu",     "libjansson.", "libkiln",    "liblzma.",    "libm.",      "libmd.",
-        "libnss_",    "libnuma.",    "libOpenCL.", "libpthread.", "librt.",     "libsensors.",
-        "libstdc++.", "libtinfo.",   "libudev.",   "libxml2.",    "libxxhash.", "libyaml-",
-        "libz.",      "libzstd."};
-    for (size_t i = 0; i < KILN_COUNT(starts); i++)
-        if (!strncmp(name, starts[i], strlen(starts[i])))
-            return true;
-    return false;
-}
-
-struct objects {
-    struct kiln_texts paths;
-    struct kiln_arena *arena;
-};
-
-static int add_object(struct dl_phdr_info *object, size_t size, void *data)
-{
-    (void)size;
-    struct objects *objects = data;
-    PUSH(objects->arena, objects->paths, FORMAT(objects->arena, "%s", object->dlpi_name));
-    return 0;
-}
-
-static struct kiln_texts loaded_objects(struct kiln_arena *arena)
-{
-    struct objects objects = {.arena = arena};
-    dl_iterate_phdr(add_object, &objects);
-    return objects.paths;
-}
-
-/* Some drivers load each kernel as a library, from their cache. */
-static bool is_in_cache(const char *path)
-{
-    const char *cache = getenv("XDG_CACHE_HOME");
-    return cache && !strncmp(path, cache, strlen(cache));
-}
-
-struct kiln_driver_files probe_loaded_files(size_t skipped, struct kiln_arena *arena)
-{
-    struct kiln_driver_files files = {.library = ""};
-    const struct kiln_texts paths = loaded_objects(arena);
-    for (size_t i = skipped; i < paths.count; i++) {
-        const char *path = paths.items[i];
-        if (*path != '/' || is_general(kiln_base_name(path)) || is_in_cache(path))
-            continue;
-        /* One that is gone already stays listed, as a file that can never match. */
-        struct kiln_driver_file file = {.path = path};
-        kiln_driver_file_stat(&file, path);
-        PUSH(arena, files.list, file);
-    }
-    return files;
-}
-
 /* Whether it builds does not matter: the bundles' own builds will say so. */
-static void wake_compiler(const struct device *device)
+static void wake_compiler(const struct session *session)
 {
     const char *source = "kernel void probe(global float *x) { x[0] = sin(x[1]); }";
-    struct session session = {0};
-    if (session_open(&session, device->key))
-        return;
     cl_program program =
-        kiln_loader.clCreateProgramWithSource(session.context, 1, &source, NULL, NULL);
+        kiln_loader.clCreateProgramWithSource(session->context, 1, &source, NULL, NULL);
     size_t size;
     if (program && !kiln_loader.clBuildProgram(program, 0, NULL, "", NULL, NULL) &&
         kiln_loader.clCreateKernel(program, "probe", NULL))
         kiln_loader.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
 }
 
-/* By contents, so that a package that is only installed again costs no build. */
-static void identify(struct machine_driver *driver, struct kiln_arena *arena)
+/* Drivers load their compilers late. */
+static void add_files(struct machine_driver *driver, const struct device *device,
+                      const struct loaded *loaded, struct kiln_arena *arena)
 {
-    driver->key = driver->targets;
-    KILN_EACH (const struct kiln_driver_file, file, driver->files.list) {
-        struct kiln_key contents;
-        kiln_error *error = NULL;
-        if (key_of_file(&contents, file->path, &error) == KILN_OK)
-            driver->key = kiln_key_of_pair(KILN_KEY_LOCAL, driver->key, contents);
-        else
-            driver->problem = FORMAT(arena, "%s", kiln_error_message(error));
-        kiln_error_free(error);
+    struct session session = {.device = device_for_resolver(device)};
+    if (!session_open(&session, device->key))
+        wake_compiler(&session);
+    struct kiln_driver_files files;
+    const char *problem = loaded_list(&files, loaded, &session.device, arena);
+    if (problem)
+        driver->problem = problem;
+    KILN_EACH (const struct kiln_driver_file, file, files)
+        if (!kiln_driver_files_find(driver->files, kiln_base_name(file->path)))
+            PUSH(arena, driver->files, *file);
+}
+
+/* Only a sampled file's time counts: with another, every program would have to hash that file. */
+static struct kiln_key key_of_driver(const struct machine_driver *driver)
+{
+    struct kiln_key key = {{0}}, part;
+    KILN_EACH (const struct kiln_target, target, driver->targets) {
+        must_succeed(kiln_target_key(&part, target));
+        key = kiln_key_of_pair(KILN_KEY_LOCAL, key, part);
     }
+    KILN_EACH (const struct kiln_driver_file, file, driver->files) {
+        struct kiln_driver_file anywhere = *file;
+        anywhere.path = "";
+        must_succeed(kiln_fields_key(&part, &kiln_driver_file_schema, &anywhere));
+        key = kiln_key_of_pair(KILN_KEY_LOCAL, key, part);
+    }
+    return key;
+}
+
+/* Whether the files that were recorded are those that this process finds, times and all. */
+static bool still_holds(const struct machine_driver *known, const struct machine_driver *found,
+                        const struct device *device)
+{
+    const struct kiln_device here = device_for_resolver(device);
+    KILN_EACH (const struct kiln_driver_file, file, known->files) {
+        const struct kiln_driver_file *in_key =
+            kiln_driver_files_find(here.files, kiln_base_name(file->path));
+        const struct kiln_driver_file now = kiln_driver_file_read(file->path, NULL);
+        if ((in_key && strcmp(in_key->path, file->path)) || !kiln_driver_file_same_time(&now, file))
+            return false;
+    }
+    struct machine_driver same = *found;
+    same.files = known->files;
+    return kiln_key_equal(key_of_driver(&same), known->key);
 }
 
 static void silence_driver(void)
@@ -120,27 +89,23 @@ static void run_probe(struct builder_job *job, const char *folder, struct kiln_a
     struct machine_driver *found = &probe->found;
     silence_driver();
     isolate_drivers(folder);
-    const size_t own = loaded_objects(arena).count;
+    struct loaded loaded = loaded_begin(folder, arena);
     struct devices devices;
     if (devices_select(&devices, session_list_devices(arena), (struct kiln_texts){0}, arena, NULL))
         return;
     KILN_EACH (const struct device, device, devices) {
-        found->targets = kiln_key_of_pair(KILN_KEY_LOCAL, found->targets, device->key);
+        PUSH(arena, found->targets, device->target);
         PUSH(arena, found->devices, target_label(&device->target, arena));
     }
     const struct machine_driver *known = probe->known;
-    if (known && kiln_key_equal(known->targets, found->targets) &&
-        !kiln_driver_changed_in_process(&known->files, 0)) {
+    if (known && still_holds(known, found, devices.items)) {
         found->files = known->files;
-        found->key = known->key;
-        return;
+    } else {
+        loaded_note_drivers(&loaded, arena);
+        KILN_EACH (const struct device, device, devices)
+            add_files(found, device, &loaded, arena);
     }
-    KILN_EACH (const struct device, device, devices)
-        wake_compiler(device);
-    found->files = probe_loaded_files(own, arena);
-    if (found->files.list.count)
-        found->files.library = kiln_base_name(found->files.list.items[0].path);
-    identify(found, arena);
+    found->key = key_of_driver(found);
 }
 
 struct machine_driver probe_driver(const struct installed_driver *installed,

@@ -14,10 +14,4 @@ struct machine_driver probe_driver(const struct installed_driver *installed,
                                    const struct builder *builder, unsigned timeout,
                                    struct kiln_arena *arena);
 
-/*
- * The libraries of this process, after the first `skipped` objects, that may bear on compiled code.
- * Call it after a build, since drivers load their compilers late. It leaves `library` empty.
- */
-struct kiln_driver_files probe_loaded_files(size_t skipped, struct kiln_arena *arena);
-
 #endif

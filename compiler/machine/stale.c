@@ -3,14 +3,15 @@
 #include <kiln/kiln.h>
 
 const char *why_driver_is_stale(const struct machine_driver *recorded,
-                                const struct installed_driver *installed, uint64_t stored,
-                                struct kiln_arena *arena)
+                                const struct installed_driver *installed, struct kiln_arena *arena)
 {
     if (!recorded)
         return "the driver is new";
+    if (recorded->devices.count && !recorded->targets.count)
+        return "an earlier release of Kiln examined the driver";
     const char *changed = strcmp(recorded->library, installed->library)
                               ? installed->vendor
-                              : kiln_driver_changed_on_disk(&recorded->files, stored);
+                              : kiln_driver_files_changed(recorded->files);
     return changed ? FORMAT(arena, "the driver has changed: %s", changed) : NULL;
 }
 

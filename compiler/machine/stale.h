@@ -6,8 +6,7 @@
 
 /* Each returns NULL for a record that still holds. `recorded` may be NULL. */
 const char *why_driver_is_stale(const struct machine_driver *recorded,
-                                const struct installed_driver *installed, uint64_t stored,
-                                struct kiln_arena *arena);
+                                const struct installed_driver *installed, struct kiln_arena *arena);
 const char *why_build_is_stale(const struct machine_build *recorded,
                                const struct installed_bundle *bundle,
                                const struct machine_driver *driver, struct kiln_arena *arena);

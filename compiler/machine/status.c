@@ -2,10 +2,9 @@
 
 #include "compiler/machine/stale.h"
 
-static struct standing driver_standing(const struct driver_status *driver, uint64_t stored,
-                                       struct kiln_arena *arena)
+static struct standing driver_standing(const struct driver_status *driver, struct kiln_arena *arena)
 {
-    const char *why = why_driver_is_stale(driver->recorded, driver->installed, stored, arena);
+    const char *why = why_driver_is_stale(driver->recorded, driver->installed, arena);
     if (why)
         return (struct standing){STATE_STALE, why};
     if (*driver->recorded->problem)
@@ -94,7 +93,7 @@ struct machine_status machine_status(struct kiln_arena *arena)
     for (size_t i = 0; installed.bundles.count && i < installed.drivers.count; i++) {
         struct driver_status driver = {.installed = &installed.drivers.items[i]};
         driver.recorded = index_driver(&index, driver.installed->vendor);
-        driver.standing = driver_standing(&driver, index.stored, arena);
+        driver.standing = driver_standing(&driver, arena);
         PUSH(arena, machine.drivers, driver);
     }
     KILN_EACH (const struct installed_bundle, bundle, installed.bundles) {

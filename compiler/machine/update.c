@@ -29,7 +29,6 @@ struct update {
     struct installed installed;
     struct machine_index old, new;
     bool unpublished;
-    uint64_t started;      /* the time of day */
     uint64_t next_publish; /* by kiln_nanoseconds() */
 };
 
@@ -46,7 +45,7 @@ static struct machine_driver survey_driver(struct update *update,
 {
     struct kiln_arena *arena = &update->arena;
     const struct machine_driver *known = index_driver(&update->old, installed->vendor);
-    if (update->settings->force || why_driver_is_stale(known, installed, 0, arena))
+    if (update->settings->force || why_driver_is_stale(known, installed, arena))
         known = NULL;
     struct machine_driver found =
         probe_driver(installed, known, update->builder, update->settings->timeout, arena);
@@ -83,7 +82,7 @@ static void survey(struct update *update)
 {
     struct kiln_arena *arena = &update->arena;
     update->installed = installed_find(arena);
-    const bool readable = index_read(&update->old, arena, NULL) == KILN_OK && update->old.stored;
+    const bool readable = index_read(&update->old, arena, NULL) == KILN_OK && update->old.is_stored;
     KILN_EACH (const struct installed_driver, installed, update->installed.drivers)
         if (update->installed.bundles.count && may_go_on(update, NULL) == KILN_OK) {
             const struct machine_driver driver = survey_driver(update, installed);
@@ -100,8 +99,7 @@ static void survey(struct update *update)
 static bool drivers_moved(const struct update *update)
 {
     KILN_EACH (const struct machine_driver, driver, update->new.drivers)
-        if (kiln_driver_changed_on_disk(&driver->files, 0) ||
-            kiln_driver_changed_since(&driver->files, update->started))
+        if (kiln_driver_files_changed(driver->files))
             return true;
     return false;
 }
@@ -200,10 +198,7 @@ kiln_status update_machine(struct update_result *result, const struct builder *b
             return KILN_FAIL(error, KILN_ERROR_IO,
                              "a driver keeps changing: try again once it is installed");
         *result = (struct update_result){0};
-        struct update update = {.builder = builder,
-                                .settings = settings,
-                                .result = result,
-                                .started = kiln_driver_files_now()};
+        struct update update = {.builder = builder, .settings = settings, .result = result};
         status = run_round(&update, &settled, error);
         kiln_arena_release(&update.arena);
     }

@@ -5,6 +5,7 @@
 #include "compiler/probe/run.h"
 #include "compiler/worker/check.h"
 #include "runtime/drivers/families.h"
+#include "runtime/drivers/traits.h"
 
 static const char *short_name(const struct request *request)
 {
@@ -37,14 +38,9 @@ static struct found_devices find_offline(const struct target_kind *kind, struct 
 {
     struct found_devices found = {0};
     const struct platforms platforms = session_platforms(arena);
-    KILN_EACH (const cl_platform_id, platform, platforms) {
-        struct kiln_target target;
-        const struct kiln_subject subject = {.platform = *platform};
-        if (!kiln_info_text(&target.platform_name, &kiln_loader, subject, CL_PLATFORM_NAME,
-                            arena) &&
-            kiln_driver_of(&target) == kind->driver)
+    KILN_EACH (const cl_platform_id, platform, platforms)
+        if (kiln_driver_of_platform(&kiln_loader, *platform) == kind->driver)
             add_offline_devices(&found, *platform, kind->offline, arena);
-    }
     return found;
 }
 

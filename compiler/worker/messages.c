@@ -17,7 +17,9 @@ static KILN_SCHEMA(device_schema, T, //
                    KILN_FIELD(4, U32, T, compute_units, NULL),
                    KILN_FIELD(5, BOOL, T, takes_il, NULL),     //
                    KILN_FIELD(6, TEXT, T, architecture, NULL), //
-                   KILN_FIELD(7, TEXTS, T, probed_extensions, NULL));
+                   KILN_FIELD(7, TEXTS, T, probed_extensions, NULL),
+                   KILN_FIELD(20, RECORDS, T, files, &kiln_driver_file_schema),
+                   KILN_FIELD(21, TEXT, T, given_extensions, NULL));
 #undef T
 
 #define T struct request
@@ -40,9 +42,8 @@ static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(16, BOOL, T, after_boot, NULL),  //
                    KILN_FIELD(20, U32, T, probe_step, NULL),   //
                    KILN_FIELD(30, RECORDS, T, candidates, &kiln_variant_schema),
-                   KILN_FIELD(31, TEXT, T, tolerance, NULL),  //
-                   KILN_FIELD(40, BOOL, T, list_files, NULL), //
-                   KILN_FIELD(50, TEXT, T, family, NULL),     //
+                   KILN_FIELD(31, TEXT, T, tolerance, NULL), //
+                   KILN_FIELD(50, TEXT, T, family, NULL),    //
                    KILN_FIELD(51, TEXTS, T, extensions, NULL),
                    KILN_FIELD(52, RECORD, T, device, &device_schema));
 #undef T
@@ -86,8 +87,7 @@ static KILN_SCHEMA(reply_schema, T,                       //
                    KILN_FIELD(7, BYTES, T, spare, NULL),
                    KILN_FIELD(8, RECORD, T, measurement, &measurement_schema),
                    KILN_FIELD(9, RECORD, T, finding, &finding_schema), //
-                   KILN_FIELD(20, TEXTS, T, observed, NULL),           //
-                   KILN_FIELD(40, RECORD, T, files, &kiln_driver_files_schema));
+                   KILN_FIELD(20, TEXTS, T, observed, NULL));
 #undef T
 
 static bool transfer(int channel, uint8_t *bytes, size_t size, bool sending)

@@ -5,7 +5,6 @@
 
 #include "cache/unit/unit.h"
 #include "runtime/opencl/target.h"
-#include "runtime/resolve/driver_files.h"
 
 enum request_kind {
     REQUEST_DEVICES = 1, /* list them */
@@ -55,12 +54,18 @@ struct device {
     bool takes_il;
     const char *architecture;            /* as in struct kiln_device */
     struct kiln_texts probed_extensions; /* of a target whose compiler gives no list */
+    struct kiln_driver_files files;      /* as in struct kiln_device; for a family, its builder's */
+    const char *given_extensions;        /* likewise */
 };
 
 /* As the resolver takes a device, in a process that has not opened it. */
 static inline struct kiln_device device_for_resolver(const struct device *device)
 {
-    return (struct kiln_device){NULL, device->target, device->key, device->architecture};
+    return (struct kiln_device){.target = device->target,
+                                .key = device->key,
+                                .architecture = device->architecture,
+                                .files = device->files,
+                                .given_extensions = device->given_extensions};
 }
 
 struct request {
@@ -73,7 +78,6 @@ struct request {
     struct kiln_unit unit;
     struct kiln_launches launches;
     enum finishing finishing;
-    bool list_files; /* of the driver, once it has compiled */
 
     struct kiln_entry entry;
     struct kiln_bytes binary, spare;
@@ -131,7 +135,6 @@ struct reply {
     struct kiln_texts observed; /* what each launch of a probe gave */
     struct measurement measurement;
     struct finding finding;
-    struct kiln_driver_files files;
 };
 
 /* Each returns false if the other side is gone. What is received lives in `arena`. */

@@ -37,7 +37,9 @@ struct device session_describe(const struct kiln_device *found)
     struct device device = {.target = found->target,
                             .key = found->key,
                             .takes_il = kiln_device_takes_il(&kiln_loader, found->id),
-                            .architecture = found->architecture};
+                            .architecture = found->architecture,
+                            .files = found->files,
+                            .given_extensions = found->given_extensions};
     kiln_loader.clGetDeviceInfo(found->id, CL_DEVICE_TYPE, sizeof device.type, &device.type, NULL);
     kiln_loader.clGetDeviceInfo(found->id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof device.compute_units,
                                 &device.compute_units, NULL);

@@ -172,7 +172,7 @@ static kiln_status fill(struct kiln_acquisition *request, const kiln_runtime *ru
     slot->report.nanoseconds = kiln_nanoseconds() - start;
     kiln_resolver_log(&runtime->resolver, &slot->report, status);
     if (status == KILN_OK && !loaded)
-        kiln_store_program(&runtime->resolver, &runtime->device, request->wanted, slot->program,
+        kiln_store_program(&runtime->resolver, hit.device, request->wanted, slot->program,
                            verdict.reason);
     return status;
 }

@@ -84,9 +84,7 @@ static cl_uint list_platforms(cl_platform_id out[MOST_PLATFORMS], const cl_icd_d
     if (!platform && cl->clGetPlatformIDs(MOST_PLATFORMS, out, &count))
         return 0;
     for (cl_uint i = 0; i < count && i < MOST_PLATFORMS; i++) {
-        char name[256] = "";
-        cl->clGetPlatformInfo(out[i], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
-        if (kiln_code_cache_of(kiln_traits_of(&(struct kiln_target){.platform_name = name})))
+        if (kiln_code_cache_of(&kiln_traits[kiln_driver_of_platform(cl, out[i])]))
             out[kept++] = out[i];
     }
     return kept;
@@ -134,8 +132,8 @@ static bool read_code(struct kiln_driver_code *out, const struct kiln_bundle *bu
            kiln_driver_code_read(out, blob, &device->target, arena);
 }
 
-static bool find_code(struct kiln_driver_code *out, const struct kiln_resolver *resolver,
-                      const struct kiln_device *device, struct kiln_arena *arena)
+static bool find_under_key(struct kiln_driver_code *out, const struct kiln_resolver *resolver,
+                           const struct kiln_device *device, struct kiln_arena *arena)
 {
     for (size_t i = 0; i < resolver->bundle_count; i++)
         if (read_code(out, resolver->bundles[i], device, arena))
@@ -143,8 +141,16 @@ static bool find_code(struct kiln_driver_code *out, const struct kiln_resolver *
     const struct kiln_bundle *machine;
     const char *changed;
     return resolver->machine &&
-           kiln_machine_read(&machine, &changed, device->key, true, arena, NULL) == KILN_OK &&
+           kiln_machine_read(&machine, &changed, device->key, device, arena, NULL) == KILN_OK &&
            read_code(out, machine, device, arena);
+}
+
+static bool find_code(struct kiln_driver_code *out, const struct kiln_resolver *resolver,
+                      const struct kiln_device *device, struct kiln_arena *arena)
+{
+    struct kiln_device old;
+    return find_under_key(out, resolver, device, arena) ||
+           (kiln_device_as_of_old(&old, device) && find_under_key(out, resolver, &old, arena));
 }
 
 static void place_for_device(const struct kiln_resolver *resolver, const struct kiln_device *device,

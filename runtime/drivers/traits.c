@@ -7,6 +7,7 @@
 #include "runtime/drivers/pocl_binary.h"
 #include "runtime/drivers/pocl_folder.h"
 #include "runtime/drivers/pocl_guard.h"
+#include "runtime/opencl/info.h"
 
 #include <stdlib.h>
 
@@ -16,13 +17,16 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
     [KILN_DRIVER_POCL] =
         {
             .platform = "Portable Computing Language",
-            .code_variables =
-                LIST("POCL_BITCODE_FINALIZER", "POCL_EXTRA_BUILD_FLAGS",
-                     "POCL_FORCE_PARALLEL_OUTER_LOOP", "POCL_FULL_REPLICATION_THRESHOLD",
-                     "POCL_IGNORE_CL_STD", "POCL_LLVM_ALWAYS_INLINE", "POCL_LLVM_CPU_NAME",
-                     "POCL_PREGION_VALUE_REMAT", "POCL_VECTORIZER_FORCE_VECTOR_WIDTH",
-                     "POCL_VECTORIZER_PREFER_VECTOR_WIDTH", "POCL_WILOOPS_MAX_UNROLL_COUNT",
-                     "POCL_WORK_GROUP_METHOD"),
+            .in_platform_version = " PoCL ",
+            .code_variables = {"POCL_ARGS_*", "POCL_BITCODE_FINALIZER", "POCL_BUILDING",
+                               "POCL_EXTRA_BUILD_FLAGS", "POCL_FORCE_PARALLEL_OUTER_LOOP",
+                               "POCL_FULL_REPLICATION_THRESHOLD", "POCL_IGNORE_CL_STD",
+                               "POCL_LLVM_ALWAYS_INLINE", "POCL_LLVM_CPU_NAME",
+                               "POCL_LLVM_MOVE_NONKERNELS", "POCL_PATH_*",
+                               "POCL_PREGION_VALUE_REMAT", "POCL_VECTORIZER_FORCE_VECTOR_WIDTH",
+                               "POCL_VECTORIZER_PREFER_VECTOR_WIDTH",
+                               "POCL_WILOOPS_MAX_UNROLL_COUNT", "POCL_WORK_GROUP_METHOD"},
+            .reads_variables = KILN_READS_UNTIL_SET,
             .cache_variables = LIST("POCL_CACHE_DIR"),
             .family = &kiln_pocl_family,
             .dialect = {.splits_at_tabs = true,
@@ -55,12 +59,10 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
     [KILN_DRIVER_INTEL] =
         {
             .platform = "Intel",
-            .code_variables = LIST(
-                "CL_CONFIG_CPU_RT_LOOP_UNROLL_FACTOR", "CL_CONFIG_CPU_TARGET_ARCH",
-                "CL_CONFIG_CPU_VECTORIZER_MODE", "CL_CONFIG_USE_FAST_RELAXED_MATH",
-                "CL_CONFIG_USE_VECTORIZER", "InjectApiBuildOptions", "InjectInternalBuildOptions",
-                "NEO_InjectApiBuildOptions", "NEO_InjectInternalBuildOptions",
-                "NEO_OCL_InjectApiBuildOptions", "NEO_OCL_InjectInternalBuildOptions"),
+            .in_device_version = " NEO",
+            .code_variables = {"CL_CONFIG_CPU_*", "CL_CONFIG_USE_*", "IGC_*",
+                               "InjectApiBuildOptions", "InjectInternalBuildOptions", "NEO_Inject*",
+                               "NEO_OCL_Inject*"},
             .cache_variables = LIST("NEO_CACHE_DIR", "cl_cache_dir"),
             .family = &kiln_intel_family,
             .uniform_links_on = "Graphics",
@@ -70,10 +72,8 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
     [KILN_DRIVER_AMD] =
         {
             .platform = "AMD",
-            .code_variables = LIST("AMD_GPU_FORCE_SINGLE_FP_DENORM", "AMD_OCL_BUILD_OPTIONS",
-                                   "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_OCL_LINK_OPTIONS",
-                                   "AMD_OCL_LINK_OPTIONS_APPEND", "GPU_ENABLE_WAVE32_MODE",
-                                   "GPU_ENABLE_WGP_MODE"),
+            .code_variables = {"AMD_COMGR_DRIVER_OPTIONS_APPEND", "AMD_GPU_FORCE_SINGLE_FP_DENORM",
+                               "AMD_OCL_*", "GPU_ENABLE_WAVE32_MODE", "GPU_ENABLE_WGP_MODE"},
             .cache_variables = LIST("AMD_COMGR_CACHE_DIR"),
             .family = &kiln_amd_family,
         },
@@ -89,8 +89,8 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
     [KILN_DRIVER_CLOVER] =
         {
             .platform = "Clover",
-            .code_variables = LIST("CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS",
-                                   "CLOVER_EXTRA_LINK_OPTIONS"),
+            .code_variables = {"CLOVER_EXTRA_*"},
+            .reads_variables = KILN_READS_AT_EACH_BUILD,
             .dialect = {.links_with_folders = true, .headers.makes_no_copy = true},
             .cache_variables = LIST("MESA_SHADER_CACHE_DIR"),
         },
@@ -98,7 +98,8 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
         {
             .platform = "Oclgrind",
             .builds_beside_kernels = true,
-            .code_variables = LIST("OCLGRIND_BUILD_OPTIONS"),
+            .code_variables = {"OCLGRIND_BUILD_OPTIONS"},
+            .reads_variables = KILN_READS_AT_EACH_BUILD,
             .dialect = {.links_with_folders = true, .headers.makes_no_copy = true},
             .source_name = "input.cl",
             .exports_only_alone = true, /* it crashes when threads share it */
@@ -106,21 +107,51 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
     [KILN_DRIVER_OTHER] = {.platform = "", .cache_variables = LIST("XDG_CACHE_HOME")},
 };
 
+static const char *find_word(const char *text, const char *word)
+{
+    return text && word ? strstr(text, word) : NULL;
+}
+
 enum kiln_driver kiln_driver_of(const struct kiln_target *target)
 {
-    enum kiln_driver driver = 0;
+    enum kiln_driver driver;
+    for (driver = 0; driver < KILN_DRIVER_OTHER; driver++)
+        if (find_word(target->platform_version, kiln_traits[driver].in_platform_version) ||
+            find_word(target->device_version, kiln_traits[driver].in_device_version))
+            return driver;
+    driver = 0;
     while (strncmp(target->platform_name, kiln_traits[driver].platform,
                    strlen(kiln_traits[driver].platform)))
         driver++;
     return driver;
 }
 
+enum kiln_driver kiln_driver_of_platform(const cl_icd_dispatch *cl, cl_platform_id platform)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_target target = {0};
+    const struct kiln_subject subject = {.platform = platform};
+    kiln_info_text(&target.platform_name, cl, subject, CL_PLATFORM_NAME, &arena);
+    kiln_info_text(&target.platform_version, cl, subject, CL_PLATFORM_VERSION, &arena);
+    const enum kiln_driver driver =
+        target.platform_name ? kiln_driver_of(&target) : KILN_DRIVER_OTHER;
+    kiln_arena_release(&arena);
+    return driver;
+}
+
+/* A variable can change the driver's version too, but not the one in the platform's. */
+static unsigned long major_version(const struct kiln_target *target)
+{
+    const char *word = kiln_traits_of(target)->in_platform_version;
+    const char *found = find_word(target->platform_version, word);
+    return strtoul(found ? found + strlen(word) : target->driver_version, NULL, 10);
+}
+
 struct kiln_dialect kiln_dialect_of(const struct kiln_target *target)
 {
     const struct kiln_traits *traits = kiln_traits_of(target);
     struct kiln_dialect dialect = traits->dialect;
-    dialect.ignores_quoted_folders =
-        strtoul(target->driver_version, NULL, 10) < traits->quoted_folders_since;
+    dialect.ignores_quoted_folders = major_version(target) < traits->quoted_folders_since;
     dialect.variables = target->environment;
     return dialect;
 }

@@ -18,6 +18,17 @@ enum kiln_driver {
     KILN_DRIVER_COUNT
 };
 
+enum {
+    KILN_MOST_CODE_VARIABLES = 20
+};
+
+/* When a driver reads a variable. */
+enum kiln_reading {
+    KILN_READS_AT_START,
+    KILN_READS_UNTIL_SET, /* whenever it needs it, but it keeps the first value that it finds */
+    KILN_READS_AT_EACH_BUILD
+};
+
 struct kiln_creation;
 struct kiln_family_rule;
 
@@ -26,11 +37,16 @@ struct kiln_family_rule;
 struct kiln_traits {
     const char *platform; /* the start of its CL_PLATFORM_NAME */
 
-    /*
-     * Variables that change its code but none of its strings, sorted. Only those that are set enter
-     * a target, so a name can be added without changing any key that was right.
+    /* A variable can change that name, but not these words in the platform's or device's version.
      */
-    const char *const *code_variables;
+    const char *in_platform_version, *in_device_version;
+
+    /*
+     * Variables that change its code but none of its strings. A star ends a prefix. Only those that
+     * are set enter a target, so a name can be added without changing any key that was right.
+     */
+    const char *code_variables[KILN_MOST_CODE_VARIABLES];
+    enum kiln_reading reads_variables;
     const char *const *cache_variables; /* those that move its own cache */
 
     const struct kiln_family_rule *family; /* which devices share code, if that is known */
@@ -72,9 +88,13 @@ struct kiln_traits {
 
 extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];
 
+/* The target needs only a platform name. Its versions, if it has them, count for more. */
 enum kiln_driver kiln_driver_of(const struct kiln_target *target);
 
 /* The result points into `target`. */
+/* The same before there is a target. It knows a renamed driver only by its platform's version. */
+enum kiln_driver kiln_driver_of_platform(const cl_icd_dispatch *cl, cl_platform_id platform);
+
 struct kiln_dialect kiln_dialect_of(const struct kiln_target *target);
 
 /* Why no binary for this target can stand in for a build of the unit, or NULL. */

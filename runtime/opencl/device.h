@@ -10,6 +10,9 @@ struct kiln_device {
     struct kiln_target target;
     struct kiln_key key;
     const char *architecture; /* by its driver's rule for families; NULL or "" if that has none */
+    struct kiln_driver_files files; /* the target's, with their paths on this machine */
+    const char *given_extensions;   /* as the driver spells them; NULL or "" if not known */
+    const char *doubt; /* why no binary may stand in for this process's builds, or NULL */
 };
 
 #endif

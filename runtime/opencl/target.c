@@ -3,14 +3,23 @@
 #include "cache/fail.h"
 #include "runtime/drivers/families.h"
 #include "runtime/drivers/traits.h"
+#include "runtime/identity/identity.h"
+#include "runtime/identity/variables.h"
 
-#include <stdlib.h>
+/* The fields that follow those which the driver is asked for. */
+enum {
+    FIELD_ENVIRONMENT = KILN_TARGET_FIELDS - 3,
+    FIELD_ARCHITECTURE,
+    FIELD_DRIVER
+};
+
+static const char spaces[] = " \t\r\n";
 
 static const struct {
     const char *name;
     cl_uint query;
     size_t offset;
-} fields[KILN_TARGET_FIELDS - 2] = {
+} fields[FIELD_ENVIRONMENT] = {
     {"platform name", CL_PLATFORM_NAME, offsetof(struct kiln_target, platform_name)},
     {"platform version", CL_PLATFORM_VERSION, offsetof(struct kiln_target, platform_version)},
     {"device vendor", CL_DEVICE_VENDOR, offsetof(struct kiln_target, device_vendor)},
@@ -37,20 +46,32 @@ static cl_int query_text(const char **out, const cl_icd_dispatch *cl, cl_platfor
     return kiln_info_text(out, cl, subject, query, arena);
 }
 
-static bool read_environment(struct kiln_texts *out, const char *const *names,
-                             struct kiln_arena *arena)
+/* Each word once, sorted, with one space between two. NULL when memory runs out. */
+static const char *sort_words(const char *list, struct kiln_arena *arena)
 {
-    for (; names && *names; names++) {
-        /* Not secure_getenv(): what counts is what the driver sees. */
-        const char *value = getenv(*names);
-        if (!value)
-            continue;
-        out->items = kiln_arena_grow(arena, out->items, out->count, sizeof *out->items);
-        if (!out->items ||
-            !(out->items[out->count++] = kiln_arena_format(arena, "%s=%s", *names, value)))
-            return false;
-    }
-    return true;
+    const size_t length = strlen(list);
+    struct kiln_arena scratch = {0};
+    char *copy = kiln_arena_text(&scratch, list, length);
+    struct kiln_texts words = {kiln_arena_array(&scratch, length / 2 + 1, sizeof *words.items), 0};
+    char *sorted = copy && words.items ? kiln_arena_array(arena, length + 1, 1) : NULL;
+    for (const char *word; sorted && (word = strtok_r(copy, spaces, &copy));)
+        words.items[words.count++] = word;
+    kiln_texts_sort(&words);
+    char *end = sorted;
+    for (size_t i = 0; sorted && i < words.count; i++)
+        end = stpcpy(i ? stpcpy(end, " ") : end, words.items[i]);
+    kiln_arena_release(&scratch);
+    return sorted;
+}
+
+/* What the driver may have read of the variables is noted whenever Kiln looks at them. */
+static bool read_variables(struct kiln_device *device, struct kiln_arena *arena)
+{
+    const char *name = kiln_variables_in_doubt(&device->target);
+    if (name && !(device->doubt = kiln_arena_format(
+                      arena, "the program has changed %s, which the driver reads only once", name)))
+        return false;
+    return kiln_variables_read(&device->target.environment, &device->target, arena);
 }
 
 kiln_status kiln_device_describe(struct kiln_device *out, const cl_icd_dispatch *cl,
@@ -69,11 +90,47 @@ kiln_status kiln_device_describe(struct kiln_device *out, const cl_icd_dispatch 
         return KILN_FAIL_OPENCL(error, code, "clGetDeviceInfo");
 
     const struct kiln_traits *traits = kiln_traits_of(&out->target);
-    if (!read_environment(&out->target.environment, traits->code_variables, arena) ||
+    out->given_extensions = out->target.extensions;
+    if (!(out->target.extensions = sort_words(out->given_extensions, arena)) ||
+        !kiln_identity_find(out, cl, platform, arena) || !read_variables(out, arena) ||
         !kiln_target_key(&out->key, &out->target) ||
         (traits->family && !(out->architecture = traits->family->architecture(out, cl, arena))))
         return KILN_FAIL_MEMORY(error);
     return KILN_OK;
+}
+
+static bool texts_equal(struct kiln_texts a, struct kiln_texts b)
+{
+    size_t same = 0;
+    while (same < a.count && same < b.count && !strcmp(a.items[same], b.items[same]))
+        same++;
+    return same == a.count && same == b.count;
+}
+
+const struct kiln_device *kiln_device_now(const struct kiln_device *device,
+                                          struct kiln_arena *arena)
+{
+    struct kiln_device now = *device;
+    if (!device->id || device->doubt)
+        return device;
+    if (!read_variables(&now, arena))
+        return NULL;
+    if (!now.doubt && texts_equal(now.target.environment, device->target.environment))
+        return device;
+    struct kiln_device *copy = kiln_arena_array(arena, 1, sizeof *copy);
+    if (!copy || !kiln_target_key(&now.key, &now.target))
+        return NULL;
+    *copy = now;
+    return copy;
+}
+
+bool kiln_device_as_of_old(struct kiln_device *out, const struct kiln_device *device)
+{
+    *out = *device;
+    out->target.driver = (struct kiln_key){{0}};
+    if (device->given_extensions && *device->given_extensions)
+        out->target.extensions = device->given_extensions;
+    return kiln_target_key(&out->key, &out->target);
 }
 
 struct kiln_target_field kiln_target_field(const struct kiln_target *target, unsigned index,
@@ -83,7 +140,13 @@ struct kiln_target_field kiln_target_field(const struct kiln_target *target, uns
         return (struct kiln_target_field){
             fields[index].name,
             *(const char *const *)((const char *)target + fields[index].offset)};
-    if (index > KILN_COUNT(fields))
+    if (index == FIELD_DRIVER)
+        return (struct kiln_target_field){
+            "driver code",
+            kiln_target_has_driver(target)
+                ? kiln_arena_format(arena, "%s", kiln_key_to_text(target->driver).text)
+                : ""};
+    if (index == FIELD_ARCHITECTURE)
         return (struct kiln_target_field){"architecture",
                                           target->architecture ? target->architecture : ""};
     const char *joined = "";
@@ -98,6 +161,11 @@ static bool differ(struct kiln_target_field a, struct kiln_target_field b)
     return a.value && b.value && strcmp(a.value, b.value);
 }
 
+static bool is_extensions(unsigned index)
+{
+    return index < KILN_COUNT(fields) && fields[index].query == CL_DEVICE_EXTENSIONS;
+}
+
 unsigned kiln_target_distance(const struct kiln_target *a, const struct kiln_target *b,
                               struct kiln_arena *arena)
 {
@@ -110,8 +178,8 @@ unsigned kiln_target_distance(const struct kiln_target *a, const struct kiln_tar
 
 static bool has_word(const char *list, const char *word, size_t length)
 {
-    while (*(list += strspn(list, " "))) {
-        const size_t size = strcspn(list, " ");
+    while (*(list += strspn(list, spaces))) {
+        const size_t size = strcspn(list, spaces);
         if (size == length && !memcmp(list, word, length))
             return true;
         list += size;
@@ -122,12 +190,23 @@ static bool has_word(const char *list, const char *word, size_t length)
 static void add_words_not_in(struct kiln_buffer *out, const char *words, const char *others,
                              char sign)
 {
-    while (*(words += strspn(words, " "))) {
-        const size_t length = strcspn(words, " ");
+    while (*(words += strspn(words, spaces))) {
+        const size_t length = strcspn(words, spaces);
         if (!has_word(others, words, length))
             kiln_buffer_format(out, " %c%.*s", sign, (int)length, words);
         words += length;
     }
+}
+
+static void add_extensions(struct kiln_buffer *out, const char *here, const char *bundled)
+{
+    kiln_buffer_add_text(out, "extensions differ here:");
+    const size_t before = out->size;
+    add_words_not_in(out, here, bundled, '+');
+    add_words_not_in(out, bundled, here, '-');
+    if (out->size == before)
+        kiln_buffer_add_text(out, " in spacing or order, which an earlier release kept: build the "
+                                  "bundle again");
 }
 
 void kiln_target_differences(struct kiln_buffer *out, const struct kiln_target *here,
@@ -139,14 +218,16 @@ void kiln_target_differences(struct kiln_buffer *out, const struct kiln_target *
         const struct kiln_target_field b = kiln_target_field(bundled, i, arena);
         if (!differ(a, b))
             continue;
-        if (i < KILN_COUNT(fields) && fields[i].query == CL_DEVICE_EXTENSIONS) {
-            kiln_buffer_format(out, "%sextensions differ here:", separator);
-            add_words_not_in(out, a.value, b.value, '+');
-            add_words_not_in(out, b.value, a.value, '-');
-        } else {
-            kiln_buffer_format(out, "%s%s is \"%s\" here and \"%s\" in the bundle", separator,
-                               a.name, a.value, b.value);
-        }
+        kiln_buffer_add_text(out, separator);
+        const char *file =
+            i == FIELD_DRIVER ? kiln_identity_difference(here->files, bundled->files) : NULL;
+        if (is_extensions(i))
+            add_extensions(out, a.value, b.value);
+        else if (file)
+            kiln_buffer_format(out, KILN_OTHER_DRIVER_FILE, file);
+        else
+            kiln_buffer_format(out, "%s is \"%s\" here and \"%s\" in the bundle", a.name, a.value,
+                               b.value);
         if (i == 0) /* on another platform all else differs too */
             return;
         separator = "; ";

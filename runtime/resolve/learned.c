@@ -1,9 +1,11 @@
 #include "runtime/resolve/learned.h"
 
+#include "runtime/identity/built_with.h"
+
 #define T struct kiln_learned
 KILN_SCHEMA(kiln_learned_schema, T,                //
             KILN_FIELD(1, U32, T, attempts, NULL), //
-            KILN_FIELD(2, RECORD, T, driver, &kiln_driver_files_schema));
+            KILN_FIELD(2, RECORD, T, stamps, &kiln_old_stamps_schema));
 #undef T
 
 kiln_status kiln_learned_read(struct kiln_learned *out, const struct kiln_bundle *entry,
@@ -16,15 +18,15 @@ kiln_status kiln_learned_read(struct kiln_learned *out, const struct kiln_bundle
                               error);
 }
 
-bool kiln_learned_is_stale(const struct kiln_bundle *entry, bool in_process,
-                           struct kiln_arena *arena)
+const char *kiln_cached_changed_file(const struct kiln_bundle *entry, struct kiln_key key,
+                                     const struct kiln_device *device, struct kiln_arena *arena)
 {
     struct kiln_learned learned;
     const kiln_status status = kiln_learned_read(&learned, entry, arena, NULL);
-    if (status != KILN_OK)
-        return status != KILN_ERROR_NOT_FOUND;
-    if (!learned.driver.list.count)
-        return false;
-    return in_process ? kiln_driver_changed_in_process(&learned.driver, 0)
-                      : kiln_driver_changed_on_disk(&learned.driver, 0);
+    if (status != KILN_OK && status != KILN_ERROR_NOT_FOUND)
+        return "list of files";
+    const char *changed = kiln_old_stamps_changed(&learned.stamps, device, NULL);
+    if (!changed)
+        kiln_built_with_check(&changed, entry, key, device, arena, NULL);
+    return changed;
 }

@@ -3,7 +3,7 @@
 #define KILN_RUNTIME_RESOLVE_LEARNED_H
 
 #include "cache/bundle/bundle.h"
-#include "runtime/resolve/driver_files.h"
+#include "runtime/resolve/old_stamps.h"
 
 #define KILN_LEARNED KILN_TAG('L', 'R', 'N', 'D') /* zero: struct kiln_learned */
 
@@ -12,8 +12,8 @@ enum {
 };
 
 struct kiln_learned {
-    uint32_t attempts; /* background builds that failed, or whose binary was refused */
-    struct kiln_driver_files driver; /* that the last of them ran on */
+    uint32_t attempts;             /* background builds that failed, or whose binary was refused */
+    struct kiln_old_stamps stamps; /* empty, unless an earlier release learned it */
 };
 
 extern const struct kiln_schema kiln_learned_schema;
@@ -22,8 +22,11 @@ extern const struct kiln_schema kiln_learned_schema;
 kiln_status kiln_learned_read(struct kiln_learned *out, const struct kiln_bundle *entry,
                               struct kiln_arena *arena, kiln_error **error);
 
-/* Whether it was learned on a driver whose files have changed since, or may have. */
-bool kiln_learned_is_stale(const struct kiln_bundle *entry, bool in_process,
-                           struct kiln_arena *arena);
+/*
+ * The file of the device's driver that makes an entry of the local cache stale, or NULL. `key` is
+ * the entry's.
+ */
+const char *kiln_cached_changed_file(const struct kiln_bundle *entry, struct kiln_key key,
+                                     const struct kiln_device *device, struct kiln_arena *arena);
 
 #endif

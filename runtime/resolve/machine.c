@@ -3,14 +3,13 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/limits.h"
-#include "runtime/resolve/driver_files.h"
-
-#include <sys/stat.h>
+#include "runtime/identity/identity.h"
+#include "runtime/resolve/old_stamps.h"
 
 #define T struct kiln_machine_place
 KILN_SCHEMA(kiln_machine_place_schema, T,       //
             KILN_FIELD(1, TEXT, T, file, NULL), //
-            KILN_FIELD(2, KEY, T, driver, NULL));
+            KILN_FIELD(2, KEY, T, stamps, NULL));
 #undef T
 
 static kiln_status distrust(const char *path, kiln_error **error)
@@ -34,27 +33,41 @@ kiln_status kiln_machine_open(struct kiln_bundle **out, const char *path, kiln_e
     return distrust(path, error);
 }
 
-uint64_t kiln_machine_stored(const struct kiln_bundle *index)
+bool kiln_machine_target_key(struct kiln_key *out, const struct kiln_target *target)
 {
-    struct stat info;
-    return fstat(index->fd, &info) ? 0 : kiln_time_nanoseconds(info.st_ctim);
+    struct kiln_target strings = *target;
+    strings.driver = (struct kiln_key){{0}};
+    return kiln_target_key(out, &strings);
+}
+
+const char *kiln_machine_changed_file(const struct kiln_device *device, struct kiln_arena *arena)
+{
+    struct kiln_bundle *index;
+    struct kiln_key key;
+    struct kiln_target built;
+    const bool known = kiln_machine_open(&index, KILN_MACHINE_INDEX, NULL) == KILN_OK &&
+                       kiln_machine_target_key(&key, &device->target) &&
+                       kiln_bundle_record(&built, &kiln_target_schema, index, KILN_MACHINE_TARGETS,
+                                          &key, 0, arena, NULL) == KILN_OK;
+    kiln_bundle_close(index);
+    return known ? kiln_identity_difference(device->files, built.files) : NULL;
 }
 
 static kiln_status find_place(struct kiln_machine_place *place, const char **changed,
                               const struct kiln_bundle *index, struct kiln_key entry,
-                              bool in_process, struct kiln_arena *arena, kiln_error **error)
+                              const struct kiln_device *device, struct kiln_arena *arena,
+                              kiln_error **error)
 {
-    struct kiln_driver_files files;
     kiln_status status = kiln_bundle_record(place, &kiln_machine_place_schema, index,
                                             KILN_MACHINE_PLACES, &entry, 0, arena, error);
-    if (status == KILN_OK)
-        status = kiln_bundle_record(&files, &kiln_driver_files_schema, index, KILN_MACHINE_DRIVERS,
-                                    &place->driver, 0, arena, error);
+    if (status != KILN_OK || kiln_key_equal(place->stamps, (struct kiln_key){{0}}))
+        return status;
+    struct kiln_old_stamps stamps;
+    status = kiln_bundle_record(&stamps, &kiln_old_stamps_schema, index, KILN_MACHINE_STAMPS,
+                                &place->stamps, 0, arena, error);
     if (status != KILN_OK)
         return status;
-    const uint64_t stored = kiln_machine_stored(index);
-    *changed = in_process ? kiln_driver_changed_in_process(&files, stored)
-                          : kiln_driver_changed_on_disk(&files, stored);
+    *changed = kiln_old_stamps_changed(&stamps, device, KILN_MACHINE_INDEX);
     return *changed ? KILN_ERROR_NOT_FOUND : KILN_OK;
 }
 
@@ -112,14 +125,14 @@ static kiln_status read_excerpt(const struct kiln_bundle **out, const struct kil
 }
 
 kiln_status kiln_machine_read(const struct kiln_bundle **out, const char **changed,
-                              struct kiln_key entry, bool in_process, struct kiln_arena *keep,
-                              kiln_error **error)
+                              struct kiln_key entry, const struct kiln_device *device,
+                              struct kiln_arena *keep, kiln_error **error)
 {
     struct kiln_bundle *index, *build = NULL;
     struct kiln_machine_place place;
     kiln_status status = kiln_machine_open(&index, KILN_MACHINE_INDEX, error);
     if (status == KILN_OK)
-        status = find_place(&place, changed, index, entry, in_process, keep, error);
+        status = find_place(&place, changed, index, entry, device, keep, error);
     kiln_bundle_close(index);
     if (status != KILN_OK)
         return status;

@@ -2,6 +2,7 @@
 
 #include "cache/fail.h"
 #include "runtime/drivers/traits.h"
+#include "runtime/identity/built_with.h"
 #include "runtime/resolve/family.h"
 #include "runtime/resolve/learned.h"
 #include "runtime/resolve/machine.h"
@@ -39,61 +40,93 @@ static const struct kiln_bundle *bundle_at(const struct kiln_resolver *resolver,
     return position == resolver->bundle_count + PLACE_MACHINE ? hit->machine : hit->cached;
 }
 
-/* The later places have a small bundle for each entry, which is read when its turn comes. */
+static struct kiln_arena *kept_arena(const struct search *search)
+{
+    return search->question->keep ? search->question->keep : search->arena;
+}
+
+static void pass_over(const struct search *search, struct kiln_hit *hit, const char *changed,
+                      bool for_machine)
+{
+    if (!changed || hit->changed)
+        return;
+    hit->changed = kiln_arena_format(kept_arena(search), "%s", changed);
+    hit->changed_for_machine = for_machine;
+}
+
+/*
+ * The later places have a small bundle for each entry, which is read when its turn comes. Once a
+ * place has given one, what an earlier release left there is of no interest.
+ */
 static kiln_status fetch_place(const struct search *search, struct kiln_hit *hit, size_t position,
-                               kiln_error **error)
+                               struct kiln_key key, kiln_error **error)
 {
     const struct kiln_resolver *resolver = search->resolver;
-    const struct kiln_question *question = search->question;
-    struct kiln_arena *keep = question->keep ? question->keep : search->arena;
-    if (position == resolver->bundle_count + PLACE_MACHINE && resolver->machine)
-        return kiln_machine_read(&hit->machine, &hit->changed, hit->entry_key,
-                                 hit->device->id != NULL, keep, error);
-    if (position != resolver->bundle_count + PLACE_LOCAL || !resolver->local.folder)
-        return KILN_OK;
-    const kiln_status status = kiln_local_read(&hit->cached, &resolver->local, hit->entry_key,
-                                               !question->peek, keep, error);
-    if (hit->cached && kiln_learned_is_stale(hit->cached, hit->device->id != NULL, search->arena))
-        hit->cached = NULL;
+    const bool of_machine = position == resolver->bundle_count + PLACE_MACHINE;
+    const char *changed = NULL;
+    kiln_status status = KILN_OK;
+    if (of_machine && resolver->machine && !hit->machine) {
+        status =
+            kiln_machine_read(&hit->machine, &changed, key, hit->device, kept_arena(search), error);
+    } else if (position == resolver->bundle_count + PLACE_LOCAL && resolver->local.folder &&
+               !hit->cached) {
+        status = kiln_local_read(&hit->cached, &resolver->local, key, !search->question->peek,
+                                 kept_arena(search), error);
+        if (hit->cached &&
+            (changed = kiln_cached_changed_file(hit->cached, key, hit->device, search->arena)))
+            hit->cached = NULL;
+    }
+    pass_over(search, hit, changed, of_machine);
     return status;
 }
 
-/* A binary is no use without its entry, which has what the binary lost. */
-static kiln_status check_entry(const struct search *search, const struct kiln_bundle *bundle,
-                               struct kiln_key key, kiln_error **error)
+/* KILN_ERROR_NOT_FOUND if there is none, or if it was built with other files of the driver. */
+static kiln_status check_entry(const struct search *search, struct kiln_hit *hit,
+                               const struct kiln_bundle *bundle, struct kiln_key key, bool needed,
+                               kiln_error **error)
 {
-    struct kiln_blob row;
-    struct kiln_bytes stored;
-    const kiln_status status = kiln_bundle_find(&row, bundle, KILN_ENTRIES, key, error);
-    if (status == KILN_ERROR_NOT_FOUND)
+    const char *changed;
+    const kiln_status status =
+        kiln_built_with_check(&changed, bundle, key, hit->device, search->arena, error);
+    /* A binary is no use without its entry, which has what the binary lost. */
+    if (status == KILN_ERROR_NOT_FOUND && needed)
         return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: a binary lacks its entry",
                          bundle->path);
-    return status == KILN_OK ? kiln_bundle_read_stored(&stored, bundle, &row, search->arena, error)
-                             : status;
+    pass_over(search, hit, changed, bundle == hit->machine);
+    return changed ? KILN_ERROR_NOT_FOUND : status;
 }
 
 /* One bundle, and the entry to look for in it. */
 struct place {
-    const struct kiln_bundle *bundle; /* NULL if there is nothing to look in */
+    size_t position;
     struct kiln_key key;
 };
 
-static size_t place_count(const struct kiln_resolver *resolver)
+/* Families come after every place that may have a build for the very device. */
+static size_t own_place_count(const struct kiln_resolver *resolver)
 {
-    return bundle_count(resolver) + KILN_FAMILY_RANKS * resolver->bundle_count;
+    return KILN_OWN_TARGETS * bundle_count(resolver);
 }
 
-/* Families come after every place that may have a build for the very device. */
-static kiln_status family_place(struct place *out, const struct search *search,
-                                const struct kiln_hit *hit, size_t position)
+static size_t place_count(const struct kiln_resolver *resolver)
 {
-    const size_t named = search->resolver->bundle_count;
-    struct kiln_family family;
+    return own_place_count(resolver) +
+           (KILN_DEVICE_TARGETS - KILN_OWN_TARGETS) * resolver->bundle_count;
+}
+
+static kiln_status place_at(struct place *out, const struct search *search,
+                            const struct kiln_hit *hit, size_t index)
+{
+    const struct kiln_resolver *resolver = search->resolver;
+    const bool own = index < own_place_count(resolver);
+    const size_t width = own ? bundle_count(resolver) : resolver->bundle_count;
+    if (!own)
+        index -= own_place_count(resolver);
+    struct kiln_key target;
     const kiln_status status =
-        kiln_family_of(&family, hit->device, (unsigned)(position / named), search->arena);
-    if (status == KILN_OK)
-        *out = (struct place){search->resolver->bundles[position % named],
-                              kiln_entry_key(search->question->variant, family.key)};
+        kiln_target_key_at(&target, hit->device,
+                           (own ? 0 : KILN_OWN_TARGETS) + (unsigned)(index / width), search->arena);
+    *out = (struct place){index % width, kiln_entry_key(search->question->variant, target)};
     return status;
 }
 
@@ -101,28 +134,23 @@ static kiln_status family_place(struct place *out, const struct search *search,
 static kiln_status read_next_place(const struct search *search, struct kiln_hit *hit,
                                    kiln_error **error)
 {
-    const size_t position = hit->tried / KILN_COUNT(sections);
-    const size_t exact_places = bundle_count(search->resolver);
+    const size_t index = hit->tried / KILN_COUNT(sections);
     const enum kiln_section section = sections[hit->tried++ % KILN_COUNT(sections)];
-    struct place place = {NULL, hit->entry_key};
-    kiln_status status = KILN_OK;
-    if (position >= exact_places) {
-        status = family_place(&place, search, hit, position - exact_places);
-    } else {
-        if (section == sections[0])
-            status = fetch_place(search, hit, position, error);
-        place.bundle = bundle_at(search->resolver, hit, position);
-    }
-    if (status != KILN_OK || !place.bundle)
+    struct place place;
+    kiln_status status = place_at(&place, search, hit, index);
+    if (status == KILN_OK && section == sections[0])
+        status = fetch_place(search, hit, place.position, place.key, error);
+    const struct kiln_bundle *bundle = bundle_at(search->resolver, hit, place.position);
+    if (status != KILN_OK || !bundle)
         return status == KILN_OK ? KILN_ERROR_NOT_FOUND : status;
 
     struct kiln_bytes binary;
-    status = kiln_bundle_get(&binary, place.bundle, section, place.key, search->arena, error);
+    status = kiln_bundle_get(&binary, bundle, section, place.key, search->arena, error);
     if (status == KILN_OK)
-        status = binary.size ? check_entry(search, place.bundle, place.key, error)
+        status = binary.size ? check_entry(search, hit, bundle, place.key, true, error)
                              : KILN_ERROR_NOT_FOUND;
     if (status == KILN_OK) {
-        hit->bundle = place.bundle;
+        hit->bundle = bundle;
         hit->entry_key = place.key;
         hit->binary = binary;
     }
@@ -179,11 +207,17 @@ static kiln_status find_binaries(const struct search *search)
 /* The code that the build is known to fail with on one device, or CL_SUCCESS. */
 static cl_int stored_failure(const struct search *search, struct kiln_hit *hit)
 {
-    for (size_t i = 0; !hit->binary.size && i < bundle_count(search->resolver); i++) {
+    for (size_t i = 0; !hit->binary.size && i < own_place_count(search->resolver); i++) {
+        struct place place;
         struct kiln_entry entry;
-        hit->bundle = bundle_at(search->resolver, hit, i);
-        if (hit->bundle && kiln_hit_entry(&entry, hit, search->arena) == KILN_OK && entry.failure)
-            return -(cl_int)(entry.failure & INT32_MAX);
+        if (place_at(&place, search, hit, i) != KILN_OK ||
+            !(hit->bundle = bundle_at(search->resolver, hit, place.position)) ||
+            check_entry(search, hit, hit->bundle, place.key, false, NULL) != KILN_OK ||
+            kiln_bundle_get_entry(&entry, hit->bundle, place.key, search->arena, NULL) != KILN_OK ||
+            !entry.failure)
+            continue;
+        hit->entry_key = place.key;
+        return -(cl_int)(entry.failure & INT32_MAX);
     }
     return CL_SUCCESS;
 }
@@ -199,22 +233,31 @@ static cl_int common_failure(const struct search *search)
     return code;
 }
 
+static void blame_file(const struct search *search, const char *path, bool for_machine)
+{
+    set_miss(search->verdict, KILN_REASON_OTHER_TARGET,
+             kiln_arena_format(search->arena,
+                               for_machine ? "%s is not as `kiln update` last saw it"
+                                           : KILN_OTHER_DRIVER_FILE,
+                               path));
+}
+
 /* Changes the reason only where the machine's builds have a better one. */
 static void blame_machine(const struct search *search, const struct kiln_hit *hit)
 {
     struct kiln_verdict *verdict = search->verdict;
     struct kiln_entry entry;
     struct kiln_file_info index;
-    if (hit->changed)
-        set_miss(verdict, KILN_REASON_OTHER_TARGET,
-                 kiln_arena_format(search->arena, "%s is not as `kiln update` last saw it",
-                                   hit->changed));
-    else if (hit->machine && kiln_bundle_get_entry(&entry, hit->machine, hit->entry_key,
-                                                   search->arena, NULL) == KILN_OK)
+    if (hit->machine &&
+        kiln_bundle_entry_at(&entry, hit->machine, 0, search->arena, NULL) == KILN_OK) {
         set_miss(verdict, KILN_REASON_NOT_BUILT, entry.note);
-    else if (verdict->reason == KILN_REASON_NO_BUNDLE && !search->resolver->skipped &&
-             kiln_system_stat(&index, KILN_MACHINE_INDEX))
-        verdict->detail = "none of the machine's builds has it: see `kiln status`";
+    } else if (kiln_system_stat(&index, KILN_MACHINE_INDEX)) {
+        const char *changed = kiln_machine_changed_file(hit->device, search->arena);
+        if (changed && verdict->reason != KILN_REASON_UNKNOWN_VARIANT)
+            blame_file(search, changed, true);
+        else if (verdict->reason == KILN_REASON_NO_BUNDLE && !search->resolver->skipped)
+            verdict->detail = "none of the machine's builds has it: see `kiln status`";
+    }
 }
 
 static void explain_absence(const struct search *search)
@@ -231,7 +274,9 @@ static void explain_absence(const struct search *search)
         (question->peek || search->resolver->flags & (KILN_FLAG_LOG | KILN_FLAG_STRICT)))
         verdict->detail =
             kiln_name_nearest(verdict->detail, search->resolver, question->wanted, search->arena);
-    if (search->resolver->machine)
+    if (hit->changed)
+        blame_file(search, hit->changed, hit->changed_for_machine);
+    else if (search->resolver->machine)
         blame_machine(search, hit);
     if (hit->cached && verdict->detail)
         verdict->detail = kiln_arena_format(
@@ -261,6 +306,8 @@ static kiln_status search_places(const struct search *search)
 static const char *why_unkeyable(const struct kiln_question *question)
 {
     const char *why = question->unkeyable;
+    for (size_t i = 0; !why && i < question->hits.count; i++)
+        why = question->hits.items[i].device->doubt;
     for (size_t i = 0; !why && question->wanted && i < question->hits.count; i++)
         why =
             kiln_binary_shortfall(&question->hits.items[i].device->target, &question->wanted->unit);
@@ -271,6 +318,14 @@ kiln_status kiln_resolve(struct kiln_verdict *out, const struct kiln_resolver *r
                          const struct kiln_question *question, struct kiln_arena *arena)
 {
     *out = (struct kiln_verdict){.origin = KILN_ORIGIN_SOURCE};
+    const struct search search = {out, resolver, question, arena};
+    KILN_EACH (struct kiln_hit, hit, question->hits) {
+        const struct kiln_device *now = kiln_device_now(hit->device, kept_arena(&search));
+        if (!now)
+            return KILN_ERROR_MEMORY;
+        if (now != hit->device)
+            *hit = (struct kiln_hit){.device = now};
+    }
     kiln_status status = KILN_ERROR_NOT_FOUND;
     const char *unkeyable = why_unkeyable(question);
     if (unkeyable)
@@ -278,7 +333,7 @@ kiln_status kiln_resolve(struct kiln_verdict *out, const struct kiln_resolver *r
     else if (resolver->flags & KILN_FLAG_DISABLE)
         set_miss(out, KILN_REASON_DISABLED, "binaries are turned off");
     else
-        status = search_places(&(struct search){out, resolver, question, arena});
+        status = search_places(&search);
 
     if (status != KILN_OK) {
         out->forbidden = resolver->flags & KILN_FLAG_STRICT;

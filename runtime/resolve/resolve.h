@@ -9,14 +9,15 @@
 
 /* One device's binary. Starts zeroed but for `device`; resolving again goes on to the next one. */
 struct kiln_hit {
-    const struct kiln_device *device;
-    struct kiln_key entry_key; /* the device's own, or on a hit its family's */
+    const struct kiln_device *device; /* resolving brings its variables up to date */
+    struct kiln_key entry_key; /* the device's own, or on a hit that of the entry that was found */
     const struct kiln_bundle *bundle;
     struct kiln_bytes binary;          /* in the arena of the call that found it */
     const struct kiln_bundle *cached;  /* the local cache's entry, once it has been read */
     const struct kiln_bundle *machine; /* the same for the machine's */
-    const char *changed; /* a file of the driver that makes the machine's stale, or NULL */
-    size_t tried;        /* how many places have been looked in */
+    const char *changed;      /* a file of the driver for which an entry was passed over, or NULL */
+    bool changed_for_machine; /* that entry was the machine's */
+    size_t tried;             /* how many places have been looked in */
 };
 
 struct kiln_hits {
@@ -40,7 +41,7 @@ struct kiln_question {
     const char *refusal;      /* why the caller gave up the binary that it had last, or NULL */
     bool peek;                /* it does not count as a use of the local cache */
     const struct kiln_wanted *wanted; /* NULL: a miss does not name the nearest variant */
-    struct kiln_arena *keep; /* where `cached` and `machine` live; NULL: the call's arena */
+    struct kiln_arena *keep;          /* for what a hit points to; NULL: the call's arena */
 };
 
 struct kiln_verdict {
@@ -53,7 +54,8 @@ struct kiln_verdict {
 
 /*
  * Searches the named bundles, then the machine's builds, then the local cache, for the device's own
- * target; then the named bundles for each of its families. Fails only with KILN_ERROR_MEMORY, and
+ * target; then all of them for the key that earlier releases gave it; then the named bundles for
+ * each of its families. Fails only with KILN_ERROR_MEMORY, and
  * sets no error.
  */
 kiln_status kiln_resolve(struct kiln_verdict *out, const struct kiln_resolver *resolver,

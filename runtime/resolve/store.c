@@ -2,8 +2,11 @@
 
 #include "cache/unit/features.h"
 #include "runtime/drivers/traits.h"
+#include "runtime/identity/built_with.h"
+#include "runtime/identity/file.h"
 #include "runtime/opencl/export.h"
 #include "runtime/proc_status.h"
+#include "runtime/resolve/learned.h"
 
 #include <stdio.h>
 
@@ -56,11 +59,13 @@ static bool may_export(const struct kiln_miss *miss)
 }
 
 static bool add_binary(struct kiln_cached *cached, const cl_icd_dispatch *cl, cl_program program,
-                       cl_device_id device)
+                       const struct kiln_device *built_on)
 {
+    cl_device_id device = built_on->id;
     struct kiln_entry entry = {.state = KILN_ENTRY_PLAIN};
     struct kiln_bytes binary;
-    if (kiln_export_kernels(&entry.kernels, cl, program, device, &cached->arena) ||
+    if (kiln_built_with_record(&entry.built_with, built_on, NULL, &cached->arena) ||
+        kiln_export_kernels(&entry.kernels, cl, program, device, &cached->arena) ||
         kiln_export_binary(&binary, cl, program, device, &cached->arena))
         return false;
     entry.log = kiln_build_log(cl, program, device, &cached->arena);
@@ -73,10 +78,11 @@ static void write_entry(const struct kiln_resolver *resolver, const struct kiln_
 {
     struct kiln_cached cached = {0};
     const struct kiln_bundle *old = NULL;
+    const struct kiln_key key = kiln_entry_key(miss->wanted->key, miss->device->key);
     if (!miss->refused)
-        kiln_local_read(&old, &resolver->local,
-                        kiln_entry_key(miss->wanted->key, miss->device->key), false, &cached.arena,
-                        NULL);
+        kiln_local_read(&old, &resolver->local, key, false, &cached.arena, NULL);
+    if (old && kiln_cached_changed_file(old, key, miss->device, &cached.arena))
+        old = NULL;
     /* A failure that has passed must not keep the build from being finished. */
     struct kiln_variant variant;
     if (old && !miss->failed &&
@@ -87,17 +93,29 @@ static void write_entry(const struct kiln_resolver *resolver, const struct kiln_
     const bool settled = old && kiln_bundle_count(old, KILN_ENTRIES);
     if (!settled && (program || !old) && still_keyed(miss->wanted)) {
         kiln_store_describe(&cached, miss);
-        if ((program && add_binary(&cached, resolver->cl, program, miss->device->id)) || !old)
+        if ((program && add_binary(&cached, resolver->cl, program, miss->device)) || !old)
             kiln_store_write(&cached, resolver);
     }
     kiln_cached_release(&cached);
+}
+
+/* Whether the target is sure to be the one that the driver has just built for. */
+static bool is_known(const struct kiln_device *device)
+{
+    struct kiln_arena arena = {0};
+    bool known = !device->doubt && kiln_device_now(device, &arena) == device;
+    KILN_EACH (const struct kiln_driver_file, file, device->files)
+        known &= kiln_driver_file_is_known(file);
+    kiln_arena_release(&arena);
+    return known;
 }
 
 static void store(const struct kiln_resolver *resolver, const struct kiln_miss *miss,
                   cl_program program)
 {
     if (!resolver->local.folder || resolver->flags & KILN_FLAG_DISABLE || miss->wanted->unkeyable ||
-        kiln_binary_shortfall(&miss->device->target, &miss->wanted->unit))
+        kiln_binary_shortfall(&miss->device->target, &miss->wanted->unit) ||
+        !is_known(miss->device))
         return;
     if (resolver->learn)
         resolver->learn(miss);

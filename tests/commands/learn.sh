@@ -154,17 +154,21 @@ test_the_job_has_the_programs_driver_and_notices_a_new_one() {
     equal "$(entries .target.environment[])" OCLGRIND_BUILD_OPTIONS=-DX
 
     echo >>own/libown.so
-    equal "$(entries)" stale
     learns 1 miss "${own[@]}"
     asks 1 hit "${own[@]}"
-    # The machine's driver has the same strings, and other files.
-    learns 1 miss "${own[@]:1}"
-    asks 1 hit "${own[@]:1}"
+    # The machine's driver is the first of the two builds, under another name.
     touch "$PREFIX/lib/libfake.so"
+    asks 1 hit "${own[@]:1}"
+    echo new >>"$PREFIX/lib/libfake.so"
     as_user env "${own[@]:1}" TMPDIR="$HOME" kiln cache finish -q
     asks 1 hit "${own[@]:1}"
-    touch "$PREFIX/lib/libfake.so"
-    equal "$(entries)" stale
+
+    # A library that only the build loads is no part of the target. Each new one gets new attempts.
+    for version in 1 2 3 4; do
+        echo "int version = $version;" | cc -shared -x c - -o own/libcompiler.so
+        learns 2 miss "${own[@]}" FAKE_COMPILER="$WORK/own/libcompiler.so"
+        asks 2 hit "${own[@]}"
+    done
 }
 
 test_a_driver_that_changes_under_the_job_teaches_nothing() {
@@ -176,10 +180,10 @@ test_a_driver_that_changes_under_the_job_teaches_nothing() {
         hurry_jobs
         sleep 0.05
     done
-    touch "$PREFIX/lib/libfake.so"
+    echo >>"$PREFIX/lib/libfake.so"
     exec 9<>"$FAKE_LOG"
     await_jobs
-    [[ $(entries .note) == *'libfake.so has just been replaced' ]] || fail "it is $(entries)"
+    [[ $(entries .note) == *'libfake.so has just been replaced'* ]] || fail "it is $(entries)"
     learns 1 miss
     asks 1 hit
 }
@@ -330,7 +334,7 @@ test_a_failure_is_tried_three_times() {
     equal "$(job_ids)$(exports 1)" 3
     equal "$(entries '.state, .note')" 'failed the driver crashed (Aborted)'
     unset FAKE_FAULTS
-    touch "$PREFIX/lib/libfake.so"
+    echo >>"$PREFIX/lib/libfake.so"
     learns 1 miss
     asks 1 hit
 

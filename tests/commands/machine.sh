@@ -192,7 +192,7 @@ test_a_changed_compiler_library_is_never_served() {
 
     # The same contents again cost no build.
     touch -d 2001-01-01 "$compiler"
-    runs a 1 miss
+    runs a 1 hit
     updates 0 '0 built, 1 up to date, 0 removed, 0 failed'
     runs a 1 hit
 
@@ -209,6 +209,24 @@ test_a_changed_compiler_library_is_never_served() {
     runs a 1 hit FAKE_VERSION=2
     rm /etc/OpenCL/vendors/fake.icd
     updates 0 '0 built, 0 up to date, 1 removed, 0 failed'
+}
+
+test_going_back_to_a_driver_that_was_on_the_disk_is_noticed() {
+    private_machine
+    mkdir "$PREFIX"/{new,old}
+    cp "$PREFIX/lib/libfake.so" "$PREFIX/new" && cp "$PREFIX/lib/libfake.so" "$PREFIX/old"
+    echo 1 >>"$PREFIX/old/libfake.so" && echo 2 >>"$PREFIX/new/libfake.so"
+    touch -r "$PREFIX/new/libfake.so" "$PREFIX/old/libfake.so"
+    ln -s new "$PREFIX/current"
+    echo "$PREFIX/current/libfake.so" >/etc/OpenCL/vendors/fake.icd
+    ready_machine
+    runs a 1 hit
+    ln -sfn old "$PREFIX/current"
+    runs a 1 miss
+    has err "$PREFIX/current/libfake.so is not as"
+    equal "$(states)" 'stale true'
+    updates 0 '1 built, 0 up to date, 1 removed, 0 failed'
+    runs a 1 hit
 }
 
 test_a_running_program_gets_nothing_of_a_newer_driver() {

@@ -69,7 +69,7 @@ static const char *device_text(cl_device_id device, cl_device_info name)
     case CL_DEVICE_VENDOR:
         return "Kiln";
     case CL_DEVICE_VERSION:
-        return VERSION;
+        return fake_setting("FAKE_DEVICE_VERSION", VERSION);
     case CL_DEVICE_OPENCL_C_VERSION:
         return "OpenCL C 1.2";
     case CL_DRIVER_VERSION:

@@ -13,6 +13,8 @@
  *
  * FAKE_DEVICES     device names, comma-separated; "A,A,B" is two identical devices and another
  * FAKE_PLATFORM    the platform's name
+ * FAKE_COMPILER    a library that each build of source opens
+ * FAKE_DEVICE_VERSION  the devices' version
  * FAKE_VERSION     the driver's version
  * FAKE_EXTENSIONS  the devices' extensions
  * FAKE_CAPABILITY  NVIDIA's compute capability, such as 90; with none or 0 its queries fail
@@ -49,6 +51,7 @@
 
 #include "cache/file.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -111,6 +114,9 @@ enum fake_outcome fake_step(const char *step, const char *device, const char *op
     const char *line = kiln_arena_format(&arena, "%s %s [%s]\n", step, device, options);
     add_to_log(line);
     const unsigned long delay = strtoul(fake_setting("FAKE_DELAY", "0"), NULL, 10);
+    if (!strcmp(step, "build") && getenv("FAKE_COMPILER") &&
+        !dlopen(getenv("FAKE_COMPILER"), RTLD_LAZY))
+        abort();
     if (delay && (!strcmp(step, "build") || !strcmp(step, "launch")))
         usleep((useconds_t)delay);
 

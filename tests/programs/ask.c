@@ -3,7 +3,7 @@
  *
  * Runs probe kernels through libkiln, and prints "ANSWER ORIGIN REASON" for each. NAME is a kernel,
  * or @FILE for the kernel `probe` of that file's text. A BUNDLE of - means KILN_BUNDLE.
- * ASK_KERNEL_PATH sets the kernel path.
+ * +VARIABLE VALUE sets a variable. ASK_KERNEL_PATH sets the kernel path.
  */
 #include "cache/file.h"
 #include "tests/support/probe.h"
@@ -51,6 +51,8 @@ static kiln_status ask(kiln_runtime *runtime, const struct probe_device *device,
     static const char *const origins[] = {[KILN_ORIGIN_BUNDLE] = "bundle",
                                           [KILN_ORIGIN_CACHE] = "cache",
                                           [KILN_ORIGIN_SOURCE] = "source"};
+    if (*name == '+')
+        return setenv(name + 1, options, 1) ? KILN_ERROR_MEMORY : KILN_OK;
     cl_kernel kernel;
     kiln_status status = *name == '@' ? kernel_of_file(&kernel, runtime, name + 1, options, error)
                                       : kiln_create_kernel(&kernel, runtime, name, options, error);

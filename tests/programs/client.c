@@ -13,6 +13,7 @@
  *   header=NAME       embeds the program so       compile        compiles it, and makes it an input
  *   link[=OPTIONS]    links the inputs            input, drop    adds it as one; forgets the last
  *   khr               `il` and `constant` use the extension      constant=ID,VALUE
+ *   set=NAME=VALUE    sets a variable, or with no value removes it
  *   spawn=COMMAND   abort   pause (makes the file `paused` first)   exit=N
  *
  * A failed build is printed and then ignored, as careless programs do.
@@ -331,6 +332,8 @@ static void step(const char *name, const char *value)
         run(value);
     else if (!strcmp(name, "threads"))
         run_threads(strtol(value, NULL, 10));
+    else if (!strcmp(name, "set"))
+        CHECK(strchr(value, '=') ? putenv(strdup(value)) : unsetenv(value));
     else if (!strcmp(name, "spawn"))
         CHECK(system(value));
     else if (!strcmp(name, "abort"))

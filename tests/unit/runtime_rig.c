@@ -119,7 +119,7 @@ void rig_pack(const char *path, enum rig_packing packing)
         !kiln_device_describe(&packer.device, &kiln_loader, rig_device.id, &packer.arena, NULL));
     if (packing == RIG_OTHER_DRIVER) {
         packer.device.target.driver_version = "0.0";
-        cr_assert(kiln_fields_key(&packer.device.key, &kiln_target_schema, &packer.device.target));
+        cr_assert(kiln_target_key(&packer.device.key, &packer.device.target));
     }
     if (packing != RIG_SOURCES)
         cr_assert(!kiln_writer_add_target(packer.writer, &packer.device.target, NULL));

@@ -42,13 +42,12 @@ static struct stored open_stored(const struct kiln_device *device, struct kiln_k
     return (struct stored){0};
 }
 
-/* A build that has a recipe would only end the same way again. A new driver gets a new chance. */
+/* A build that has a recipe would only end the same way again. */
 static bool is_given_up(const struct stored *stored)
 {
     const bool settled = !kiln_entry_has_binary(&stored->entry) &&
                          !kiln_key_equal(stored->entry.recipe, (struct kiln_key){{0}});
-    return (settled || stored->learned.attempts >= KILN_LEARNING_ATTEMPTS) &&
-           !kiln_driver_changed_on_disk(&stored->learned.driver, 0);
+    return settled || stored->learned.attempts >= KILN_LEARNING_ATTEMPTS;
 }
 
 /* Whoever turns the driver's own cache off wants no trace of a kernel, short of naming a folder. */
@@ -88,11 +87,14 @@ static void learn_miss(const struct kiln_miss *miss)
     if (!may_learn(miss->device))
         return;
     struct kiln_arena arena = {0};
-    const struct stored stored = open_stored(miss->device, miss->wanted->key, &arena);
-    const bool useless =
-        !stored.bundle || (kiln_entry_has_binary(&stored.entry) &&
-                           (miss->refused || kiln_learned_is_stale(stored.bundle, true, &arena)));
+    struct stored stored = open_stored(miss->device, miss->wanted->key, &arena);
+    const struct kiln_key key = kiln_entry_key(miss->wanted->key, miss->device->key);
+    const bool stale =
+        stored.bundle && kiln_cached_changed_file(stored.bundle, key, miss->device, &arena);
     kiln_bundle_close(stored.bundle);
+    if (stale) /* a new driver gets a new chance */
+        stored = (struct stored){0};
+    const bool useless = !stored.bundle || (kiln_entry_has_binary(&stored.entry) && miss->refused);
     if ((!useless || store_source(miss, &stored.learned)) && !is_given_up(&stored))
         ask(miss->device, miss->wanted->key, NULL);
     kiln_arena_release(&arena);

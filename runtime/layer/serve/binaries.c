@@ -70,15 +70,12 @@ cl_int kiln_answer_binaries(struct kiln_query query, struct kiln_outcome *outcom
     return code;
 }
 
-static const struct kiln_traits *driver_of(cl_device_id device, struct kiln_arena *arena)
+static const struct kiln_traits *driver_of(cl_device_id device)
 {
-    struct kiln_subject subject = {0};
-    struct kiln_target target = {0};
-    if (kiln_next.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof subject.platform,
-                                  &subject.platform, NULL) ||
-        kiln_info_text(&target.platform_name, &kiln_next, subject, CL_PLATFORM_NAME, arena))
+    cl_platform_id platform;
+    if (kiln_next.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL))
         return &kiln_traits[KILN_DRIVER_OTHER];
-    return kiln_traits_of(&target);
+    return &kiln_traits[kiln_driver_of_platform(&kiln_next, platform)];
 }
 
 /* NULL if the driver has no way of its own, or anything fails: it then gets the call as it came. */
@@ -93,7 +90,7 @@ static cl_program create_in_drivers_way(cl_context context, cl_uint count, const
         valid = list[i] && binaries[i];
     }
     struct kiln_creation creation = {&kiln_next, context, given, count, .arena = &arena};
-    const struct kiln_traits *driver = valid ? driver_of(list[0], &arena) : NULL;
+    const struct kiln_traits *driver = valid ? driver_of(list[0]) : NULL;
     if (driver && driver->create_program)
         driver->create_program(&creation);
     kiln_arena_release(&arena);
