@@ -2,6 +2,7 @@
 
 #include "cache/file.h"
 #include "cache/system.h"
+#include "runtime/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -104,14 +105,15 @@ static bool holds(const char *path, struct kiln_bytes contents)
 }
 
 /* Another process may have the old file mapped, or be about to open the new one. */
-static int replace(const char *folder, const char *path, struct kiln_bytes contents)
+static int replace(const char *folder, const char *path, struct kiln_bytes contents, bool durable)
 {
     char temporary[PATH_MAX];
     snprintf(temporary, sizeof temporary, "%s/.XXXXXX", folder);
     const int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return errno;
-    int error = kiln_file_write(fd, contents.data, contents.size) ? 0 : errno;
+    const bool written = kiln_file_write(fd, contents.data, contents.size);
+    int error = written && !(durable && fdatasync(fd)) ? 0 : errno;
     if (!kiln_system_close(fd) && !error)
         error = errno;
     if (!error && !kiln_system_rename(temporary, path))
@@ -131,7 +133,7 @@ static int put_files(const char *folder, const struct kiln_pocl_files *files, bo
             continue;
         const bool has_parent = is_new && !strchr(file->name + 1, '/');
         const int error = has_parent || kiln_file_make_parents(path, 0, 0700)
-                              ? replace(folder, path, file->contents)
+                              ? replace(folder, path, file->contents, false)
                               : errno;
         if (error)
             return error;
@@ -153,6 +155,20 @@ int kiln_pocl_folder_fill(const char *path, const struct kiln_pocl_binary *binar
     return error;
 }
 
+/* With the calls that PoCL makes for a new shape. No later load checks the copy, so it is synced.
+ */
+static int copy_code(const char *folder, const char *generic, char *name)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_bytes code;
+    const char *original = kiln_arena_format(&arena, "%s%s", folder, generic);
+    int error = ENOENT;
+    if (original && kiln_file_read(&code, original, &arena, NULL) == KILN_OK)
+        error = kiln_file_make_parents(name, 0, 0700) ? replace(folder, name, code, true) : errno;
+    kiln_arena_release(&arena);
+    return error;
+}
+
 /*
  * The link is to the file, and never to its folder. If the file is lost, PoCL compiles code for the
  * one shape, and that must replace the link and not the generic code.
@@ -166,6 +182,8 @@ int kiln_pocl_folder_link(const char *path, const char *generic, const char *sha
         return ENAMETOOLONG;
     if (!access(name, R_OK))
         return 0;
+    if (kiln_is_sandboxed()) /* PoCL makes no links, so the program's filter may forbid them */
+        return copy_code(path, generic, name);
     snprintf(target, sizeof target, "%s%s", hard ? path : "..", hard ? generic : in_kernel);
     const bool linked =
         kiln_file_make_parents(name, 0, 0700) && !(hard ? link : symlink)(target, name);

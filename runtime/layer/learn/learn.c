@@ -4,10 +4,10 @@
 #include "runtime/layer/learn/agenda.h"
 #include "runtime/layer/learn/home.h"
 #include "runtime/layer/learn/jobs.h"
-#include "runtime/layer/learn/sandbox.h"
 #include "runtime/layer/learn/shapes.h"
 #include "runtime/resolve/learned.h"
 #include "runtime/resolve/store.h"
+#include "runtime/sandbox.h"
 #include "runtime/settings.h"
 
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "runtime/layer/learn/sandbox.h"
+#include "runtime/sandbox.h"
 
 #include "runtime/proc_status.h"
 
