@@ -4,6 +4,7 @@
 #include "compiler/cache/lessons.h"
 #include "compiler/inspect/entry.h"
 #include "compiler/print.h"
+#include "runtime/identity/built_with.h"
 
 #include <unistd.h>
 
@@ -81,11 +82,25 @@ static kiln_status take_result(struct pending *pending, const struct kiln_bundle
     return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
 }
 
+/* An entry that has only gained launches need not have its other code compiled again. */
+static void offer_binary(struct kiln_map *earlier, struct pending *pending,
+                         const struct device *device)
+{
+    struct cached *cached = &pending->cached;
+    const struct kiln_device here = device_for_resolver(device);
+    if (cached->binary.size && kiln_key_equal(cached->target_key, device->key) &&
+        !kiln_built_with_changed(cached->entry.built_with, &here, &pending->arena))
+        must_succeed(kiln_map_put(earlier, kiln_entry_key(cached->variant.key, device->key),
+                                  &cached->binary));
+}
+
 kiln_status cache_build(const struct cache_finish *finish, struct pending *items, size_t count,
                         struct device *device, kiln_error **error)
 {
     struct library library = {0};
+    struct kiln_map earlier = {0};
     for (size_t i = 0; i < count; i++) {
+        offer_binary(&earlier, &items[i], device);
         kiln_error *refusal = NULL;
         if (add_to_library(&library, &items[i].cached, &refusal) != KILN_OK)
             print_warning("%s", kiln_error_message(refusal));
@@ -99,7 +114,8 @@ kiln_status cache_build(const struct cache_finish *finish, struct pending *items
         .force = true,
         .prune = true,
         .keep_going = true,
-        .quiet = finish->quiet};
+        .quiet = finish->quiet,
+        .earlier = &earlier};
     struct kiln_bundle *bundle = NULL;
     kiln_status status = build_library(&result, &library, (struct devices){device, 1}, finish->pool,
                                        &settings, error);
@@ -109,6 +125,7 @@ kiln_status cache_build(const struct cache_finish *finish, struct pending *items
         status = take_result(&items[i], bundle, device, error);
     kiln_bundle_close(bundle);
     kiln_arena_release(&result.arena);
+    kiln_map_release(&earlier);
     library_release(&library);
     return status;
 }

@@ -83,6 +83,7 @@ static kiln_status resolve(struct kiln_verdict *verdict, struct kiln_acquisition
     const kiln_status status = kiln_resolve(verdict, &runtime->resolver, &question, arena);
     slot->program = load.program;
     request->kernel = load.kernel;
+    request->blameless = load.blameless;
     return status;
 }
 
@@ -171,7 +172,7 @@ static kiln_status fill(struct kiln_acquisition *request, const kiln_runtime *ru
     slot->proven = !loaded || !request->kernel_name;
     slot->report.nanoseconds = kiln_nanoseconds() - start;
     kiln_resolver_log(&runtime->resolver, &slot->report, status);
-    if (status == KILN_OK && !loaded)
+    if (status == KILN_OK && !loaded && !request->blameless)
         kiln_store_program(&runtime->resolver, hit.device, request->wanted, slot->program,
                            verdict.reason);
     return status;

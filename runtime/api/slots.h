@@ -50,6 +50,7 @@ struct kiln_acquisition {
 
     struct kiln_slot *slot;
     cl_kernel kernel; /* that kernel, if loading made it anyway; the caller's to release */
+    bool blameless;   /* as in struct kiln_load */
 };
 
 /* Gets the wanted variant's slot, which was READY, waiting for another thread's work if need be. */

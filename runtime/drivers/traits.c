@@ -41,6 +41,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .is_torn = kiln_pocl_is_torn,
             .create_program = kiln_pocl_create_program,
             .watch_launches = kiln_pocl_guard_watch,
+            .before_extension = kiln_pocl_guard_extension,
             .large_grid = 65535,
         },
     /* It gains nothing from loading on threads: one costs a quarter more, and four double it. */

@@ -84,6 +84,9 @@ struct kiln_traits {
      */
     void (*watch_launches)(const cl_icd_dispatch *cl, cl_device_id device,
                            kiln_launch_watcher *watcher);
+
+    /* A layer calls it before the program is given the address of an extension's function. */
+    void (*before_extension)(const cl_icd_dispatch *cl, cl_platform_id platform, const char *name);
 };
 
 extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];

@@ -87,6 +87,25 @@ test_on_pocl_the_second_run_needs_no_linker_and_has_its_shapes() {
     equal "$(find "$CACHE/.kiln-learn" -mindepth 1 -printf %f)" locks
 }
 
+test_on_pocl_a_new_shape_compiles_only_its_kernel() {
+    private_machine
+    start
+    use_pocl
+    echo 'kernel void other(global int *out) { out[0] = -N; }' >>a.cl
+    # This linker notes the entry point in each object file that it is given.
+    mkdir -m 755 /var/cache/log/bin
+    # shellcheck disable=SC2016 # the script expands them
+    printf '#!/bin/sh\nfor file; do grep -saom1 "_pocl_kernel_[a-z]*_workgroup" "$file" | head -1; done >>"$FAKE_LOG"\nexec %s "$@"\n' \
+        "$(command -v ld)" >/var/cache/log/bin/ld
+    chmod 755 /var/cache/log/bin/ld
+    SHAPE=6,2 learns 1 miss "PATH=/var/cache/log/bin:$PATH"
+    has "$FAKE_LOG" _other_
+    : >"$FAKE_LOG"
+    SHAPE=6,3 learns 1 hit "PATH=/var/cache/log/bin:$PATH"
+    equal "$(grep -e _answer_ -e _other_ "$FAKE_LOG" | xargs)" _pocl_kernel_answer_workgroup
+    equal "$(entries '.state, .launch_count')" '2 finished'
+}
+
 test_on_pocl_links_and_failures_are_learned() {
     private_machine
     start

@@ -62,6 +62,9 @@ test_a_hit_compiles_nothing_in_any_shape() {
     chosen=$(POCL_WORK_GROUP_SPECIALIZATION=0 "$STEPS" source=a.cl kernel=k spread={6,600,70000} | xargs)
     served_as "$chosen" get kernel=k spread={6,600,70000}
     served_as 105 get kernel=k find record=5 replay
+    POCL_DEBUG=general in_layer 0 find get kernel=k record=7 replay
+    printed 107
+    lacks err 'Built a '
 
     # The code of a declared launch is its own, and the rest is generic.
     served_as '108 103' get kernel=k run=8 run=3
@@ -215,15 +218,27 @@ test_folders_that_go_unused_are_removed() {
 
 use_small_cache() {
     build_k
-    mkdir cache && mount -t tmpfs -o size=1m tmpfs cache
+    mkdir cache && mount -t tmpfs -o size=16m tmpfs cache
     export POCL_CACHE_DIR=$WORK/cache KILN_LOG=1
-    head -c 2M /dev/zero >cache/full 2>/dev/null || true
+    head -c 17M /dev/zero >cache/full 2>/dev/null || true
     in_libkiln 1 get
     has err "cannot be written to PoCL's cache, $WORK/cache: No space left on device"
     rm cache/full
     mount -o remount,noexec cache
     in_libkiln 1 get
     has err "PoCL's cache, $WORK/cache, is mounted noexec"
+
+    # That is no fault of the binary's, so the local cache keeps it.
+    mount -o remount,exec cache
+    local cached=(env KILN_BUNDLE= "KILN_CACHE_DIR=$WORK/local")
+    "${cached[@]}" "$STEPS" kiln=a.cl
+    "${cached[@]}" kiln cache finish
+    cksum local/*.kiln >before
+    mount -o remount,noexec cache
+    "${cached[@]}" "$STEPS" kiln=a.cl 2>err
+    "${cached[@]}" env "OPENCL_LAYERS=$BUILD/lib/libkiln-layer.so" "$STEPS" source=a.cl 2>>err
+    equal "$(grep -c 'miss.*noexec.*built from source' err)" 2
+    equal "$(cksum local/*.kiln)" "$(<before)"
 
     # Once its files are there it needs no writing, until there is a new shape.
     mount -o remount,exec cache

@@ -2,6 +2,7 @@
  * An extension's functions come straight from the driver, past every layer. Those that take a built
  * program are wrapped, so that they get a served program's twin.
  */
+#include "runtime/drivers/traits.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/il.h"
 #include "runtime/layer/serve/serve.h"
@@ -65,8 +66,12 @@ static const struct {
 
 static void *CL_API_CALL get_function(cl_platform_id platform, const char *name)
 {
+    const struct kiln_traits *driver =
+        platform && name ? &kiln_traits[kiln_driver_of_platform(&kiln_next, platform)] : NULL;
+    if (driver && driver->before_extension)
+        driver->before_extension(&kiln_next, platform, name);
     void *address = kiln_il_get_function(platform, name);
-    for (size_t i = 0; address && i < KILN_COUNT(wrappers); i++)
+    for (size_t i = 0; address && name && i < KILN_COUNT(wrappers); i++)
         if (!strcmp(name, wrappers[i].name))
             memcpy(&address, &wrappers[i].function, sizeof address);
     return address;
