@@ -32,11 +32,25 @@ static void compile(struct reply *reply, struct session *session, const struct l
         *reply = (struct reply){.problem = problem};
 }
 
+/* Of the device that session_open() would choose. */
+static const char *why_not_shared(struct kiln_key target, struct kiln_arena *arena)
+{
+    const struct found_devices found = session_find_devices(arena);
+    KILN_EACH (const struct kiln_device, device, found) {
+        const struct driver *driver = driver_of(&device->target);
+        if (kiln_key_equal(device->key, target))
+            return driver->why_not_shared ? driver->why_not_shared(device->id) : NULL;
+    }
+    return NULL;
+}
+
 static void answer(struct reply *reply, struct session *session, struct loaded *loaded,
                    const struct request *request, struct kiln_arena *arena)
 {
     if (request->kind == REQUEST_DEVICES) {
         reply->devices = session_list_devices(arena);
+        if (!kiln_key_equal(request->target, (struct kiln_key){{0}}))
+            reply->problem = why_not_shared(request->target, arena);
         return;
     }
     if (request->kind == REQUEST_TARGETS) {

@@ -5,7 +5,7 @@
 # until it has started, but leads no session.
 job_ids() {
     local id
-    for id in $(ps -C kiln-learn -o pid=,sid= | awk '$1 == $2 { print $1 }'); do
+    for id in $(ps -C kiln-learn -o pid=,sid= | awk '$1 == $2 { print $1 }' || true); do
         if grep -qszxF "$CACHE" "/proc/$id/cmdline"; then echo "$id"; fi
     done
 }

@@ -6,6 +6,7 @@
 #define KILN_RUNTIME_RESOLVE_MACHINE_H
 
 #include "cache/bundle/bundle.h"
+#include "cache/file.h"
 #include "cache/system.h"
 #include "runtime/opencl/device.h"
 
@@ -29,7 +30,7 @@ extern const struct kiln_schema kiln_machine_place_schema;
 /* Whether root alone can have written it. What the machine holds runs in every user's programs. */
 static inline bool kiln_machine_trusts(const struct kiln_file_info *info)
 {
-    return info->owner == 0 && !(info->permissions & 022);
+    return kiln_file_is_safe_for(info, 0);
 }
 
 /* Opens a file of the folder, if both are trusted. KILN_ERROR_NOT_FOUND sets no error. */

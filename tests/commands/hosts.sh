@@ -25,7 +25,7 @@ test_another_host_leaves_work_in_progress_alone() {
     local recording=$!
     ASK_STALL=stop KILN_CACHE_DIR=cache "$BUILD/tests/ask" '' @a.cl -DN=2 >/dev/null &
     writer=$!
-    trap 'kill -KILL $writer 2>/dev/null || true' EXIT
+    trap 'kill -KILL $writer 2>/dev/null || true; : <>gate' EXIT
     await waiting
     until [[ $(cut -d' ' -f3 "/proc/$writer/stat") == T ]]; do sleep 0.02; done
     equal "$(temporaries)" 2

@@ -105,8 +105,8 @@ test_pocl_is_learned_in_a_noexec_home() {
 
 test_a_home_with_no_locks_learns_with_one_job_at_a_time() {
     private_machine
-    start
     make_lock_shim "$PREFIX/lib/locks.so"
+    start
     # A job inherits no preloaded library.
     mv "$PREFIX/bin/kiln"{,.real}
     printf '#!/bin/sh\nexec env %s LOCK_ERROR=37 "$0.real" "$@"\n' "${LOCK_SHIM[*]}" | install /dev/stdin "$PREFIX/bin/kiln"
@@ -176,4 +176,27 @@ END
     export -f as_user hurry hurry_jobs job_ids
     equal "$(unshare -pf --mount-proc bash -c 'bash inside & exec cat over')" 64
     equal "$(as_user kiln cache --json | jq -r '[.entries[].state] | sort | join(" ")')" 'plain source source'
+}
+
+test_the_job_makes_no_context_on_an_exclusive_gpu() {
+    private_machine
+    mkdir "$PREFIX/cuda"
+    cc -shared -fPIC -x c - -o "$PREFIX/cuda/libcuda.so.1" <<END
+#include <stdlib.h>
+int cuInit(void) { return !getenv("COMPUTE_MODE"); }
+int cuDeviceGetCount(int *count) { *count = 1; return 0; }
+int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
+int cuDeviceGetAttribute(int *value, int attribute) { *value = atoi(getenv("COMPUTE_MODE")); return attribute != 20; }
+$(printf 'int %s(void) { return 1; }\n' cuDeviceGetUuid cuDevicePrimaryCtxRetain cuCtx{Push,Pop}Current_v2 cuLink{Create_v2,AddData_v2,Complete,Destroy})
+END
+    start
+    export FAKE_PLATFORM='NVIDIA CUDA' LD_LIBRARY_PATH=$PREFIX/cuda
+    learns 1 miss
+    [[ $(notes) == *'does not say whether'* ]] || fail "the note is '$(notes)'"
+    for _ in 1 2 3; do learns 1 miss COMPUTE_MODE=3; done
+    equal "$(notes)" 'the GPU is in exclusive mode: run `kiln cache finish` when that suits'
+    # The program's four builds are all, and a context with an empty cache would log its own code.
+    equal "$(grep -c '^build' "$FAKE_LOG") $(grep -c '^own' "$FAKE_LOG")" '4 1'
+    learns 1 miss COMPUTE_MODE=0
+    asks 1 hit
 }
