@@ -1,5 +1,6 @@
 #include "compiler/build/schedule.h"
 
+#include "cache/fail.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/print.h"
 #include "compiler/probe/prober.h"
@@ -27,6 +28,7 @@ struct pending_build {
     struct kiln_key recipe;
     struct reply compiled;
     uint32_t features;          /* that its probe must have */
+    const char *shortfall;      /* why a program would refuse its binary, with no source to go to */
     const char *finish_problem; /* why the finished binary was given up, or NULL */
     bool lasting;               /* the next build would give it up too */
     double seconds;
@@ -185,12 +187,19 @@ static void after_checking(struct schedule *schedule, struct pending_build *buil
     }
 }
 
+/* A probe that cannot be run fails the build: a lesser form would hide that work was lost. */
 static struct probe_answer ask_probe(struct schedule *schedule, const struct pending_build *build,
                                      enum finishing finishing)
 {
-    return prober_ask(&schedule->prober,
-                      (struct probe_question){build->job->device, build->features, finishing,
-                                              schedule->ledger->library->no_source});
+    struct ledger *ledger = schedule->ledger;
+    const struct probe_answer answer = prober_ask(
+        &schedule->prober, (struct probe_question){build->job->device, build->features, finishing,
+                                                   ledger->library->no_source});
+    if (!answer.untried)
+        return answer;
+    if (ledger->status == KILN_OK)
+        ledger->status = KILN_FAIL(ledger->error, KILN_ERROR_IO, "%s", answer.problem);
+    return (struct probe_answer){.known = false};
 }
 
 /* The best form that is still open to it. */
@@ -249,10 +258,11 @@ static void advance(struct schedule *schedule, struct pending_build *build)
         return;
     build->waiting = false;
     schedule->waiting--;
+    const char *problem = answer.problem ? answer.problem : build->shortfall;
     if (given_up) {
         compile(schedule, build, FINISH_NOTHING);
-    } else if (answer.problem) {
-        leave_out(schedule, build, answer.problem, "");
+    } else if (problem) {
+        leave_out(schedule, build, problem, "");
     } else {
         if (answer.unproven)
             say_unproven(schedule, &build->job->device->target, answer.unproven,
@@ -273,6 +283,8 @@ static void start_job(struct schedule *schedule, const struct job *job)
         variant_unit(declarer->program, declarer->variant, &build->task.arena);
     build->job = job;
     build->features = probe_features(&unit);
+    if (schedule->ledger->library->no_source)
+        build->shortfall = kiln_binary_shortfall(&job->device->target, &unit);
     if (kiln_unit_is_executable(&unit))
         heed_finishing_probe(schedule, build);
     compile(schedule, build,

@@ -156,7 +156,8 @@ static void run_probes(struct verifier *verifier)
             texts_add(answer.problem ? &verifier->faults : &verifier->unproven,
                       FORMAT(&prober.arena, "binaries for %s %s: %s",
                              target_label(&question->device->target, &prober.arena),
-                             answer.problem ? "are not safe" : "are not proven", why),
+                             answer.problem && !answer.untried ? "are not safe" : "are not proven",
+                             why),
                       arena);
     }
     prober_release(&prober);

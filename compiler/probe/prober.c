@@ -160,6 +160,10 @@ static struct probe_answer judge(const struct probe *probe, struct kiln_arena *a
         const struct task *task = &probe->tasks[step];
         if (step == PROBE_SOURCE || probe->states[step] != STEP_ENDED)
             continue;
+        if (task->reply.untried)
+            return (struct probe_answer){
+                true, FORMAT(arena, "%s cannot be run: %s", label, task->reply.problem),
+                .untried = true};
         const char *why = *task->reply.problem ? task->reply.problem
                           : step == PROBE_COMPILE
                               ? NULL

@@ -24,6 +24,7 @@ struct probe_answer {
     bool known;
     const char *problem;  /* why this form must not be stored, or NULL */
     bool crashed;         /* that was a crash or a timeout, which may not happen again */
+    bool untried;         /* that was the machine's fault, such as a full disk */
     const char *unproven; /* why nothing could be compared, or NULL */
 };
 

@@ -72,7 +72,7 @@ static bool load_one(const char **refusal, struct kiln_trial *self, struct kiln_
 }
 
 /* The bundle stays open, as a program's does: a driver's loading may come back to it. */
-static const char *load_hit(cl_program *out, const struct run *run)
+static const char *load_hit(cl_program *out, bool *untried, const struct run *run)
 {
     static struct kiln_resolver resolver = {.cl = &kiln_loader};
     const struct session *session = run->session;
@@ -82,8 +82,9 @@ static const char *load_hit(cl_program *out, const struct run *run)
     entry.target = session->device.key;
     struct kiln_bundle *bundle;
     kiln_error *error = NULL;
-    if (write_bundle(path, &entry, run, &error) || kiln_bundle_open(&bundle, path, &error) ||
-        kiln_resolver_add(&resolver, bundle, &error))
+    *untried = write_bundle(path, &entry, run, &error) || kiln_bundle_open(&bundle, path, &error) ||
+               kiln_resolver_add(&resolver, bundle, &error);
+    if (*untried)
         return take_message(error, run->arena);
 
     struct single_load single = {.load = {.trial = {load_one},
@@ -190,8 +191,9 @@ void serve_probe(struct reply *reply, const struct session *session, const struc
 {
     struct run run = {session, request, .arena = arena};
     cl_program program = NULL;
-    reply->problem = request->probe_step == PROBE_SOURCE ? build_source(&program, &run)
-                                                         : load_hit(&program, &run);
+    reply->problem = request->probe_step == PROBE_SOURCE
+                         ? build_source(&program, &run)
+                         : load_hit(&program, &reply->untried, &run);
     if (reply->problem)
         return;
     cl_int code;

@@ -87,7 +87,8 @@ static KILN_SCHEMA(reply_schema, T,                       //
                    KILN_FIELD(7, BYTES, T, spare, NULL),
                    KILN_FIELD(8, RECORD, T, measurement, &measurement_schema),
                    KILN_FIELD(9, RECORD, T, finding, &finding_schema), //
-                   KILN_FIELD(20, TEXTS, T, observed, NULL));
+                   KILN_FIELD(20, TEXTS, T, observed, NULL),           //
+                   KILN_FIELD(21, BOOL, T, untried, NULL));
 #undef T
 
 static bool transfer(int channel, uint8_t *bytes, size_t size, bool sending)

@@ -128,6 +128,7 @@ struct reply {
     const char *problem; /* why the request failed, or "" */
     const char *log;
     bool compile_error; /* the failure lies in the source, so it would happen again */
+    bool untried;       /* a probe could not be set up, which says nothing of the driver */
 
     struct devices devices;
     struct kiln_entry entry;

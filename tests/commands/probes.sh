@@ -150,6 +150,8 @@ test_an_unprobed_binary_of_an_early_rusticl_is_not_used() {
         KILN_LOG=1 expect 0 ask a.kiln answer ''
         has out '12 source'
         has err 'may lack its specialisation constants'
+        expect 1 kiln build kiln.yaml --no-source -o closed.kiln
+        has err 'may lack its specialisation constants'
     done
     for version in 26.2.0 26.10.1 27.0.0; do
         export FAKE_VERSION=$version
@@ -193,4 +195,10 @@ test_a_named_target_is_proven_only_by_a_device_that_is_here() {
     command -v ocloc || skip 'ocloc is not installed'
     expect 0 kiln build lib/probe.cl -I lib/include --target intel:tgllp -o b.kiln
     has err 'are not proven: no device here can run its code'
+}
+
+test_pocl_proves_its_finished_code_with_options_that_act_at_run_time() {
+    echo 'kernel void k(global int *out) { out[0] = 3; }' >k.cl
+    expect 0 kiln build k.cl --options=-cl-denorms-are-zero -o a.kiln --json
+    equal "$(jq -c '[.finished, .warnings, .unproven]' out)" '[1,[],[]]'
 }
