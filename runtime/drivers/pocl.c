@@ -192,10 +192,8 @@ static struct kiln_pocl_guard *find_guard(const struct load *load)
         key = extend(key, &load->creation->binaries[i].device, sizeof(cl_device_id));
     struct kiln_pocl_guard *guard = keep(key, NULL);
     struct kiln_pocl_guard *made = guard ? NULL : kiln_pocl_guard_new(load->library);
-    if (made && (!fill_guard(made, load) || (guard = keep(key, made)) != made)) {
-        struct kiln_arena arena = made->arena;
-        kiln_arena_release(&arena);
-    }
+    if (made && (!fill_guard(made, load) || (guard = keep(key, made)) != made))
+        kiln_pocl_guard_free(made);
     return guard;
 }
 

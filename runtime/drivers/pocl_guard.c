@@ -358,8 +358,7 @@ void kiln_pocl_guard_extension(const cl_icd_dispatch *cl, cl_platform_id platfor
 
 struct kiln_pocl_guard *kiln_pocl_guard_new(const struct kiln_pocl_library *library)
 {
-    struct kiln_arena arena = {0};
-    struct kiln_pocl_guard *guard = kiln_arena_array(&arena, 1, sizeof *guard);
+    struct kiln_pocl_guard *guard = calloc(1, sizeof *guard);
     if (!guard)
         return NULL;
     guard->table = *library->table;
@@ -368,8 +367,13 @@ struct kiln_pocl_guard *kiln_pocl_guard_new(const struct kiln_pocl_library *libr
     guard->table.clGetProgramInfo = get_program_info;
     guard->table.clBuildProgram = build_program;
     guard->library = library;
-    guard->arena = arena;
     return guard;
+}
+
+void kiln_pocl_guard_free(struct kiln_pocl_guard *guard)
+{
+    kiln_arena_release(&guard->arena);
+    free(guard);
 }
 
 void kiln_pocl_guard_program(struct kiln_pocl_guard *guard, cl_program program)

@@ -48,8 +48,11 @@ void kiln_pocl_guard_extension(const cl_icd_dispatch *cl, cl_platform_id platfor
 void kiln_pocl_guard_watch(const cl_icd_dispatch *cl, cl_device_id device,
                            kiln_launch_watcher *watcher);
 
-/* An empty guard for programs of that driver, in its own arena. NULL when memory runs out. */
+/* An empty guard for programs of that driver. NULL when memory runs out. */
 struct kiln_pocl_guard *kiln_pocl_guard_new(const struct kiln_pocl_library *library);
+
+/* Only one that no program has had. */
+void kiln_pocl_guard_free(struct kiln_pocl_guard *guard);
 
 void kiln_pocl_guard_program(struct kiln_pocl_guard *guard, cl_program program);
 

@@ -109,6 +109,47 @@ test_a_lost_or_damaged_file_costs_time_only() {
     printed 102 103
 }
 
+test_processes_may_unpack_one_binary_at_once() {
+    build_k
+    local size ids=()
+    for size in {1..8}; do
+        KILN_STRICT=1 PATH=/nonexistent "$STEPS" kiln=a.cl kernel=k run=8 run=$((size % 2 + 2)) >"$size.out" &
+        ids+=($!)
+    done
+    for size in {1..8}; do
+        wait "${ids[size - 1]}"
+        equal "$(xargs <"$size.out")" "108 $((size % 2 + 102))"
+    done
+    equal "$(find "$POCL_CACHE_DIR"/kiln-* -name '.*')" ''
+}
+
+# PoCL reads the bitcode back from its file while it creates a program, and goes without if it is gone.
+test_bitcode_that_is_lost_during_the_load_is_noticed() {
+    build_k
+    cat >lose.c <<'C'
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+/* PoCL looks once before it unpacks the file, and again before it reads it. */
+int access(const char *path, int mode)
+{
+    static char last[4096];
+    if (!strstr(path, "/program.bc"))
+        return faccessat(AT_FDCWD, path, mode, 0);
+    if (!strcmp(path, last) && !mkdir("lost", 0700))
+        unlink(path);
+    strcpy(last, path);
+    return faccessat(AT_FDCWD, path, mode, 0);
+}
+C
+    cc -shared -fPIC lose.c -o lose.so
+    LD_PRELOAD=$PWD/lose.so in_libkiln 0 get kernel=k queue=3 "$LOSE" go
+    printed 103
+    [[ -e lost ]] || skip 'this PoCL looks for its files in another way'
+}
+
 # fails_loudly STEP...
 fails_loudly() {
     local status=0
@@ -133,6 +174,7 @@ test_with_no_bitcode_a_lost_file_is_put_back_or_stops_the_program() {
 }
 
 test_a_launch_that_was_made_before_and_the_exit_need_no_system_call() {
+    [[ -z ${TEST_SANITIZER:-} ]] || skip 'a sanitizer makes system calls of its own'
     build_k
     gives '108 103 101 108 103 101' get kernel=k run=8 run=3 spread=1 seal run=8 run=3 spread=1
     "$BUILD/tests/drop_bitcode" a.kiln bare.kiln
