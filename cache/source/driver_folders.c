@@ -76,6 +76,16 @@ static bool has_other(const char *folder, const char *name, const struct kiln_fo
 
 /* ---- Beside the driver's copy of the source --------------------------------------------------*/
 
+/* With its copy elsewhere, a driver may never look in the working folder, and go on to these. */
+static bool is_in_a_folder(const struct kiln_search *search, const struct kiln_found *found,
+                           struct kiln_header_name name)
+{
+    KILN_EACH (const struct kiln_place, folder, search->input->folders)
+        if (*folder->path && has_other(folder->path, name.spelled, found))
+            return true;
+    return false;
+}
+
 static bool copy_may_differ(const struct kiln_search *search, const struct kiln_found *found,
                             struct kiln_header_name name, const struct kiln_found *includer)
 {
@@ -90,7 +100,8 @@ static bool copy_may_differ(const struct kiln_search *search, const struct kiln_
         return false;
     char folder[PATH_MAX];
     if (!habits->copy_folder || !habits->copy_folder(folder))
-        return climbs;
+        return climbs || (found->beside && !habits->searches_working_folder &&
+                          is_in_a_folder(search, found, name));
     return (beside && has_other(folder, name.spelled, found)) ||
            (from_embedded && climbs && has_other(folder, strstr(name.spelled, "../") + 3, found));
 }

@@ -67,6 +67,10 @@ static void judge(struct kiln_flattener *flattener, const struct kiln_frame *fra
     const struct kiln_build_options *build = flattener->search->input->build;
     if (build && build->driver.changes_macros && flattener->branches.evaluating)
         kiln_walk_give_up(flattener, frame, "a macro that a variable of the driver's sets again");
+    if (build && build->driver.habits.overlooks_changes &&
+        (flattener->out->files.count || flattener->answered))
+        kiln_walk_doubt(flattener, frame,
+                        "a header, whose changes the driver's cache may overlook,");
     /* Only expanding the #elif shows whether it reads __LINE__. */
     flattener->needs_evaluating |=
         flattener->shifted_elif && sees_lines && !flattener->branches.evaluating;

@@ -37,6 +37,7 @@ struct kiln_flattener {
     bool needs_evaluating, tracks_more;
     bool in_region;        /* of a pragma that must begin and end in one file */
     bool relied;           /* something was left out because of what the macros seemed to be */
+    bool answered;         /* Kiln has answered a __has_include */
     bool computed;         /* the name of a header came from a macro */
     bool deep, cut;        /* a cycle of includes was followed a long way; or may go on */
     bool guessed_position; /* a marker follows a #line whose effect is not known */

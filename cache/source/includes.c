@@ -342,6 +342,7 @@ static kiln_status add_answer(struct kiln_buffer *out, struct kiln_answered *ans
         answered->unsure = "__has_include of a header in a system folder, or of the compiler's,";
     if (*presumed && !found.header)
         kiln_walk_doubt(flattener, frame, "__has_include of a computed name, " DRIVERS_WORD);
+    flattener->answered = true;
     /* The division stops a compiler that has a macro for a word of the name. */
     if (*presumed)
         kiln_buffer_format(out, "(%s ? 1 / 0 : %d)", presumed, found.header != NULL);

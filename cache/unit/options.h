@@ -20,6 +20,7 @@ struct kiln_header_habits {
         searches_working_folder; /* for every #include, and not only for "x" in the source itself */
     bool has_no_own_folders;     /* neither its compiler's nor the system's */
     bool makes_no_copy;          /* of the source on the disk, beside which "x" is sought first */
+    bool overlooks_changes;      /* its own cache may give a binary from before a header changed */
     bool (*copy_folder)(
         char out[PATH_MAX]); /* where it puts that copy; NULL if that is not known */
 };

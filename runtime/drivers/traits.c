@@ -50,7 +50,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .platform = "NVIDIA CUDA",
             .cache_variables = LIST("CUDA_CACHE_PATH"),
             .family = &kiln_nvidia_family,
-            .dialect = {.headers.makes_no_copy = true},
+            .dialect = {.headers = {.makes_no_copy = true, .overlooks_changes = true}},
             .source_name = "<kernel>",
             .context_seconds = 0.3,
             .understates_group_limit = true,
@@ -84,7 +84,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .cache_variables = LIST("MESA_SHADER_CACHE_DIR"),
             .dialect = {.takes_forced_includes = true,
                         .links_with_folders = true,
-                        .headers.makes_no_copy = true},
+                        .headers = {.makes_no_copy = true, .overlooks_changes = true}},
             .keeps_constants_since = "26.2",
         },
     [KILN_DRIVER_CLOVER] =

@@ -193,3 +193,15 @@ test_a_build_that_was_seen_to_fail_gets_no_binary_whatever_the_cause() {
     KILN_STRICT=1 OPENCL_LAYERS=$BUILD/lib/libkiln-layer.so expect 0 "${client[@]}"
     printed 5
 }
+
+test_a_stale_binary_from_the_drivers_own_cache_is_not_kept() {
+    use_drivers rusticl
+    answer k.cl V '#include "value.h"'
+    export KILN_CACHE_DIR=$WORK/cache OPENCL_LAYERS=$BUILD/lib/libkiln-layer.so
+    for value in 1 2; do
+        echo "#define V $value" >value.h
+        "$CLIENT" source=k.cl build
+    done
+    fresh_driver_cache
+    equal "$("$CLIENT" source=k.cl build run)" 2
+}

@@ -40,6 +40,7 @@ static struct kiln_flat_source as_text(const char *text, const char *option_text
     struct kiln_build_options options;
     struct kiln_flat_source flat;
     cr_assert_eq(kiln_options_parse(&options, option_text, &sandbox_arena, NULL), KILN_OK);
+    options.driver.habits.makes_no_copy = true;
     cr_assert_eq(kiln_flatten_text(&flat, kiln_text_bytes(text), &options, &sandbox_arena, NULL),
                  KILN_OK);
     return flat;

@@ -118,6 +118,8 @@ Test(flatten_search, a_driver_that_is_not_known_is_trusted_with_no_header_that_d
     cr_expect_null(flatten("#include <a.h>\n", "-I.", unknown).unkeyable);
     cr_expect_not_null(flatten("#include <a.h>\n", "", unknown).unkeyable);
     cr_expect_not_null(flatten("#include \"../a.h\"\n", "-Isub", unknown).unkeyable);
+    sandbox_write("sub/a.h", "other\n");
+    cr_expect_not_null(flatten("#include \"a.h\"\n", "-Isub", unknown).unkeyable);
 }
 
 Test(flatten_search, a_variable_counts_by_the_options_in_it)
