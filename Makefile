@@ -157,7 +157,7 @@ $(BUILD)/tests/builder-static.so $(BUILD)/tests/builder-shared.so:
 check-programs: $(BUILD)/tests/builder-static.so $(BUILD)/tests/builder-shared.so
 
 # tests/support/inject.c can fail each of these calls.
-INJECTED := malloc calloc realloc strdup realpath tsearch compress2 uncompress \
+INJECTED := malloc calloc realloc strdup realpath tsearch deflateInit2_ inflateInit2_ uncompress \
     pthread_create open64 pread64 write fsync rename
 wrap = $(1:%=-Wl,--wrap=%)
 $(BUILD)/tests/inject: LDLIBS += $(call wrap,$(INJECTED))

@@ -113,6 +113,18 @@ ssize_t kiln_system_write(int fd, const uint8_t *bytes, size_t size)
     return count;
 }
 
+bool kiln_system_position(uint64_t *out, int fd)
+{
+    const off_t position = lseek(fd, 0, SEEK_CUR);
+    *out = (uint64_t)position;
+    return position >= 0;
+}
+
+bool kiln_system_seek(int fd, uint64_t position)
+{
+    return lseek(fd, (off_t)position, SEEK_SET) >= 0;
+}
+
 bool kiln_system_sync(int fd)
 {
     return !fsync(fd);

@@ -55,6 +55,10 @@ int kiln_system_open_to_append(const char *path, mode_t mode);
 ssize_t kiln_system_read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset);
 ssize_t kiln_system_write(int fd, const uint8_t *bytes, size_t size);
 
+/* The position of an open file, which kiln_system_read_at() does not use. */
+bool kiln_system_position(uint64_t *out, int fd);
+bool kiln_system_seek(int fd, uint64_t position);
+
 bool kiln_system_sync(int fd);
 bool kiln_system_close(int fd);
 bool kiln_system_resize(int fd, uint64_t size);

@@ -33,9 +33,9 @@ struct cli_option {
     {                                                                                          \
         "timeout", 0, "SECONDS", "give up on one job after this long (default: 600; 0: never)" \
     }
-#define OPTION_LEVEL                                                                        \
-    {                                                                                       \
-        "level", 0, "0..9", "zlib's level; 0 compresses nothing, 9 cubins too (default: 6)" \
+#define OPTION_LEVEL                                                          \
+    {                                                                         \
+        "level", 0, "0..9", "zlib's level; 0 compresses nothing (default: 6)" \
     }
 
 /* What may follow a subcommand's operands. */

@@ -146,7 +146,7 @@ static inline const char *kiln_program_file(const struct kiln_program *program)
     return program->file && *program->file ? program->file : program->name;
 }
 
-/* Whether it is source that is built in one step. Any other needs KILN_FORMS in its bundle. */
+/* Whether it is source that is built in one step. */
 static inline bool kiln_program_is_plain(const struct kiln_program *program)
 {
     return program->form == KILN_FORM_SOURCE && !program->object;

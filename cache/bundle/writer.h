@@ -1,6 +1,7 @@
 /*
  * Writes a bundle, atomically. The bytes depend on what was added, not on the order. Blobs wait in
- * an unlinked file, so memory grows with their number, not their size.
+ * an unlinked file, so memory grows with their number, not their size. The commit then arranges
+ * them by program, packs them into blocks, and lays those out.
  */
 #ifndef KILN_CACHE_BUNDLE_WRITER_H
 #define KILN_CACHE_BUNDLE_WRITER_H
@@ -30,7 +31,7 @@ bool kiln_writer_has(const struct kiln_writer *writer, enum kiln_section section
 kiln_status kiln_writer_add(struct kiln_writer *writer, enum kiln_section section,
                             struct kiln_key key, struct kiln_bytes bytes, kiln_error **error);
 
-/* The same for a blob of another bundle. It is compressed again only if the levels differ. */
+/* The same for a blob of another bundle. */
 kiln_status kiln_writer_copy(struct kiln_writer *writer, enum kiln_section section,
                              const struct kiln_bundle *bundle, const struct kiln_blob *blob,
                              kiln_error **error);
@@ -49,10 +50,7 @@ kiln_status kiln_writer_add_tuning(struct kiln_writer *writer, const struct kiln
 kiln_status kiln_writer_add_source(struct kiln_writer *writer, const char *text,
                                    kiln_error **error);
 
-/*
- * Adds an entry with its binary and its spare, either of which may be empty. A binary has a spare
- * when it was made for nothing but quick loading, so only level 9 compresses it.
- */
+/* Adds an entry with its binary and its spare, either of which may be empty. */
 kiln_status kiln_writer_add_entry(struct kiln_writer *writer, const struct kiln_entry *entry,
                                   struct kiln_bytes binary, struct kiln_bytes spare,
                                   kiln_error **error);

@@ -70,8 +70,6 @@ void kiln_cached_describe(struct kiln_cached *cached, const struct kiln_target *
     kiln_cached_add_record(cached, KILN_VARIANTS, kiln_declared_key(program->name, variant->key),
                            &kiln_variant_schema, variant);
     add_contents(cached, unit);
-    if (!kiln_program_is_plain(program))
-        add_row(cached, KILN_FORMS, kiln_key_of_text(""));
 }
 
 void kiln_cached_add_entry(struct kiln_cached *cached, struct kiln_entry entry,

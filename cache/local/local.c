@@ -3,7 +3,6 @@
 #include "cache/bundle/writer.h"
 #include "cache/fail.h"
 #include "cache/file.h"
-#include "cache/limits.h"
 #include "cache/local/tally.h"
 #include "cache/system.h"
 #include "cache/temporary.h"
@@ -76,26 +75,6 @@ kiln_status kiln_local_open(struct kiln_bundle **out, const char *path, kiln_err
     return KILN_FAIL(error, KILN_ERROR_IO, "%s is ignored: another user can write to it", path);
 }
 
-/* A program may hit thousands of entries: it cannot keep a descriptor for each. */
-static kiln_status copy_to_memory(const struct kiln_bundle **out, const struct kiln_bundle *file,
-                                  struct kiln_arena *arena, kiln_error **error)
-{
-    const size_t head = sizeof *file + strlen(file->path) + 1;
-    const size_t size =
-        file->actual_size < KILN_MAX_BLOB_BYTES ? (size_t)file->actual_size : KILN_MAX_BLOB_BYTES;
-    struct kiln_bundle *copy = kiln_arena_array(arena, head + size, 1);
-    if (!copy)
-        return KILN_FAIL_MEMORY(error);
-    uint8_t *bytes = mempcpy(copy, file, head);
-    if (!kiln_file_read_at(file->fd, bytes, size, 0))
-        return KILN_FAIL_ERRNO(error, "read", file->path);
-    copy->fd = -1;
-    copy->memory = (struct kiln_bytes){bytes, size};
-    copy->actual_size = size;
-    *out = copy;
-    return KILN_OK;
-}
-
 kiln_status kiln_local_read(const struct kiln_bundle **out, const struct kiln_local *local,
                             struct kiln_key key, bool use, struct kiln_arena *arena,
                             kiln_error **error)
@@ -109,8 +88,9 @@ kiln_status kiln_local_read(const struct kiln_bundle **out, const struct kiln_lo
         return KILN_ERROR_NOT_FOUND;
     struct kiln_bundle *file;
     kiln_status status = kiln_local_open(&file, path, error);
+    /* A program may hit thousands of entries: it cannot keep a descriptor for each. */
     if (status == KILN_OK)
-        status = copy_to_memory(out, file, arena, error);
+        status = kiln_bundle_copy(out, file, arena, error);
     if (status == KILN_OK && use)
         kiln_system_touch(file->fd);
     kiln_bundle_close(file);

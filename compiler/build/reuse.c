@@ -12,22 +12,11 @@
 static bool copy_entry(struct ledger *ledger, const struct kiln_bundle *bundle,
                        const struct kiln_entry *entry, struct kiln_arena *arena)
 {
-    static const enum kiln_section parts[] = {KILN_ENTRIES, KILN_BINARIES, KILN_SPARES};
-    const struct kiln_key key = kiln_entry_key(entry->variant, entry->target);
-    struct kiln_blob blobs[KILN_COUNT(parts)];
-    size_t count = 0;
-    for (; count < (kiln_entry_has_binary(entry) ? KILN_COUNT(parts) : 1); count++) {
-        struct kiln_bytes stored;
-        const kiln_status found = kiln_bundle_find(&blobs[count], bundle, parts[count], key, NULL);
-        if (found == KILN_ERROR_NOT_FOUND && parts[count] == KILN_SPARES)
-            break;
-        if (found != KILN_OK ||
-            kiln_bundle_read_stored(&stored, bundle, &blobs[count], arena, NULL) != KILN_OK)
-            return false;
-    }
-    for (size_t i = 0; i < count && ledger->status == KILN_OK; i++)
-        ledger->status =
-            kiln_writer_copy(ledger->writer, parts[i], bundle, &blobs[i], ledger->error);
+    struct request stored;
+    if (entry_read(&stored, bundle, entry->variant, entry->target, arena, NULL) != KILN_OK)
+        return false;
+    if (ledger->status == KILN_OK)
+        ledger->status = entry_copy(ledger->writer, bundle, &stored, ledger->error);
     return true;
 }
 

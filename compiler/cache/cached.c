@@ -10,22 +10,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-static kiln_status check_section(const struct kiln_bundle *bundle, enum kiln_section section,
-                                 kiln_error **error)
-{
-    struct kiln_arena arena = {0};
-    kiln_status status = KILN_OK;
-    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++) {
-        struct kiln_blob row;
-        struct kiln_bytes stored;
-        status = kiln_bundle_row(&row, bundle, section, i, error);
-        if (status == KILN_OK)
-            status = kiln_bundle_read_stored(&stored, bundle, &row, &arena, error);
-    }
-    kiln_arena_release(&arena);
-    return status;
-}
-
 kiln_status cached_read(struct cached *out, const struct kiln_bundle *bundle,
                         struct kiln_arena *arena, kiln_error **error)
 {
@@ -35,9 +19,7 @@ kiln_status cached_read(struct cached *out, const struct kiln_bundle *bundle,
         if (kiln_bundle_count(bundle, single[i]) != 1)
             return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is not an entry of a local cache",
                              bundle->path);
-    kiln_status status = KILN_OK;
-    for (uint32_t i = 0; status == KILN_OK && i < bundle->index_count; i++)
-        status = check_section(bundle, bundle->indexes[i].section, error);
+    kiln_status status = kiln_bundle_check_all(bundle, error);
 
     struct kiln_blob target;
     struct kiln_program record;

@@ -34,10 +34,13 @@ static struct cell read_cell(struct listing *listing, const struct kiln_variant 
     }
     for (size_t i = 0; i < 2; i++) {
         struct kiln_blob blob;
+        struct kiln_extent extent;
         if (kiln_bundle_find(&blob, listing->bundle, i ? KILN_SPARES : KILN_BINARIES, key, NULL) ==
             KILN_OK) {
             cell.size += blob.size;
-            cell.stored_size += blob.stored_size;
+            listing->damaged |=
+                kiln_bundle_extent(&extent, listing->bundle, &blob, NULL) != KILN_OK;
+            cell.stored_size += extent.share;
         }
     }
     return cell;

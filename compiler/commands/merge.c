@@ -135,7 +135,8 @@ const struct command command_merge = {
     .summary = "join bundles and local caches, and keep or drop targets",
     .description =
         "Joins bundles, and folders of the local cache, storing shared data once. It needs\n"
-        "no device, and OUT.kiln may be one of the inputs.\n"
+        "no device, and OUT.kiln may be one of the inputs. With one input, it converts a\n"
+        "bundle of an earlier format.\n"
         "\n"
         "A program whose source or options differ between two bundles is a conflict, and\n"
         "nothing is written. Of two binaries for one variant and target, the more finished\n"

@@ -79,6 +79,9 @@ extern const struct binary_format format_amd, format_intel, format_nvidia, forma
 /* Never NULL, and neither are its functions. */
 const struct binary_format *format_of(const struct kiln_target *target);
 
+/* Whether it is one of PoCL's without its bitcode, whose spare is the same again with it. */
+bool is_part_of_its_spare(struct kiln_bytes binary, struct kiln_arena *arena);
+
 /* For a format's strip(). */
 #define UNKNOWN_CONTENTS "whatever their driver puts in them, which may be IR"
 

@@ -11,6 +11,12 @@ static bool read_binary(struct kiln_pocl_binary *out, struct kiln_bytes bytes,
     return status == KILN_OK;
 }
 
+bool is_part_of_its_spare(struct kiln_bytes binary, struct kiln_arena *arena)
+{
+    struct kiln_pocl_binary read;
+    return read_binary(&read, binary, arena) && kiln_pocl_lacks_bitcode(&read);
+}
+
 /* A file is named /KERNEL/SHAPE/KERNEL.so. */
 static const char *title_of(const char *name, struct kiln_arena *arena)
 {

@@ -21,20 +21,15 @@ static bool has(const struct item *item, enum kiln_section section, struct kiln_
     return kiln_bundle_find(&blob, item->bundle, section, key, NULL) != KILN_ERROR_NOT_FOUND;
 }
 
-static bool has_source(const struct item *item, struct kiln_key key)
-{
-    return has(item, KILN_SOURCES, key) || has(item, KILN_OUTLINES, key);
-}
-
 #define DECODES(item, kind, record) \
     (kiln_fields_decode(record, &kiln_##kind##_schema, (item)->bytes, &(item)->arena) == KILN_OK)
 
 static bool has_contents(const struct item *item, const struct kiln_program *program)
 {
     bool sound = program->form == KILN_FORM_LINK ||
-                 has_source(item, program->source.at[KILN_POSITIONS_FILES]);
+                 has(item, KILN_SOURCES, program->source.at[KILN_POSITIONS_FILES]);
     for (size_t i = 0; sound && i < program->files.count; i++)
-        sound = has_source(item, program->files.items[i].contents);
+        sound = has(item, KILN_SOURCES, program->files.items[i].contents);
     for (size_t i = 0; sound && i < program->inputs.count; i++)
         sound = has_contents(item, &program->inputs.items[i]);
     return sound;
@@ -90,9 +85,6 @@ static bool sound_item(struct item *item, enum kiln_section section)
         return sound_target(item);
     case KILN_SOURCES:
         return kiln_key_equal(key, kiln_key_of_bytes(item->bytes));
-    case KILN_OUTLINES:
-        return kiln_bundle_get(&item->bytes, item->bundle, KILN_SOURCES, key, &item->arena, NULL) ==
-               KILN_OK;
     case KILN_PROGRAMS:
         return sound_program(item);
     case KILN_KERNELS:
@@ -106,8 +98,6 @@ static bool sound_item(struct item *item, enum kiln_section section)
                kiln_key_equal(key, kiln_entry_key(entry.variant, entry.target)) &&
                has(item, KILN_TARGETS, entry.target) &&
                (!kiln_entry_has_binary(&entry) || has(item, KILN_BINARIES, key));
-    case KILN_FORMS:
-        return true;
     case KILN_TUNINGS:
         return DECODES(item, tuning, &tuning);
     case KILN_DRIVER_CODE:
@@ -131,7 +121,7 @@ static kiln_status audit_item(const struct kiln_bundle *bundle, enum kiln_sectio
         (kiln_key_compare(previous, &item.row.key) >= 0 || !sound_item(&item, section)))
         status = KILN_FAIL(error, KILN_ERROR_FORMAT,
                            "%s is damaged: the item at byte %" PRIu64 " does not fit the rest",
-                           bundle->path, item.row.offset);
+                           bundle->path, item.row.row);
     if (status == KILN_OK)
         *previous = item.row.key;
     kiln_arena_release(&item.arena);

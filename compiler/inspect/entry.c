@@ -1,6 +1,7 @@
 #include "compiler/inspect/entry.h"
 
 #include "cache/fail.h"
+#include "compiler/drivers/formats.h"
 #include "runtime/resolve/family.h"
 
 kiln_status entry_read(struct request *out, const struct kiln_bundle *bundle,
@@ -18,7 +19,27 @@ kiln_status entry_read(struct request *out, const struct kiln_bundle *bundle,
                          bundle->path);
     if (status == KILN_OK)
         status = kiln_bundle_get(&out->spare, bundle, KILN_SPARES, key, arena, error);
+    if (status == KILN_OK && is_part_of_its_spare(out->binary, arena)) {
+        out->binary = out->spare;
+        out->spare = (struct kiln_bytes){0};
+    }
     return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
+}
+
+kiln_status entry_copy(struct kiln_writer *writer, const struct kiln_bundle *bundle,
+                       const struct request *read, kiln_error **error)
+{
+    const struct kiln_key key = kiln_entry_key(read->entry.variant, read->entry.target);
+    struct kiln_blob record;
+    kiln_status status = kiln_bundle_find(&record, bundle, KILN_ENTRIES, key, error);
+    if (status == KILN_ERROR_NOT_FOUND)
+        return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged: an entry does not fit the rest",
+                         bundle->path);
+    if (status == KILN_OK)
+        status = kiln_writer_copy(writer, KILN_ENTRIES, bundle, &record, error);
+    return status == KILN_OK
+               ? kiln_writer_add_entry(writer, &read->entry, read->binary, read->spare, error)
+               : status;
 }
 
 struct kiln_key entry_target(const struct kiln_bundle *bundle, struct kiln_key variant,

@@ -2,16 +2,21 @@
 #ifndef KILN_COMPILER_INSPECT_ENTRY_H
 #define KILN_COMPILER_INSPECT_ENTRY_H
 
-#include "cache/bundle/bundle.h"
+#include "cache/bundle/writer.h"
 #include "compiler/worker/messages.h"
 
 /*
  * Reads an entry with its binaries, as a request to check them. KILN_ERROR_NOT_FOUND, which sets no
- * error, means that there is no entry; one with no binary gives an empty `out->binary`.
+ * error, means that there is no entry; one with no binary gives an empty `out->binary`. A spare
+ * that repeats the binary takes its place.
  */
 kiln_status entry_read(struct request *out, const struct kiln_bundle *bundle,
                        struct kiln_key variant, struct kiln_key target, struct kiln_arena *arena,
                        kiln_error **error);
+
+/* Adds what entry_read() gave. The record keeps any field that this Kiln does not know. */
+kiln_status entry_copy(struct kiln_writer *writer, const struct kiln_bundle *bundle,
+                       const struct request *read, kiln_error **error);
 
 /* The target of a device's entry: the first with a binary, else the first with any, or its own. */
 struct kiln_key entry_target(const struct kiln_bundle *bundle, struct kiln_key variant,

@@ -1,6 +1,6 @@
 /* Writing a library into a bundle. */
 #include "cache/bundle/remembered.h"
-#include "cache/bundle/sharing.h"
+#include "cache/bundle/writer.h"
 #include "compiler/library/library.h"
 #include "compiler/print.h"
 
@@ -85,7 +85,9 @@ static kiln_status pack_sources(const struct library *library, struct kiln_write
                 PUSH(arena, sources, (*part)->file_texts[i]);
         }
     }
-    kiln_status status = kiln_writer_add_sources(writer, sources, KILN_SAVING_WORTH_SHARING, error);
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; status == KILN_OK && i < sources.count; i++)
+        status = kiln_writer_add_source(writer, sources.items[i], error);
     for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
         status = pack_modules(library->programs.items[i], writer, error);
     return status;

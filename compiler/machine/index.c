@@ -40,28 +40,10 @@ const char *index_path(const char *file, struct kiln_arena *arena)
     return FORMAT(arena, KILN_MACHINE_FOLDER "/%s", file);
 }
 
-static kiln_status check_section(const struct kiln_bundle *bundle, enum kiln_section section,
-                                 kiln_error **error)
-{
-    kiln_status status = KILN_OK;
-    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++) {
-        struct kiln_arena arena = {0};
-        struct kiln_blob row;
-        struct kiln_bytes stored;
-        status = kiln_bundle_row(&row, bundle, section, i, error);
-        if (status == KILN_OK)
-            status = kiln_bundle_read_stored(&stored, bundle, &row, &arena, error);
-        kiln_arena_release(&arena);
-    }
-    return status;
-}
-
 static kiln_status open_sound(struct kiln_bundle **out, const char *path, kiln_error **error)
 {
-    kiln_status status = kiln_machine_open(out, path, error);
-    for (uint32_t i = 0; status == KILN_OK && i < (*out)->index_count; i++)
-        status = check_section(*out, (*out)->indexes[i].section, error);
-    return status;
+    const kiln_status status = kiln_machine_open(out, path, error);
+    return status == KILN_OK ? kiln_bundle_check_all(*out, error) : status;
 }
 
 kiln_status index_check_file(const char *path, kiln_error **error)

@@ -4,6 +4,7 @@
 #include "cache/bundle/remembered.h"
 #include "cache/fail.h"
 #include "compiler/cache/cached.h"
+#include "compiler/inspect/entry.h"
 #include "compiler/match.h"
 #include "compiler/print.h"
 
@@ -12,6 +13,7 @@ struct choice {
     const struct merge_input *input;
     enum kiln_entry_state state;
     struct kiln_key recipe;
+    struct kiln_key variant, target;
 };
 
 void merge_release(struct merge *merge)
@@ -75,7 +77,7 @@ static bool choose(struct merge *merge, const struct kiln_entry *entry,
                !kiln_key_equal(choice->recipe, entry->recipe);
     if (!choice)
         choice = NEW(&merge->library.arena, struct choice, 1);
-    *choice = (struct choice){input, entry->state, entry->recipe};
+    *choice = (struct choice){input, entry->state, entry->recipe, entry->variant, entry->target};
     must_succeed(kiln_map_put(&merge->choices, key, choice) &&
                  kiln_map_put(&merge->built, entry->variant, choice));
     return false;
@@ -162,49 +164,44 @@ static kiln_status survey(struct merge *merge, struct merge_input *input,
     return status;
 }
 
-/* Sections that this Kiln does not know go through whole. */
+/* The driver's code goes with its target, and sections that this Kiln does not know go whole. */
 static kiln_status copy_section(const struct merge *merge, const struct kiln_bundle *bundle,
-                                enum kiln_section section, const struct merge_input *input,
+                                const struct kiln_index *index, bool strip,
                                 struct kiln_writer *writer, kiln_error **error)
 {
-    const bool chosen =
-        section == KILN_ENTRIES || section == KILN_BINARIES || section == KILN_SPARES;
+    const enum kiln_section section = index->section;
     const bool by_target = section == KILN_DRIVER_CODE;
-    if (!chosen && !by_target && kiln_section_rank(section) < KILN_MAX_SECTIONS)
+    /* No unknown section survives stripping: it might hold source. */
+    if (!by_target && (strip || index->internal || kiln_section_rank(section) < KILN_MAX_SECTIONS))
         return KILN_OK;
     kiln_status status = KILN_OK;
     for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++) {
         struct kiln_blob row;
-        if ((status = kiln_bundle_row(&row, bundle, section, i, error)) != KILN_OK)
-            break;
-        if (by_target && !kiln_map_get(&merge->targets, row.key))
-            continue;
-        const struct choice *choice = kiln_map_get(&merge->choices, row.key);
-        if (!chosen || (choice && choice->input == input))
+        status = kiln_bundle_row(&row, bundle, section, i, error);
+        if (status == KILN_OK && (!by_target || kiln_map_get(&merge->targets, row.key)))
             status = kiln_writer_copy(writer, section, bundle, &row, error);
     }
     return status;
 }
 
-static kiln_status strip_entries(struct merge *merge, const struct kiln_bundle *bundle,
-                                 const struct merge_input *input, struct kiln_writer *writer,
-                                 kiln_error **error)
+static kiln_status copy_entry(struct merge *merge, const struct kiln_bundle *bundle,
+                              const struct choice *choice, bool strip, struct kiln_writer *writer,
+                              kiln_error **error)
 {
-    kiln_status status = KILN_OK;
-    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_ENTRIES); i++) {
-        struct kiln_arena arena = {0};
-        struct kiln_entry entry;
-        struct packed_entry packed;
-        status = kiln_bundle_entry_at(&entry, bundle, i, &arena, error);
-        const struct choice *choice =
-            status ? NULL
-                   : kiln_map_get(&merge->choices, kiln_entry_key(entry.variant, entry.target));
-        if (choice && choice->input == input &&
-            !(status = strip_stored(&packed, &merge->stripper, bundle, &entry, &arena, error)))
-            status =
-                kiln_writer_add_entry(writer, &packed.entry, packed.binary, packed.spare, error);
-        kiln_arena_release(&arena);
-    }
+    struct kiln_arena arena = {0};
+    struct request stored;
+    struct packed_entry packed;
+    kiln_status status =
+        entry_read(&stored, bundle, choice->variant, choice->target, &arena, error);
+    if (status == KILN_ERROR_NOT_FOUND)
+        status = KILN_FAIL(error, KILN_ERROR_FORMAT,
+                           "%s is damaged: an entry does not fit the rest", bundle->path);
+    else if (status == KILN_OK && !strip)
+        status = entry_copy(writer, bundle, &stored, error);
+    else if (status == KILN_OK && !(status = strip_stored(&packed, &merge->stripper, bundle,
+                                                          &stored.entry, &arena, error)))
+        status = kiln_writer_add_entry(writer, &packed.entry, packed.binary, packed.spare, error);
+    kiln_arena_release(&arena);
     return status;
 }
 
@@ -214,18 +211,21 @@ static kiln_status copy(struct merge *merge, const struct merge_input *input,
 {
     struct kiln_bundle *bundle;
     kiln_status status = open_input(&bundle, input, error);
-    if (status == KILN_OK && bundle->id != input->id)
+    if (status != KILN_OK)
+        return status;
+    if (bundle->id != input->id)
         status =
             KILN_FAIL(error, KILN_ERROR_IO, "%s changed during the merge: try again", input->path);
-    /* No section that this Kiln does not know survives stripping: it might hold source. */
-    if (status == KILN_OK && merge->no_source && !kiln_bundle_remembers(bundle, KILN_NO_SOURCE)) {
-        status = strip_entries(merge, bundle, input, writer, error);
-        if (status == KILN_OK)
-            status = copy_section(merge, bundle, KILN_DRIVER_CODE, input, writer, error);
-    } else {
-        for (uint32_t i = 0; status == KILN_OK && i < bundle->index_count; i++)
-            status = copy_section(merge, bundle, bundle->indexes[i].section, input, writer, error);
+    const bool strip = merge->no_source && !kiln_bundle_remembers(bundle, KILN_NO_SOURCE);
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_ENTRIES); i++) {
+        struct kiln_blob row;
+        status = kiln_bundle_row(&row, bundle, KILN_ENTRIES, i, error);
+        const struct choice *choice = status ? NULL : kiln_map_get(&merge->choices, row.key);
+        if (choice && choice->input == input)
+            status = copy_entry(merge, bundle, choice, strip, writer, error);
     }
+    for (uint32_t i = 0; status == KILN_OK && i < bundle->index_count; i++)
+        status = copy_section(merge, bundle, &bundle->indexes[i], strip, writer, error);
     kiln_bundle_close(bundle);
     return status;
 }

@@ -2,17 +2,6 @@
 
 #include "cache/fail.h"
 
-/* Whether `other` surely holds under the key just what the damaged bundle did. */
-static bool holds_the_same(const struct kiln_bundle *damaged, const struct kiln_bundle *other,
-                           enum kiln_section section, struct kiln_key key)
-{
-    struct kiln_blob lost, copy;
-    return damaged->id == other->id ||
-           (kiln_bundle_find(&lost, damaged, section, key, NULL) == KILN_OK &&
-            kiln_bundle_find(&copy, other, section, key, NULL) == KILN_OK &&
-            lost.checksum == copy.checksum);
-}
-
 kiln_status kiln_catalog_first(void *out, const struct kiln_schema *schema,
                                const struct kiln_catalog *catalog, enum kiln_section section,
                                struct kiln_key key, kiln_error **error)
@@ -22,7 +11,7 @@ kiln_status kiln_catalog_first(void *out, const struct kiln_schema *schema,
     const struct kiln_bundle *damaged = NULL;
     for (size_t i = 0; result != KILN_OK && i < catalog->resolver->bundle_count; i++) {
         const struct kiln_bundle *bundle = catalog->resolver->bundles[i];
-        if (schema && damaged && !holds_the_same(damaged, bundle, section, key))
+        if (schema && damaged && !kiln_bundle_holds_the_same(damaged, bundle, section, key))
             continue;
         kiln_error **slot = damaged ? NULL : &first;
         const kiln_status status =

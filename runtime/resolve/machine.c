@@ -1,8 +1,7 @@
 #include "runtime/resolve/machine.h"
 
+#include "cache/bundle/excerpt.h"
 #include "cache/fail.h"
-#include "cache/file.h"
-#include "cache/limits.h"
 #include "runtime/identity/identity.h"
 #include "runtime/resolve/old_stamps.h"
 
@@ -71,63 +70,12 @@ static kiln_status find_place(struct kiln_machine_place *place, const char **cha
     return *changed ? KILN_ERROR_NOT_FOUND : KILN_OK;
 }
 
-/* Copies one row and its blob, as a section of their own. Reading them there checks them. */
-static kiln_status copy_item(struct kiln_bundle *excerpt, uint8_t *bytes, enum kiln_section section,
-                             struct kiln_blob blob, const struct kiln_bundle *build,
-                             kiln_error **error)
-{
-    const uint64_t row = excerpt->size;
-    if (!kiln_file_read_at(build->fd, bytes + row + KILN_ROW_BYTES, blob.stored_size, blob.offset))
-        return KILN_FAIL_ERRNO(error, "read", build->path);
-    blob.offset = row + KILN_ROW_BYTES;
-    kiln_row_encode(bytes + row, &blob, excerpt->id + row);
-    excerpt->indexes[excerpt->index_count++] = (struct kiln_index){section, row, 1};
-    excerpt->size = blob.offset + blob.stored_size;
-    return KILN_OK;
-}
-
-static kiln_status read_excerpt(const struct kiln_bundle **out, const struct kiln_bundle *build,
-                                struct kiln_key entry, struct kiln_arena *keep, kiln_error **error)
-{
-    static const enum kiln_section wanted[] = {KILN_ENTRIES, KILN_BINARIES, KILN_SPARES,
-                                               KILN_DRIVER_CODE};
-    enum kiln_section sections[KILN_COUNT(wanted)];
-    struct kiln_blob blobs[KILN_COUNT(wanted)];
-    size_t count = 0, size = 0;
-    for (size_t i = 0; i < KILN_COUNT(wanted); i++) {
-        const kiln_status found = kiln_bundle_find(&blobs[count], build, wanted[i], entry, error);
-        if (found == KILN_ERROR_NOT_FOUND)
-            continue;
-        if (found != KILN_OK)
-            return found;
-        if (blobs[count].stored_size > KILN_MAX_BLOB_BYTES)
-            return KILN_FAIL(error, KILN_ERROR_FORMAT, "%s is damaged", build->path);
-        size += KILN_ROW_BYTES + (size_t)blobs[count].stored_size;
-        sections[count++] = wanted[i];
-    }
-    if (!count)
-        return KILN_ERROR_NOT_FOUND;
-    const size_t path_size = strlen(build->path) + 1;
-    struct kiln_bundle *excerpt = kiln_arena_array(keep, 1, sizeof *excerpt + path_size);
-    uint8_t *bytes = kiln_arena_array(keep, size, 1);
-    if (!excerpt || !bytes)
-        return KILN_FAIL_MEMORY(error);
-    excerpt->fd = -1;
-    excerpt->memory = (struct kiln_bytes){bytes, size};
-    excerpt->actual_size = size;
-    memcpy(excerpt->path, build->path, path_size);
-    kiln_status status = KILN_OK;
-    for (size_t i = 0; status == KILN_OK && i < count; i++)
-        status = copy_item(excerpt, bytes, sections[i], blobs[i], build, error);
-    if (status == KILN_OK)
-        *out = excerpt;
-    return status;
-}
-
 kiln_status kiln_machine_read(const struct kiln_bundle **out, const char **changed,
                               struct kiln_key entry, const struct kiln_device *device,
                               struct kiln_arena *keep, kiln_error **error)
 {
+    static const enum kiln_section wanted[] = {KILN_ENTRIES, KILN_BINARIES, KILN_SPARES,
+                                               KILN_DRIVER_CODE};
     struct kiln_bundle *index, *build = NULL;
     struct kiln_machine_place place;
     kiln_status status = kiln_machine_open(&index, KILN_MACHINE_INDEX, error);
@@ -139,7 +87,7 @@ kiln_status kiln_machine_read(const struct kiln_bundle **out, const char **chang
     const char *path = kiln_arena_format(keep, KILN_MACHINE_FOLDER "/%s", place.file);
     status = path ? kiln_machine_open(&build, path, error) : KILN_FAIL_MEMORY(error);
     if (status == KILN_OK)
-        status = read_excerpt(out, build, entry, keep, error);
+        status = kiln_bundle_excerpt(out, build, wanted, KILN_COUNT(wanted), entry, keep, error);
     kiln_bundle_close(build);
     return status;
 }

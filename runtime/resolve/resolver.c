@@ -137,8 +137,7 @@ bool kiln_resolver_withholds(const struct kiln_resolver *resolver, struct kiln_k
     for (size_t i = 0; i < resolver->bundle_count; i++) {
         const struct kiln_bundle *bundle = resolver->bundles[i];
         struct kiln_blob row;
-        if (!kiln_bundle_find(&row, bundle, KILN_SOURCES, text, NULL) ||
-            !kiln_bundle_find(&row, bundle, KILN_OUTLINES, text, NULL))
+        if (!kiln_bundle_find(&row, bundle, KILN_SOURCES, text, NULL))
             return false;
         withholds |= kiln_bundle_remembers(bundle, KILN_NO_SOURCE);
     }

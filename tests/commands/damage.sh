@@ -37,7 +37,9 @@ test_verify_reports_each_flip_and_truncation() {
         done
     done
     count "verify: $tried damaged copies of $size bytes"
-    flip a.kiln $((size - 1))
+    export FAKE_PAD=3000 # so that each binary has a block of its own
+    kiln build -q lib -o a.kiln --force
+    flip a.kiln $(($(stat -c %s a.kiln) - 1))
     expect 1 kiln verify a.kiln
     has out '2 of 3 binaries loaded'
     kiln build -q a.kiln -o a.kiln

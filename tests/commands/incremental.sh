@@ -28,6 +28,7 @@ test_only_what_changed_is_built() {
 }
 
 test_a_damaged_output_is_mended() {
+    export FAKE_PAD=3000 # so that each binary has a block of its own
     start
     cp app.kiln first.kiln
     truncate -s -4 app.kiln

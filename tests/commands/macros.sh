@@ -265,6 +265,4 @@ test_the_first_files_with_tuned_macros_still_open() {
     equal "$(served "$GOLDEN/v1-macros.kiln")" '32 256/32 bundle'
     kiln build -q "$GOLDEN/v1-macros" -o a.kiln --tuning "$GOLDEN/v2.tuning"
     equal "$(served a.kiln)" '32 256/32 bundle'
-    # Kiln 0.1 knows no such section, and so refuses the bundle instead of ignoring the macros.
-    head -c 512 a.kiln | grep -qaP 'FORM\x01'
 }

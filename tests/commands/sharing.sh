@@ -55,11 +55,6 @@ test_a_damaged_piece_costs_no_hit_and_is_reported() {
     has err 'a.kiln is damaged'
 }
 
-test_a_small_library_stays_readable_by_the_first_release() {
-    fake_sample
-    lacks a.kiln OUTL
-}
-
 test_the_golden_bundle_with_outlines_is_still_read() {
     use_fake_driver
     golden=$ROOT/tests/golden/v1-outlines.kiln

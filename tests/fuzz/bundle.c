@@ -1,41 +1,15 @@
 /* Any bytes as a bundle, with its checksums repaired: read whole, asked, and extracted. */
+#include "cache/bundle/format_1.h"
 #include "runtime/catalog/catalog.h"
 #include "runtime/resolve/miss.h"
 #include "tests/fuzz/disk.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/repair.h"
 
 enum {
-    MOST_ROWS = 64 /* of each index; more only cost time */
+    MOST_ROWS = 64,        /* of each index; more only cost time */
+    LARGEST_ITEM = 1 << 20 /* a few bytes can stand for 256 MiB of zeros */
 };
-
-static void repair_row(uint8_t *bytes, size_t size, uint64_t offset)
-{
-    struct kiln_blob blob;
-    kiln_row_decode(&blob, bytes + offset, 0);
-    if (blob.offset <= size && blob.stored_size <= size - blob.offset)
-        blob.checksum =
-            kiln_checksum((struct kiln_bytes){bytes + blob.offset, blob.stored_size}, 0);
-    kiln_row_encode(bytes + offset, &blob, kiln_load64(bytes + KILN_HEADER_ID) + offset);
-}
-
-/* A row whose key starts with a zero byte stays damaged, so that the search meets some. */
-static void repair(uint8_t *bytes, size_t size)
-{
-    const uint64_t count = size < KILN_HEADER_BYTES ? 0 : kiln_load32(bytes + KILN_HEADER_SECTIONS);
-    const uint64_t summed = KILN_HEADER_BYTES + count * KILN_TABLE_BYTES;
-    if (summed + KILN_CHECKSUM_BYTES > size)
-        return;
-    for (const uint8_t *table = bytes + KILN_HEADER_BYTES; table < bytes + summed;
-         table += KILN_TABLE_BYTES) {
-        uint64_t offset = kiln_load64(table + KILN_TABLE_OFFSET);
-        for (uint64_t rows = kiln_load64(table + KILN_TABLE_COUNT);
-             rows && offset <= size && size - offset >= KILN_ROW_BYTES;
-             rows--, offset += KILN_ROW_BYTES)
-            if (bytes[offset])
-                repair_row(bytes, size, offset);
-    }
-    kiln_store64(bytes + summed, kiln_checksum((struct kiln_bytes){bytes, summed}, 0));
-}
 
 /* A record that decodes must come back the same after it is encoded. */
 static void check_record(const struct kiln_schema *schema, struct kiln_bytes bytes,
@@ -63,8 +37,9 @@ static void walk(const struct kiln_bundle *bundle, enum kiln_section section,
             continue;
         if (kiln_bundle_find(&found, bundle, section, blob.key, NULL) == KILN_OK)
             assert(kiln_key_equal(found.key, blob.key));
-        if (kiln_bundle_read(&bytes, bundle, &blob, arena, NULL) != KILN_OK)
+        if (blob.size > LARGEST_ITEM || kiln_bundle_read(&bytes, bundle, &blob, arena, NULL))
             continue;
+        assert(kiln_bundle_check(bundle, &blob, NULL) == KILN_OK);
         assert(bytes.size == blob.size && !bytes.data[bytes.size]);
         if (schema)
             check_record(schema, bytes, arena);
@@ -110,7 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct kiln_arena arena = {0};
     uint8_t *bytes = memcpy(kiln_arena_array(&arena, size, 1), data, size);
-    repair(bytes, size);
+    repair_checksums(bytes, size);
     struct kiln_bundle *bundle;
     if (kiln_bundle_open_memory(&bundle, (struct kiln_bytes){bytes, size}, NULL) == KILN_OK) {
         walk(bundle, KILN_TARGETS, &kiln_target_schema, &arena);

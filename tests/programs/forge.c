@@ -22,9 +22,10 @@ static void claim_size(const char *path, uint32_t size)
     struct kiln_blob blob;
     assert(!kiln_file_read(&bytes, path, &arena, NULL) && !kiln_bundle_open(&bundle, path, NULL));
     assert(!kiln_bundle_row(&blob, bundle, KILN_SOURCES, 0, NULL));
-    const uint64_t row = bundle->indexes[bundle->index_count - 1].offset;
-    blob.size = size;
-    kiln_row_encode((uint8_t *)bytes.data + row, &blob, bundle->id + row);
+    uint8_t *row = (uint8_t *)bytes.data + blob.row;
+    kiln_store32(row + KILN_ROW_SIZE, size);
+    kiln_store32(row + KILN_ROW_BYTES - KILN_ROW_CHECK_BYTES,
+                 kiln_row_check(row, KILN_ROW_BYTES, KILN_SOURCES));
     assert(!kiln_output_save(path, bytes, NULL));
     kiln_bundle_close(bundle);
     kiln_arena_release(&arena);

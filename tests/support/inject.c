@@ -53,9 +53,12 @@ WRAP(char *, NULL, ENOMEM, strdup, (const char *text), (text))
 WRAP(char *, NULL, ENOMEM, realpath, (const char *path, char *out), (path, out))
 WRAP(void *, NULL, ENOMEM, tsearch, (const void *key, void **root, comparison_fn_t compare),
      (key, root, compare))
-WRAP(int, Z_MEM_ERROR, ENOMEM, compress2,
-     (Bytef *out, uLongf *room, const Bytef *in, uLong size, int level),
-     (out, room, in, size, level))
+WRAP(int, Z_MEM_ERROR, ENOMEM, deflateInit2_,
+     (z_streamp stream, int level, int method, int bits, int memory, int strategy,
+      const char *version, int size),
+     (stream, level, method, bits, memory, strategy, version, size))
+WRAP(int, Z_MEM_ERROR, ENOMEM, inflateInit2_,
+     (z_streamp stream, int bits, const char *version, int size), (stream, bits, version, size))
 WRAP(int, Z_MEM_ERROR, ENOMEM, uncompress, (Bytef *out, uLongf *room, const Bytef *in, uLong size),
      (out, room, in, size))
 WRAP(int, EAGAIN, EAGAIN, pthread_create,

@@ -1,10 +1,12 @@
 /* Writing bundles and reading them back, whole and damaged. */
+#include "cache/bundle/packer.h"
 #include "cache/bundle/writer.h"
 #include "cache/limits.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/seeded.h"
 
 #include <criterion/criterion.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,7 +40,7 @@ static struct kiln_key random_key(uint64_t *state)
     return key;
 }
 
-/* Some are empty, some repeat, and some do not compress. */
+/* Some are empty, some repeat, some have stretches of zeros, and some do not compress. */
 static struct items random_items(uint64_t seed, size_t count, size_t largest)
 {
     struct item *items = kiln_arena_array(&sandbox_arena, count, sizeof *items);
@@ -48,6 +50,11 @@ static struct items random_items(uint64_t seed, size_t count, size_t largest)
         uint8_t *bytes = kiln_arena_array(&sandbox_arena, size, 1);
         for (size_t at = 0; at < size; at++)
             bytes[at] = (uint8_t)seeded_below(&seed, alphabet);
+        for (unsigned gaps = size ? seeded_below(&seed, 4) : 0; gaps; gaps--) {
+            const size_t at = seeded_below(&seed, 3) ? seeded_below(&seed, size) : 0;
+            const size_t length = 120 + seeded_below(&seed, 20);
+            memset(bytes + at, 0, length < size - at ? length : size - at);
+        }
         items[i].section = SEEDED_PICK(&seed, sections);
         items[i].key = random_key(&seed);
         items[i].bytes =
@@ -105,10 +112,16 @@ static uint8_t *copy_of(struct kiln_bytes bytes)
     return (uint8_t *)kiln_arena_text(&sandbox_arena, (const char *)bytes.data, bytes.size);
 }
 
+static size_t header_bytes(size_t section_count)
+{
+    return KILN_HEADER_BYTES + (section_count + 1) * KILN_TABLE_BYTES + KILN_CHECKSUM_BYTES;
+}
+
 Test(bundle, any_bundle_reads_back_equal_and_order_changes_no_byte)
 {
     for (uint64_t seed = 0; seed < seeded_rounds(60); seed++) {
-        const struct items items = random_items(seed, seed % 60 * (seed % 7), 1000);
+        const struct items items =
+            random_items(seed, seed % 60 * (seed % 7), seed % 20 == 1 ? 100000 : 1500);
         write_items("a.kiln", items, seed % 10, false);
         write_items("b.kiln", items, seed % 10, true);
         MUST(same(sandbox_read("a.kiln"), sandbox_read("b.kiln")));
@@ -141,13 +154,52 @@ Test(bundle, keys_that_are_not_evenly_spread_are_found)
 Test(bundle, equal_blobs_are_stored_once)
 {
     const struct items items = random_items(2, 50, 2);
-    const uint8_t *zeros = kiln_arena_array(&sandbox_arena, 10000, 1);
+    uint8_t *bytes = memset(kiln_arena_array(&sandbox_arena, 5000, 1), 0xfe, 10000);
     KILN_EACH (struct item, item, items)
-        item->bytes = (struct kiln_bytes){zeros, 10000};
+        item->bytes = (struct kiln_bytes){bytes, 5000};
     write_items("a.kiln", items, 0, false);
-    cr_expect_eq(sandbox_read("a.kiln").size, KILN_HEADER_BYTES + 3 * KILN_TABLE_BYTES +
-                                                  KILN_CHECKSUM_BYTES + 50 * KILN_ROW_BYTES +
-                                                  10000);
+    cr_expect_eq(sandbox_read("a.kiln").size, header_bytes(KILN_COUNT(sections)) +
+                                                  50 * KILN_ROW_BYTES + KILN_BLOCK_ROW_BYTES +
+                                                  KILN_BLOCK_SIZE + KILN_PART_HEAD_BYTES + 5000);
+}
+
+/* Binaries that do not compress alone, and differ in a few bytes. */
+static struct items similar_binaries(size_t count, size_t size)
+{
+    const struct items items = random_items(8, count, 2);
+    KILN_EACH (struct item, item, items) {
+        uint64_t state = 9;
+        uint8_t *bytes = kiln_arena_array(&sandbox_arena, size, 1);
+        for (size_t at = 0; at < size; at++)
+            bytes[at] = (uint8_t)seeded_next(&state);
+        memcpy(bytes + size / 2, item->key.bytes, sizeof item->key.bytes);
+        *item = (struct item){KILN_BINARIES, item->key, {bytes, size}};
+    }
+    return items;
+}
+
+Test(bundle, similar_binaries_cost_little_more_than_one)
+{
+    const struct items items = similar_binaries(KILN_RUN_ITEMS, 20000);
+    write_items("a.kiln", items, KILN_DEFAULT_LEVEL, false);
+    cr_expect_lt(sandbox_read("a.kiln").size, 26000);
+    struct kiln_bundle *bundle = open_file("a.kiln");
+    cr_expect_eq(count_lost(bundle, items), 0);
+    kiln_bundle_close(bundle);
+}
+
+Test(bundle, what_was_at_the_path_changes_no_byte)
+{
+    const struct items items = similar_binaries(20, 5000), others = similar_binaries(20, 5001);
+    write_items("fresh.kiln", items, KILN_DEFAULT_LEVEL, false);
+    for (size_t changed = 0; changed <= items.count; changed++) {
+        const struct items before = similar_binaries(20, 5000);
+        if (changed < items.count)
+            before.items[changed] = others.items[changed];
+        write_items("a.kiln", before, changed % 5 == 4 ? 1 : KILN_DEFAULT_LEVEL, false);
+        write_items("a.kiln", items, KILN_DEFAULT_LEVEL, false);
+        cr_assert(same(sandbox_read("a.kiln"), sandbox_read("fresh.kiln")), "item %zu", changed);
+    }
 }
 
 Test(bundle, copying_gives_the_bytes_of_writing_afresh)
@@ -171,37 +223,36 @@ Test(bundle, copying_gives_the_bytes_of_writing_afresh)
     kiln_bundle_close(bundle);
 }
 
-static size_t most_sharing(struct items items)
+/* Flips one bit in every `step`. Returns the most items that one flip costs. */
+static size_t flip_bits(struct items items, size_t section_count, size_t step)
 {
-    size_t most = 0;
-    KILN_EACH (const struct item, a, items) {
-        size_t sharing = 0;
-        KILN_EACH (const struct item, b, items)
-            sharing += a->bytes.size && same(a->bytes, b->bytes);
-        most = sharing > most ? sharing : most;
-    }
-    return most;
-}
-
-Test(bundle, every_flipped_bit_is_noticed_and_costs_one_item)
-{
-    const struct items items = random_items(4, 12, 400);
     write_items("a.kiln", items, 6, false);
     const struct kiln_bytes whole = sandbox_read("a.kiln");
-    const size_t header = KILN_HEADER_BYTES + 3 * KILN_TABLE_BYTES + KILN_CHECKSUM_BYTES;
-    const size_t allowed = most_sharing(items);
     uint8_t *bytes = copy_of(whole);
-    for (size_t bit = 0; bit < 8 * whole.size; bit++) {
+    size_t most = 0;
+    for (size_t bit = 0; bit < 8 * whole.size; bit += step) {
         bytes[bit / 8] ^= 1 << bit % 8;
         struct kiln_bundle *bundle;
         const kiln_status status =
             kiln_bundle_open_memory(&bundle, (struct kiln_bytes){bytes, whole.size}, NULL);
-        MUST((status == KILN_OK) == (bit / 8 >= header));
+        MUST((status == KILN_OK) == (bit / 8 >= header_bytes(section_count)));
         const size_t lost = bundle ? count_lost(bundle, items) : 1;
-        MUST(lost >= 1 && lost <= allowed);
+        MUST(lost >= 1 && (!bundle || kiln_bundle_check_all(bundle, NULL) == KILN_ERROR_FORMAT));
+        most = lost > most ? lost : most;
         kiln_bundle_close(bundle);
         bytes[bit / 8] ^= 1 << bit % 8;
     }
+    return most;
+}
+
+Test(bundle, every_flipped_bit_is_noticed)
+{
+    cr_expect_lt(flip_bits(random_items(4, 12, 400), KILN_COUNT(sections), 1), 12);
+}
+
+Test(bundle, a_flipped_bit_costs_one_run_at_most)
+{
+    cr_expect_eq(flip_bits(similar_binaries(40, 2100), 1, 101), KILN_RUN_ITEMS);
 }
 
 Test(bundle, a_stretch_of_damaged_rows_hides_no_others)
@@ -243,13 +294,44 @@ Test(bundle, a_reader_never_mixes_two_bundles)
     write_items("a.kiln", old, 6, false);
     write_items("new.kiln", new, 6, false);
     MUST(!link("a.kiln", "old.kiln"));
-    struct kiln_bundle *bundle = open_file("a.kiln");
+    struct kiln_bundle *bundle = open_file("a.kiln"), *idle = open_file("a.kiln");
 
     write_items("a.kiln", new, 6, false);
     cr_expect_eq(count_lost(bundle, old), 0);
     sandbox_write_bytes("old.kiln", sandbox_read("new.kiln"));
-    cr_expect_eq(count_lost(bundle, old), old.count);
+    cr_expect_eq(count_lost(idle, old), old.count);
+
+    /* With other keys in the same places, a search must not end in "absent". */
+    KILN_EACH (struct item, item, new)
+        item->key.bytes[15] ^= 1;
+    write_items("new.kiln", new, 6, false);
+    sandbox_write_bytes("old.kiln", sandbox_read("new.kiln"));
+    cr_expect_eq(count_lost(idle, old), old.count);
     kiln_bundle_close(bundle);
+    kiln_bundle_close(idle);
+}
+
+Test(bundle, a_descriptor_that_the_program_took_back_is_left_alone)
+{
+    const struct items items = random_items(10, 30, 400);
+    write_items("a.kiln", items, 6, false);
+    struct kiln_bundle *bundle = open_file("a.kiln"), *idle = open_file("a.kiln");
+    MUST(!close(bundle->fd) && !close(idle->fd));
+    const int own = open("a.kiln", O_RDONLY);
+    struct kiln_bundle *later = open_file("a.kiln");
+    MUST(own == bundle->fd && later->fd == idle->fd && !mkdir("away", 0700) && !chdir("away"));
+    cr_expect_eq(count_lost(bundle, items), 0);
+    kiln_bundle_close(bundle);
+    cr_expect_eq(lseek(own, 0, SEEK_CUR), 0);
+
+    MUST(!chdir(".."));
+    write_items("a.kiln", random_items(11, 30, 400), 6, false);
+    cr_expect_eq(count_lost(idle, items), items.count);
+    kiln_bundle_close(idle);
+    cr_expect_eq(count_lost(later, items), 0);
+    const int descriptor = later->fd;
+    kiln_bundle_close(later);
+    cr_expect(close(descriptor) && !close(own));
 }
 
 /* Opens a bundle of one section, after changing four bytes of its header. */
@@ -258,7 +340,7 @@ static kiln_status open_patched(size_t offset, uint32_t value, uint32_t flags)
     write_items("a.kiln", random_items(7, 1, 10), 0, false);
     const struct kiln_bytes whole = sandbox_read("a.kiln");
     uint8_t *bytes = copy_of(whole);
-    const size_t summed = KILN_HEADER_BYTES + KILN_TABLE_BYTES;
+    const size_t summed = header_bytes(1) - KILN_CHECKSUM_BYTES;
     kiln_store32(bytes + offset, value);
     kiln_store32(bytes + KILN_HEADER_BYTES + KILN_TABLE_FLAGS, flags);
     kiln_store64(bytes + summed, kiln_checksum((struct kiln_bytes){bytes, summed}, 0));
@@ -272,7 +354,7 @@ static kiln_status open_patched(size_t offset, uint32_t value, uint32_t flags)
 Test(bundle, newer_formats_are_refused_or_skipped_as_they_ask)
 {
     const uint32_t unknown = KILN_TAG('N', 'E', 'X', 'T');
-    cr_expect_eq(open_patched(KILN_HEADER_VERSION, 2, 0), KILN_ERROR_VERSION);
+    cr_expect_eq(open_patched(KILN_HEADER_VERSION, 3, 0), KILN_ERROR_VERSION);
     cr_expect_eq(open_patched(KILN_HEADER_BYTES, unknown, KILN_SECTION_REQUIRED),
                  KILN_ERROR_VERSION);
     cr_expect_eq(open_patched(KILN_HEADER_BYTES, unknown, 0), KILN_OK);
@@ -294,11 +376,9 @@ Test(bundle, sizes_past_the_limits_are_refused_before_any_allocation)
     struct kiln_arena arena = {0};
     struct kiln_program read;
     struct kiln_bytes bytes;
-    const struct kiln_blob huge = {.stored_size = 1 << 20, .size = KILN_MAX_BLOB_BYTES + 1};
-    const struct kiln_blob impossible = {.stored_size = 10, .size = KILN_MAX_BLOB_BYTES};
+    const struct kiln_blob huge = {.size = KILN_MAX_BLOB_BYTES + 1};
     cr_expect_eq(kiln_bundle_program_at(&read, bundle, 0, &arena, NULL), KILN_ERROR_LIMIT);
     cr_expect_eq(kiln_bundle_read(&bytes, bundle, &huge, &arena, NULL), KILN_ERROR_LIMIT);
-    cr_expect_eq(kiln_bundle_read(&bytes, bundle, &impossible, &arena, NULL), KILN_ERROR_FORMAT);
     cr_expect_null(arena.blocks);
     kiln_bundle_close(bundle);
 }

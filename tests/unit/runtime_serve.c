@@ -93,8 +93,11 @@ static void damage_binaries(const char *path)
     cr_assert(fd >= 0 && !kiln_bundle_open(&bundle, path, NULL));
     for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_BINARIES); i++) {
         struct kiln_blob blob;
+        struct kiln_extent extent;
         cr_assert(!kiln_bundle_row(&blob, bundle, KILN_BINARIES, i, NULL));
-        cr_assert_eq(pwrite(fd, "damage", 6, (off_t)blob.offset + 8), 6);
+        /* It fails once the block that it shares with an earlier one is damaged. */
+        if (kiln_bundle_extent(&extent, bundle, &blob, NULL) == KILN_OK)
+            cr_assert_eq(pwrite(fd, "damage", 6, (off_t)extent.offset + 8), 6);
     }
     kiln_bundle_close(bundle);
     close(fd);
