@@ -7,7 +7,7 @@
 #include "runtime/opencl/target.h"
 
 enum request_kind {
-    REQUEST_DEVICES = 1, /* list them */
+    REQUEST_DEVICES = 1, /* list them; with a `target`, fail unless its device can be shared */
     REQUEST_TARGETS,     /* list the named targets that `family` stands for */
     REQUEST_COMPILE,     /* build `unit`, and finish its binary */
     REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
