@@ -56,12 +56,24 @@ static const struct kiln_library *find_driver(struct kiln_libraries loaded,
     return library ? library : library_at(loaded, (uintptr_t)table->clGetDeviceInfo);
 }
 
+/* Another copy of the driver may have loaded a library of the same name. */
+static const struct kiln_library *loaded_from(struct kiln_libraries loaded, const char *path)
+{
+    struct kiln_file_info wanted, info;
+    KILN_EACH (const struct kiln_library, library, loaded)
+        if ((!strcmp(library->name, kiln_base_name(path)) ||
+             !strcmp(kiln_base_name(library->path), kiln_base_name(path))) &&
+            kiln_system_stat(&wanted, path) && kiln_system_stat(&info, library->path) &&
+            !memcmp(&wanted.id, &info.id, sizeof info.id))
+            return library;
+    return NULL;
+}
+
 static bool add_file(struct search *search, const char *path)
 {
-    const char *name = kiln_base_name(path);
-    return kiln_driver_files_add(
-        &search->found.files, kiln_driver_file_read(path, kiln_library_named(search->loaded, name)),
-        search->arena);
+    return kiln_driver_files_add(&search->found.files,
+                                 kiln_driver_file_read(path, loaded_from(search->loaded, path)),
+                                 search->arena);
 }
 
 static bool add_library(struct search *search, const char *name)

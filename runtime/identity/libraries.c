@@ -18,10 +18,10 @@ bool kiln_library_is_general(const char *name)
         "ld-",          "ld64.",       "libasan.",   "libatomic.",   "libbsd.",     "libc.",
         "libc++",       "libcap.",     "libdl.",     "libdrm",       "libedit.",    "libelf.",
         "libexpat.",    "libffi.",     "libgcc_s.",  "libgomp.",     "libhwloc.",   "libiconv.",
-        "libicu",       "libjansson.", "libkiln",    "libltdl.",     "liblzma.",    "libm.",
+        "libicu",       "libimf.", "libintlc.", "libirng.", "libjansson.", "libkiln",    "libltdl.",     "liblzma.",    "libm.",
         "libmd.",       "libncurses",  "libnss_",    "libnuma.",     "libomp.",     "libOpenCL.",
         "libpthread.",  "libreadline", "librt.",     "libselinux.",  "libsensors.", "libstdc++.",
-        "libtbb",       "libtinfo",    "libtsan.",   "libturbojpeg", "libubsan.",   "libudev.",
+        "libsvml.", "libtbb",       "libtinfo",    "libtsan.",   "libturbojpeg", "libubsan.",   "libudev.",
         "libunwind",    "libutil.",    "libwayland", "libX",         "libxcb",      "libxml2.",
         "libxshmfence", "libxxhash.",  "libyaml-",   "libz.",        "libz3.",      "libzstd.",
         "linux-"};
