@@ -10,6 +10,8 @@
 #include "compiler/drivers/intel_ocloc.h"
 #include "compiler/drivers/target_kind.h"
 #include "runtime/drivers/families.h"
+#include "runtime/drivers/parts.h"
+#include "runtime/identity/libraries.h"
 #include "runtime/identity/variables.h"
 
 #include <stdlib.h>
@@ -213,6 +215,23 @@ static const char *ask_extensions(struct device *target, const struct kiln_devic
     return problem;
 }
 
+/* ocloc opens its compiler by name, so that lies on the library path or beside the C library. */
+static struct kiln_driver_files compiler_files(struct kiln_arena *arena)
+{
+    struct kiln_driver_files files = {0};
+    struct kiln_libraries loaded;
+    must_succeed(kiln_libraries_list(&loaded, arena));
+    const struct kiln_library *system = kiln_library_named(loaded, "libc.so.6");
+    const struct kiln_target gpu = {.platform_name = "", .device_version = " NEO"};
+    for (const char *const *name = kiln_parts_of(&gpu)->libraries; system && *name; name++) {
+        const char *path = kiln_library_search(*name, system->path, loaded, arena);
+        must_succeed(path != NULL);
+        if (*path)
+            PUSH(arena, files, kiln_driver_file_read(path, NULL));
+    }
+    return files;
+}
+
 static const char *list(struct devices *out, const struct session *session, const char *wanted,
                         struct kiln_texts extensions, struct kiln_arena *arena)
 {
@@ -220,6 +239,7 @@ static const char *list(struct devices *out, const struct session *session, cons
     const char *problem = ask_version(&device, session->cache, arena);
     if (problem)
         return problem;
+    device.files = compiler_files(arena);
     const struct kiln_texts names =
         *wanted ? (struct kiln_texts){&wanted, 1} : ask_names(session->cache, arena);
     for (size_t i = 0; !problem && i < names.count; i++) {

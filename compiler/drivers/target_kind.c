@@ -24,6 +24,7 @@ struct device target_of_device(const struct target_kind *kind, const char *name,
     struct kiln_family family;
     must_succeed(kiln_family_of(&family, device, 0, arena) == KILN_OK);
     struct device target = device->id ? session_describe(device) : (struct device){0};
+    target.files = device->files;
     target.target = family.target;
     target.target.device_name = FORMAT(arena, "%s:%s", kind->prefix, name);
     target.key = family.key;

@@ -23,8 +23,12 @@ struct probe {
 static struct kiln_key key_of(struct probe_question question)
 {
     const uint32_t form[] = {question.features, question.finishing, question.stripped};
+    /* A family's key leaves out the code of the driver that builds for it. */
+    struct kiln_key target = question.device->key;
+    KILN_EACH (const struct kiln_driver_file, file, question.device->files)
+        target = kiln_key_of_pair(KILN_KEY_LOCAL, target, file->key);
     return kiln_key_of_pair(
-        KILN_KEY_LOCAL, question.device->key,
+        KILN_KEY_LOCAL, target,
         kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)form, sizeof form}));
 }
 

@@ -15,16 +15,16 @@ const struct kiln_library *kiln_library_named(struct kiln_libraries loaded, cons
 bool kiln_library_is_general(const char *name)
 {
     static const char starts[][14] = {
-        "ld-",          "ld64.",       "libasan.",   "libatomic.",   "libbsd.",     "libc.",
-        "libc++",       "libcap.",     "libdl.",     "libdrm",       "libedit.",    "libelf.",
-        "libexpat.",    "libffi.",     "libgcc_s.",  "libgomp.",     "libhwloc.",   "libiconv.",
-        "libicu",       "libimf.", "libintlc.", "libirng.", "libjansson.", "libkiln",    "libltdl.",     "liblzma.",    "libm.",
-        "libmd.",       "libncurses",  "libnss_",    "libnuma.",     "libomp.",     "libOpenCL.",
-        "libpthread.",  "libreadline", "librt.",     "libselinux.",  "libsensors.", "libstdc++.",
-        "libsvml.", "libtbb",       "libtinfo",    "libtsan.",   "libturbojpeg", "libubsan.",   "libudev.",
-        "libunwind",    "libutil.",    "libwayland", "libX",         "libxcb",      "libxml2.",
-        "libxshmfence", "libxxhash.",  "libyaml-",   "libz.",        "libz3.",      "libzstd.",
-        "linux-"};
+        "ld-",         "ld64.",        "libasan.",   "libatomic.",  "libbsd.",      "libc.",
+        "libc++",      "libcap.",      "libdl.",     "libdrm",      "libedit.",     "libelf.",
+        "libexpat.",   "libffi.",      "libgcc_s.",  "libgomp.",    "libhwloc.",    "libiconv.",
+        "libicu",      "libimf.",      "libintlc.",  "libirng.",    "libjansson.",  "libkiln",
+        "libltdl.",    "liblzma.",     "libm.",      "libmd.",      "libncurses",   "libnss_",
+        "libnuma.",    "libomp.",      "libOpenCL.", "libpthread.", "libreadline",  "librt.",
+        "libselinux.", "libsensors.",  "libstdc++.", "libsvml.",    "libtbb",       "libtinfo",
+        "libtsan.",    "libturbojpeg", "libubsan.",  "libudev.",    "libunwind",    "libutil.",
+        "libwayland",  "libX",         "libxcb",     "libxml2.",    "libxshmfence", "libxxhash.",
+        "libyaml-",    "libz.",        "libz3.",     "libzstd.",    "linux-"};
     for (size_t i = 0; i < KILN_COUNT(starts); i++)
         if (!strncmp(name, starts[i], strlen(starts[i])))
             return true;

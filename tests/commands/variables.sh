@@ -75,6 +75,12 @@ test_ocloc_is_keyed_by_its_compilers_variables() {
     echo 'kernel void k(global int *o) { *o = 1; }' >k.cl
     IGC_EnableScalarizerDebugLog=0 kiln build -q k.cl --target intel:skl -o a.kiln
     equal "$(kiln list a.kiln --json | jq -r '.targets[].environment[]')" IGC_EnableScalarizerDebugLog=0
+
+    # Its target is a family, which any compiler of that version serves, but another builds again.
+    export IGC_EnableScalarizerDebugLog=0
+    equal "$(kiln build k.cl --target intel:skl -o a.kiln --json | jq .reused)" 1
+    mkdir other && echo 'never opened' >other/libigdfcl.so.2
+    equal "$(LD_LIBRARY_PATH=$WORK/other kiln build k.cl --target intel:skl -o a.kiln --json | jq .reused)" 0
 }
 
 test_a_program_that_intels_driver_names_builds_from_source() {

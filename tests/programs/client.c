@@ -303,6 +303,14 @@ static void choose_devices(const char *digits)
         chosen[chosen_count++] = all[(*digits - '0') % MOST_DEVICES];
 }
 
+static void set_variable(const char *setting)
+{
+    char name[64];
+    const int length = (int)strcspn(setting, "=");
+    snprintf(name, sizeof name, "%.*s", length, setting);
+    CHECK(setting[length] ? setenv(name, setting + length + 1, 1) : unsetenv(name));
+}
+
 static void step(const char *name, const char *value)
 {
     if (!strcmp(name, "source") || !strcmp(name, "binary") || !strcmp(name, "il"))
@@ -333,7 +341,7 @@ static void step(const char *name, const char *value)
     else if (!strcmp(name, "threads"))
         run_threads(strtol(value, NULL, 10));
     else if (!strcmp(name, "set"))
-        CHECK(strchr(value, '=') ? putenv(strdup(value)) : unsetenv(value));
+        set_variable(value);
     else if (!strcmp(name, "spawn"))
         CHECK(system(value));
     else if (!strcmp(name, "abort"))
