@@ -174,8 +174,8 @@ check: check-programs ## run the tests; SUITES="build runtime" picks some
 
 # Each sanitizer has a build of its own, in a folder under $(BUILD).
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
-SLOW_SUITES := amend bench build compare docs growth includes incremental install kernels learn \
-    machine macros no_source provides tune writers
+SLOW_SUITES := amend bench build compare docs growth hosts includes incremental install job \
+    kernels learn machine macros no_source provides tune writers
 ASAN_SUITES ?= $(filter-out $(SLOW_SUITES),$(basename $(notdir $(wildcard tests/commands/*.sh))))
 TSAN_SUITES ?= threads
 FUZZERS ?= bundle formats groups includes journal manifest options pocl spirv tuning
