@@ -4,6 +4,8 @@
  *
  *   load=CLIENT.so    comes first
  *   run=WORDS         calls that client with these arguments
+ *   beside=WORDS      the same on another thread, which is not waited for
+ *   sh=COMMAND
  *   subreaper         adopts orphans
  *   default, ignore   stops handling SIGCHLD
  *   signalfd          blocks it, to read it later
@@ -109,6 +111,12 @@ static void run(char *words)
     require(client && !client(count, arguments), "the client");
 }
 
+static void *run_beside(void *words)
+{
+    run(words);
+    return NULL;
+}
+
 static void check(void)
 {
     sigset_t pending;
@@ -188,6 +196,10 @@ int main(int argc, char **argv)
             *(void **)&client = dlsym(dlopen(value, RTLD_NOW), "main");
         else if (!strcmp(name, "run"))
             run(value);
+        else if (!strcmp(name, "beside"))
+            require(!pthread_create(&(pthread_t){0}, NULL, run_beside, value), name);
+        else if (!strcmp(name, "sh"))
+            require(!system(value), name);
         else if (!strcmp(name, "unset") && value)
             unsetenv(value);
         else if (!strcmp(name, "kill") && value)
