@@ -196,8 +196,11 @@ kiln_status kiln_build_program(cl_program *out, kiln_runtime *runtime, const cha
     const struct kiln_catalog catalog = {&runtime->resolver, .arena = &arena};
     struct kiln_wanted wanted;
     struct kiln_acquisition request = {.catalog = &catalog, .wanted = &wanted, .unshared = true};
-    kiln_status status = kiln_catalog_text(&wanted, source, options,
-                                           kiln_dialect_of(&runtime->device.target), &arena, error);
+    /* A variable of the driver's may name a folder of headers. */
+    const struct kiln_device *device = kiln_device_now(&runtime->device, &arena);
+    kiln_status status = device ? kiln_catalog_text(&wanted, source, options,
+                                                    kiln_dialect_of(&device->target), &arena, error)
+                                : KILN_FAIL_MEMORY(error);
     if (status == KILN_OK)
         status = acquire_program(&request, runtime, error);
     if (status == KILN_OK)

@@ -70,6 +70,15 @@ test_libkiln_sees_a_variable_that_is_set_after_it_opens() {
     equal "$(kiln cache --json | jq -r '.entries[].target.environment[]')" POCL_EXTRA_BUILD_FLAGS=-DLATE=30
 }
 
+test_a_folder_in_a_variable_that_is_set_late_is_searched() {
+    use_fake_driver
+    export FAKE_PLATFORM=Oclgrind KILN_CACHE_DIR=$WORK/cache
+    mkdir given late
+    echo '#define N 1' >given/n.h && echo '#define N 2' >late/n.h
+    printf '#include <n.h>\nkernel void probe(global int *out) { out[0] = N; }' >a.cl
+    equal "$(ask '' +OCLGRIND_BUILD_OPTIONS "-I$WORK/late" @a.cl -Igiven | cut -d' ' -f3)" unkeyable
+}
+
 test_ocloc_is_keyed_by_its_compilers_variables() {
     command -v ocloc >/dev/null || skip 'ocloc is not installed'
     echo 'kernel void k(global int *o) { *o = 1; }' >k.cl
