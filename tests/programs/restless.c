@@ -106,12 +106,13 @@ static void launch_variant(unsigned n, unsigned shape, void (*meanwhile)(void))
     cl_event gate = clCreateUserEvent(device.context, NULL);
     assert(!clEnqueueNDRangeKernel(device.queue, variants[n].kernel, 1, &offset, &global, given, 1,
                                    &gate, NULL));
+    printf("launched %u as %zu by %zu\n", n, global, local);
     if (meanwhile)
         meanwhile();
     assert(!clSetUserEventStatus(gate, CL_COMPLETE) && !clReleaseEvent(gate));
     assert(!clEnqueueReadBuffer(device.queue, results, CL_TRUE, 0, sizeof values, values, 0, NULL,
                                 NULL));
-    printf("launched %u as %zu by %zu: %d\n", n, global, local, values[offset]);
+    printf("%d\n", values[offset]);
     for (size_t i = 0; i < MOST_ITEMS; i++)
         assert((size_t)values[i] ==
                (i >= offset && i < offset + global ? n * (size_t)10000 + local * 100 + i : 0));
