@@ -52,7 +52,9 @@ KILN_SCHEMA(kiln_constant_schema, T,         //
 static KILN_SCHEMA(choice_schema, T, //
                    KILN_FIELD(1, KEY, T, key, NULL),
                    KILN_FIELD(2, KEY, T, source.at[KILN_POSITIONS_NONE], NULL),
-                   KILN_FIELD(3, KEY, T, source.at[KILN_POSITIONS_LINES], NULL));
+                   KILN_FIELD(3, KEY, T, source.at[KILN_POSITIONS_LINES], NULL),
+                   KILN_FIELD(4, U32, T, start, NULL), //
+                   KILN_FIELD(5, U32, T, end, NULL));
 #undef T
 
 #define T struct kiln_program
@@ -76,7 +78,9 @@ KILN_SCHEMA(kiln_program_schema, T,             //
             KILN_FIELD(17, TEXTS, T, candidates, NULL),                                       //
             KILN_FIELD(18, TEXT, T, tolerance, NULL), KILN_FIELD(19, TEXTS, T, forced, NULL), //
             KILN_FIELD(20, TEXT, T, choosers, NULL),
-            KILN_FIELD(21, RECORDS, T, choices, &choice_schema));
+            KILN_FIELD(21, RECORDS, T, choices, &choice_schema),
+            KILN_FIELD(22, BOOL, T, prepared, NULL), //
+            KILN_FIELD(23, BYTES, T, edits, NULL));
 #undef T
 
 #define T struct kiln_kernel_name

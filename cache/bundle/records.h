@@ -73,6 +73,7 @@ struct kiln_source_keys {
 struct kiln_text_choice {
     struct kiln_key key;
     struct kiln_source_keys source; /* the last is not stored: the text is part of the program's */
+    uint32_t start, end;            /* of that part, if the program is `prepared` */
 };
 
 struct kiln_text_choices {
@@ -129,6 +130,10 @@ struct kiln_program {
     struct kiln_texts forced; /* the files of -include, which `options` lacks */
     const char *choosers;     /* the macros that choose its headers, each after a space */
     struct kiln_text_choices choices;
+
+    /* How its text is changed for a driver: see driver_text.h. */
+    struct kiln_bytes edits;
+    bool prepared; /* if not, `edits` and the places of its choices are still to be worked out */
 
     enum kiln_form form;
     bool object;                     /* it is compiled, and not linked */

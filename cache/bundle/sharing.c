@@ -1,7 +1,7 @@
 #include "cache/bundle/sharing.h"
 
 #include "cache/fail.h"
-#include "cache/source/markers.h"
+#include "cache/unit/marker.h"
 
 enum {
     /* Deflate finds a shorter piece again by itself, within the block of one program. */

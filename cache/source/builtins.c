@@ -2,31 +2,11 @@
 
 #include "cache/source/words.h"
 
-#define HAS_INCLUDE "__has_include"
-
-const struct kiln_builtin kiln_all_builtins[] = {
-    {"__LINE__", KILN_POSITIONS_LINES},
-    {"__builtin_LINE", KILN_POSITIONS_LINES},
-    {"__FILE__", KILN_POSITIONS_FILES},
-    {"__FILE_NAME__", KILN_POSITIONS_FILES},
-    {"__builtin_FILE", KILN_POSITIONS_FILES},
-    {"__DATE__", KILN_POSITIONS_NONE},
-    {"__TIME__", KILN_POSITIONS_NONE},
-    {"__TIMESTAMP__", KILN_POSITIONS_NONE},
-    {HAS_INCLUDE, KILN_POSITIONS_NONE},
-    {HAS_INCLUDE "_next", KILN_POSITIONS_NONE},
-    {"__has_embed", KILN_POSITIONS_NONE},
-    {"__BASE_FILE__", KILN_POSITIONS_NONE},
-    {"__INCLUDE_LEVEL__", KILN_POSITIONS_NONE},
-    {"__builtin_FILE_NAME", KILN_POSITIONS_FILES},
-    {"", KILN_POSITIONS_NONE},
-};
-
 static void use(struct kiln_builtins *builtins, const struct kiln_builtin *builtin)
 {
     if (builtin->positions > builtins->positions)
         builtins->positions = builtin->positions;
-    else if (!strncmp(builtin->name, HAS_INCLUDE, strlen(HAS_INCLUDE)))
+    else if (!strncmp(builtin->name, KILN_HAS_INCLUDE, strlen(KILN_HAS_INCLUDE)))
         builtins->has_include = true;
     else if (builtin->positions == KILN_POSITIONS_NONE)
         builtins->blind = builtin->name;
@@ -65,11 +45,12 @@ void kiln_builtins_note(struct kiln_builtins *builtins, const char *name, size_t
         note_pragma(builtins, rest);
     if (length < 2 || (memcmp(name, "__", 2) && memcmp(name + length - 2, "__", 2)))
         return;
+    const struct kiln_builtin *builtin = kiln_builtin_named(name, length);
+    if (builtin)
+        use(builtins, builtin);
     for (const struct kiln_builtin *at = kiln_all_builtins; *at->name; at++) {
         const size_t whole = strlen(at->name);
-        if (length == whole && !memcmp(at->name, name, length))
-            use(builtins, at);
-        else if (length < whole)
+        if (length < whole)
             builtins->fragment |=
                 !memcmp(at->name, name, length) || !memcmp(at->name + whole - length, name, length);
     }
@@ -90,15 +71,9 @@ struct kiln_builtins kiln_builtins_of_text(const char *text)
 {
     struct kiln_builtins builtins = {.positions = KILN_POSITIONS_NONE};
     builtins.computed_pragma = strstr(text, "_Pragma") != NULL;
-    while ((text = strstr(text, "__"))) {
-        size_t length = kiln_identifier_length(text);
-        for (size_t i = 0; i < length; i++)
-            if ((unsigned char)text[i] >= 0x80)
-                length = i;
+    for (size_t length; (length = kiln_next_reserved_word(&text)); text += length)
         kiln_builtins_note(&builtins, text, length, text + length);
-        text += length;
-    }
     if (builtins.has_include)
-        builtins.blind = HAS_INCLUDE;
+        builtins.blind = KILN_HAS_INCLUDE;
     return builtins;
 }

@@ -1,17 +1,8 @@
-/* The names that a compiler gives a value which is not in the text, and what a text uses of them.
- */
+/* What a text uses of the builtin names, and of _Pragma. */
 #ifndef KILN_CACHE_SOURCE_BUILTINS_H
 #define KILN_CACHE_SOURCE_BUILTINS_H
 
-#include "cache/bundle/records.h"
-
-struct kiln_builtin {
-    char name[20];
-    enum kiln_positions positions; /* NONE marks those that Kiln cannot see */
-};
-
-/* An empty name ends it. */
-extern const struct kiln_builtin kiln_all_builtins[];
+#include "cache/unit/builtin_names.h"
 
 struct kiln_builtins {
     enum kiln_positions positions;

@@ -23,8 +23,4 @@ kiln_status kiln_flatten_text_with(struct kiln_flat_source *out, struct kiln_byt
                                    struct kiln_embedded_headers embedded, struct kiln_arena *arena,
                                    kiln_error **error);
 
-/* What to hand a driver for a flattened text with these options. NULL when memory runs out. */
-const char *kiln_source_for_driver(struct kiln_bytes flattened, const char *options,
-                                   struct kiln_arena *arena);
-
 #endif

@@ -71,7 +71,7 @@ static bool is_unlikely(struct kiln_flattener *flattener, const struct kiln_fram
     return live != KILN_YES;
 }
 
-/* kiln_source_for_driver() turns the #error for one of the compiler's headers into an #include. */
+/* prepare.c turns the #error for one of the compiler's headers into an #include. */
 static kiln_status add_missing(struct kiln_flattener *flattener, const struct kiln_frame *frame,
                                struct kiln_header_name name, bool presumed)
 {

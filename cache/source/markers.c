@@ -2,25 +2,6 @@
 
 #include <stdio.h>
 
-#define OPENING "#line "
-#define CLOSING "\" " KILN_MARKER_COMMENT "\n"
-
-/* The length of `#line NUMBER`. */
-static size_t number_end(const char *marker)
-{
-    return strlen(OPENING) + strspn(marker + strlen(OPENING), "0123456789");
-}
-
-bool kiln_is_marker(const char *line)
-{
-    if (strncmp(line, OPENING, strlen(OPENING)))
-        return false;
-    const char *name = line + number_end(line);
-    if (name == line + strlen(OPENING) || strncmp(name, " \"", 2))
-        return false;
-    return !strncmp(name + 2 + strcspn(name + 2, "\"\n"), CLOSING, strlen(CLOSING));
-}
-
 static void add_piece(struct kiln_marked_text *out, struct kiln_piece piece)
 {
     struct kiln_piece *last = out->pieces.count ? &out->pieces.items[out->pieces.count - 1] : NULL;
@@ -51,8 +32,9 @@ void kiln_marked_add_text(struct kiln_marked_text *out, const char *text)
 
 void kiln_marked_add_marker(struct kiln_marked_text *out, unsigned long number, const char *name)
 {
-    kiln_marked_add_text(out,
-                         kiln_arena_format(out->arena, OPENING "%lu \"%s" CLOSING, number, name));
+    kiln_marked_add_text(out, kiln_arena_format(out->arena,
+                                                KILN_MARKER_OPENING "%lu \"%s" KILN_MARKER_CLOSING,
+                                                number, name));
 }
 
 void kiln_marked_add_line(struct kiln_marked_text *out, const struct kiln_line *line)
@@ -101,10 +83,11 @@ static bool key_at(struct kiln_key *out, const struct kiln_marked_text *source,
             continue;
         }
         /* An opening `#line 1` changes no number, and text with no file name lacks it. */
-        const bool opening = piece == source->pieces.items &&
-                             !strncmp(piece->text, OPENING "1 ", strlen(OPENING) + 2);
+        const bool opening =
+            piece == source->pieces.items &&
+            !strncmp(piece->text, KILN_MARKER_OPENING "1 ", strlen(KILN_MARKER_OPENING) + 2);
         if (level == KILN_POSITIONS_LINES && !opening) {
-            kiln_key_stream_add(stream, piece->text, number_end(piece->text));
+            kiln_key_stream_add(stream, piece->text, kiln_marker_number_end(piece->text));
             kiln_key_stream_add(stream, "\n", 1);
         }
     }

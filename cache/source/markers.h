@@ -3,8 +3,7 @@
 #define KILN_CACHE_SOURCE_MARKERS_H
 
 #include "cache/source/scan.h"
-
-#define KILN_MARKER_COMMENT "/* kiln */"
+#include "cache/unit/marker.h"
 
 /* Whole lines of a flattened source, which stay where they are until it is joined. */
 struct kiln_piece {
@@ -34,8 +33,6 @@ void kiln_marked_add_text(struct kiln_marked_text *out, const char *text);
 
 /* Appends a line of the user's, which may be a marker from an earlier flattening. */
 void kiln_marked_add_line(struct kiln_marked_text *out, const struct kiln_line *line);
-
-bool kiln_is_marker(const char *line);
 
 /* Escapes text for a string literal. NULL when memory runs out. */
 const char *kiln_escape_literal(const char *text, struct kiln_arena *arena);

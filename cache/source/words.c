@@ -2,14 +2,6 @@
 
 #include <string.h>
 
-size_t kiln_identifier_length(const char *text)
-{
-    size_t length = 0;
-    while (kiln_is_word_char(text[length]))
-        length++;
-    return length;
-}
-
 const char *kiln_directive_operand(const char *directive, const char *name)
 {
     while (kiln_is_space_char(*directive))

@@ -1,6 +1,6 @@
 #include "cache/unit/additions.h"
 
-#include "cache/source/words.h"
+#include "cache/unit/identifier.h"
 #include "cache/unit/option_words.h"
 
 #include <stdlib.h>

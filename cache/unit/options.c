@@ -2,7 +2,8 @@
 
 #include "cache/fail.h"
 #include "cache/limits.h"
-#include "cache/source/scan.h"
+#include "cache/unit/builtin_names.h"
+#include "cache/unit/identifier.h"
 #include "cache/unit/option_words.h"
 
 #include <stdlib.h>
@@ -130,10 +131,15 @@ static struct word classify(struct parser *parser, const char *text)
 
 static void look_at(struct parser *parser, const char *text)
 {
-    const struct kiln_builtins builtins = kiln_builtins_of_text(text);
-    if (builtins.positions > parser->out->positions)
-        parser->out->positions = builtins.positions;
-    if (builtins.blind || kiln_option_is_opaque(text))
+    bool blind = false;
+    const char *at = text;
+    for (size_t length; (length = kiln_next_reserved_word(&at)); at += length) {
+        const struct kiln_builtin *builtin = kiln_builtin_named(at, length);
+        blind |= builtin && builtin->positions == KILN_POSITIONS_NONE;
+        if (builtin && builtin->positions > parser->out->positions)
+            parser->out->positions = builtin->positions;
+    }
+    if (blind || kiln_option_is_opaque(text))
         mark_unkeyable(parser, text);
 }
 

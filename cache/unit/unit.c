@@ -1,7 +1,7 @@
 #include "cache/unit/unit.h"
 
 #include "cache/fail.h"
-#include "cache/source/choices.h"
+#include "cache/unit/choice.h"
 
 #define T struct kiln_unit
 KILN_SCHEMA(kiln_unit_schema, T,                    //
@@ -64,7 +64,8 @@ struct kiln_unit kiln_unit_of_options(const char **unkeyable, const struct kiln_
                              .options = options->normal,
                              .positions = options->positions,
                              .source = program->source,
-                             .constants = program->constants};
+                             .constants = program->constants,
+                             .plan = kiln_text_plan_of(program, options)};
     kiln_choices_apply(&unit.source, program, options);
     return unit;
 }

@@ -6,7 +6,7 @@
 #ifndef KILN_CACHE_UNIT_UNIT_H
 #define KILN_CACHE_UNIT_UNIT_H
 
-#include "cache/unit/options.h"
+#include "cache/unit/driver_text.h"
 
 #define KILN_CREATE_LIBRARY "-create-library"
 
@@ -24,6 +24,7 @@ struct kiln_unit {
     struct kiln_bytes contents;     /* flattened source, or a module; NULL while only in a bundle */
     struct kiln_constants constants; /* of a module, sorted by id */
     struct kiln_units inputs;        /* of a link: objects and libraries, in order */
+    struct kiln_text_plan plan; /* of source; it is not sent to a worker, which makes its own */
 };
 
 extern const struct kiln_schema kiln_unit_schema;

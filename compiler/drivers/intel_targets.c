@@ -4,7 +4,7 @@
  * driver's: release 22.43 can load a zebin, but crashes when asked about its arguments.
  */
 #include "cache/output.h"
-#include "cache/source/flatten.h"
+#include "cache/source/prepare.h"
 #include "compiler/drivers/failure.h"
 #include "compiler/drivers/intel_kernels.h"
 #include "compiler/drivers/intel_ocloc.h"

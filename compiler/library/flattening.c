@@ -145,7 +145,8 @@ static bool add_choices(struct kiln_buffer *set, struct kiln_map *chosen, struct
             continue;
         must_succeed(kiln_map_put(chosen, key, outcome));
         kiln_choices_add_key(set, key);
-        PUSH(&job->library->arena, record->choices, (struct kiln_text_choice){key, outcome->keys});
+        PUSH(&job->library->arena, record->choices,
+             (struct kiln_text_choice){.key = key, .source = outcome->keys});
     }
     return kiln_choices_add_text(set, outcome->text);
 }

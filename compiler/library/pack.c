@@ -1,6 +1,7 @@
 /* Writing a library into a bundle. */
 #include "cache/bundle/remembered.h"
 #include "cache/bundle/writer.h"
+#include "cache/source/prepare.h"
 #include "compiler/library/library.h"
 #include "compiler/print.h"
 
@@ -51,10 +52,28 @@ static kiln_status pack_modules(const struct program *program, struct kiln_write
     return status;
 }
 
-static kiln_status pack_program(const struct program *program, struct kernel_index *index,
-                                struct kiln_writer *writer, kiln_error **error)
+/* Its record, with what spares the runtime a look into its source. */
+static struct kiln_program prepared_record(const struct program *program, bool no_source,
+                                           struct kiln_arena *arena)
 {
-    kiln_status status = kiln_writer_add_program(writer, &program->record, error);
+    struct kiln_program record = program->record;
+    if (record.form == KILN_FORM_SOURCE)
+        must_succeed(kiln_program_prepare(&record, no_source ? "" : program->text, arena));
+    record.prepared &= !no_source;
+    record.inputs.items = NEW(arena, struct kiln_program, record.inputs.count);
+    for (size_t i = 0; i < record.inputs.count; i++)
+        record.inputs.items[i] = prepared_record(program->inputs.items[i], no_source, arena);
+    return record;
+}
+
+static kiln_status pack_program(const struct program *program, bool no_source,
+                                struct kernel_index *index, struct kiln_writer *writer,
+                                kiln_error **error)
+{
+    struct kiln_arena arena = {0};
+    const struct kiln_program record = prepared_record(program, no_source, &arena);
+    kiln_status status = kiln_writer_add_program(writer, &record, error);
+    kiln_arena_release(&arena);
     for (size_t i = 0; status == KILN_OK && i < program->variants.count; i++)
         status = kiln_writer_add_variant(writer, &program->variants.items[i], error);
 
@@ -128,7 +147,8 @@ kiln_status library_pack(const struct library *library, struct kiln_writer *writ
             set_add(&index.provided, kiln_key_of_text(*name));
     kiln_status status = pack_sources(library, writer, &index.arena, error);
     for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
-        status = pack_program(library->programs.items[i], &index, writer, error);
+        status =
+            pack_program(library->programs.items[i], library->no_source, &index, writer, error);
     for (size_t i = 0; status == KILN_OK && i < index.kernels.count; i++) {
         kiln_texts_sort(&index.kernels.items[i]->programs);
         status = kiln_writer_add_kernel_name(writer, index.kernels.items[i], error);

@@ -3,9 +3,9 @@
 #include "cache/fail.h"
 #include "cache/file.h"
 #include "cache/limits.h"
-#include "cache/source/choices.h"
 #include "cache/source/replay.h"
 #include "cache/system.h"
+#include "cache/unit/choice.h"
 
 /* The bundled files of one program, for those that the kernel path lacks. */
 struct bundled_files {
@@ -184,6 +184,8 @@ static kiln_status flatten_from_path(struct kiln_wanted *wanted, const struct ki
         return status;
     wanted->unit.source = wanted->program.source = flat.keys;
     wanted->program.files.count = wanted->program.choices.count = 0;
+    wanted->program.prepared = wanted->unit.plan.known = false;
+    wanted->program.edits.size = 0;
     wanted->unit.contents = kiln_text_bytes(flat.text);
     if (flat.unkeyable)
         wanted->unkeyable = flat.unkeyable;

@@ -1,7 +1,7 @@
 #include "runtime/opencl/build.h"
 
 #include "cache/fail.h"
-#include "cache/source/flatten.h"
+#include "cache/source/prepare.h"
 
 #include <stdlib.h>
 
@@ -62,7 +62,9 @@ static struct step create_module(const struct kiln_builder *builder, const struc
 static struct step create_source(const struct kiln_builder *builder, const struct kiln_unit *unit)
 {
     struct kiln_arena arena = {0};
-    const char *text = kiln_source_for_driver(unit->contents, unit->options, &arena);
+    const char *text = unit->plan.known
+                           ? kiln_driver_text(unit->contents, &unit->plan, unit->options, &arena)
+                           : kiln_source_for_driver(unit->contents, unit->options, &arena);
     struct step step = {NULL, CL_OUT_OF_HOST_MEMORY, text ? "clCreateProgramWithSource" : NULL};
     if (text)
         step.program =

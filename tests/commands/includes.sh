@@ -122,58 +122,57 @@ alike() {
     done
 }
 
+# keyed COUNT STEP...: runs the client under the layer, where so many of its builds must have a key.
+keyed() {
+    KILN_LOG=1 KILN_CACHE_DIR=$WORK/cache OPENCL_LAYERS=$BUILD/lib/libkiln-layer.so expect 0 "$CLIENT" "${@:2}"
+    equal "$(grep '^kiln: miss' err | grep -vc unkeyable)" "$1"
+}
+
 test_mesa_finds_its_own_headers_and_none_in_the_working_folder() {
     use_drivers rusticl
     answer asks.cl V $'#if __has_include("tgmath.h")\n#define V 3\n#else\n#define V 4\n#endif'
-    alike source=asks.cl build run
-    printed 3
     mkdir own
     echo '#define EXIT_FAILURE 5' >own/stdlib.h
     answer moved.cl EXIT_FAILURE '#include <stdlib.h>'
-    alike source=moved.cl 'options=-I/usr/lib/../include -Iown' build run
-    printed 5
+    keyed 0 source=asks.cl build run source=moved.cl 'options=-I/usr/lib/../include -Iown' build run
+    printed 3 5
     echo '#define V 6' >here.h
     answer here.cl V '#include <here.h>'
-    kiln build -q here.cl -I . -o app.kiln
-    served 0 1 "$CLIENT" source=here.cl build
+    keyed 0 source=here.cl build
     has out 'build failed'
-    served 1 0 "$CLIENT" source=here.cl options=-I. build run
+    keyed 1 source=here.cl options=-I. build run
     printed 6
 }
 
 test_pocl_finds_a_header_in_its_cache_or_by_its_variable() {
     use_drivers pocl
-    answer k.cl V '#include "value.h"'
-    echo '#define V 1' >value.h
-    kiln build -q k.cl -o app.kiln
-    served 1 0 "$CLIENT" source=k.cl build
-    echo '#define V 2' >"$POCL_CACHE_DIR/value.h"
-    served 0 1 "$CLIENT" source=k.cl build run
-    printed 2
-
+    fresh_driver_cache
     mkdir site
     export POCL_EXTRA_BUILD_FLAGS=-I$WORK/site
-    answer asks.cl V $'#if __has_include(<site.h>)\n#define V 3\n#else\n#define V 4\n#endif'
-    kiln build -q asks.cl -o app.kiln
-    served 1 0 "$CLIENT" source=asks.cl build
+    echo '#error in the working folder' >value.h
+    echo '#include "value.h"' >includes.cl
+    printf '#if __has_include(<site.h>)\n#error has it\n#else\n#error lacks it\n#endif\n' >asks.cl
+    keyed 2 source=includes.cl build source=asks.cl build
+    has out 'in the working folder'
+    has out 'lacks it'
+    echo '#error in the cache' >"$POCL_CACHE_DIR/value.h"
     touch site/site.h
-    served 0 1 "$CLIENT" source=asks.cl build run
-    printed 3
+    keyed 0 source=includes.cl build source=asks.cl build
+    has out 'in the cache'
+    has out 'has it'
 }
 
 test_a_build_that_fails_for_its_headers_is_never_served() {
     use_drivers rusticl
     echo '#define V 1' >value.h
-    answer good.cl V '#include "value.h"'
     answer bad.cl V '#include "value.h" and more'
-    kiln build -q good.cl --options -Werror -o app.kiln
-    served 0 1 "$CLIENT" source=bad.cl options=-Werror build
+    keyed 0 source=bad.cl options=-Werror build
     has out 'build failed'
-    expect 0 kiln record -o kernels -- "$CLIENT" source=bad.cl options=-Werror build source=good.cl options= build
+    expect 0 kiln record -o kernels -- "$CLIENT" source=bad.cl options=-Werror build options= build
     lacks kernels/kiln.yaml Werror
-    expect 1 kiln build bad.cl --options -Werror -o bad.kiln
+    expect 1 kiln build bad.cl --source-only --options -Werror -o bad.kiln
     has err 'bad.cl:1: tokens after the name in an #include, where warnings are errors'
-    kiln build -q bad.cl -o bad.kiln
+    kiln build -q bad.cl --source-only -o bad.kiln
 }
 
 # This driver refuses what Kiln's normal form drops, as another might what flattening drops.

@@ -3,6 +3,7 @@
  * them: no include is left for the driver to follow, and flattening again changes nothing.
  */
 #include "cache/source/flatten.h"
+#include "cache/source/prepare.h"
 #include "cache/source/scan.h"
 #include "tests/fuzz/fuzz.h"
 

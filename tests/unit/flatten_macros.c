@@ -1,5 +1,6 @@
 /* Flattening where macros, the driver or the application supply a header: one case at a time. */
 #include "cache/source/flatten.h"
+#include "cache/source/prepare.h"
 #include "tests/support/sandbox.h"
 
 #include <criterion/criterion.h>

@@ -1,5 +1,6 @@
 /* Random programs: flattened, they must preprocess as clang does on the originals. */
 #include "cache/source/flatten.h"
+#include "cache/source/prepare.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/seeded.h"
 #include "tests/unit/source_trees.h"
