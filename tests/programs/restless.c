@@ -315,7 +315,7 @@ static void live(void)
     }
     if (seeded_below(&seed, 4))
         seal();
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 40; i++)
         launch_any(NULL);
     if (seeded_below(&seed, 2))
         launch_any(end);
