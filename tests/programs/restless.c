@@ -7,7 +7,7 @@
  * programs come from libkiln; the output is the same.
  *
  * It runs in a folder of its own, and deletes what is in `bundles`, `cache` and `driver` there.
- * With the seed `all` it only builds and launches what a bundle should hold.
+ * With the seed `all` it builds and launches what a bundle should hold, and goes on under a filter.
  */
 #undef NDEBUG
 
@@ -336,5 +336,8 @@ int main(int argc, char **argv)
         build_variant(n);
         launch_variant(n, 0, NULL);
     }
+    seal();
+    for (int i = 0; i < 40; i++)
+        launch_any(NULL);
     return 0;
 }
