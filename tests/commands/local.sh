@@ -120,6 +120,7 @@ test_a_stuck_writer_holds_up_nobody() {
 
     equal "$(ask '' @probe.cl -DN=1)" '1 source no-bundle'
     kill -KILL $writer
+    wait $writer || true
     touch -d '1 hour ago' "$KILN_CACHE_DIR"/.kiln-tmp-*
     equal "$(ask '' @probe.cl -DN=1 @probe.cl -DN=2)" $'1 cache none\n2 source no-bundle'
     equal "$(entries)" 2
