@@ -50,7 +50,8 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .platform = "NVIDIA CUDA",
             .cache_variables = LIST("CUDA_CACHE_PATH"),
             .family = &kiln_nvidia_family,
-            .dialect = {.headers = {.makes_no_copy = true, .overlooks_changes = true}},
+            .dialect = {.headers = {.searches_working_folder = true, .makes_no_copy = true}},
+            .notices_headers_since = 580,
             .source_name = "<kernel>",
             .context_seconds = 0.3,
             .understates_group_limit = true,
@@ -153,6 +154,7 @@ struct kiln_dialect kiln_dialect_of(const struct kiln_target *target)
     const struct kiln_traits *traits = kiln_traits_of(target);
     struct kiln_dialect dialect = traits->dialect;
     dialect.ignores_quoted_folders = major_version(target) < traits->quoted_folders_since;
+    dialect.headers.overlooks_changes |= major_version(target) < traits->notices_headers_since;
     dialect.variables = target->environment;
     return dialect;
 }

@@ -63,6 +63,7 @@ struct kiln_traits {
     double context_seconds;  /* what a context costs, if it makes one at a time for all processes */
     uint32_t large_grid;     /* the least global size that is large: see `watch_launches` */
     unsigned quoted_folders_since; /* the first major version that searches -I"dir" */
+    unsigned notices_headers_since; /* the first whose cache was seen to notice an edited header */
     bool compiles_beside_kernels;  /* clCompileProgram() takes a program that has kernels */
     bool builds_beside_kernels;    /* so does clBuildProgram() */
     bool loads_in_parallel;        /* loading binaries on several threads is safe, and faster */

@@ -204,3 +204,16 @@ test_a_stale_binary_from_the_drivers_own_cache_is_not_kept() {
     fresh_driver_cache
     equal "$("$CLIENT" source=k.cl build run)" 2
 }
+
+test_a_binary_with_headers_is_cached_only_where_the_drivers_cache_notices_them() {
+    prebuilt_client
+    echo '#define V 6' >here.h
+    answer here.cl V '#include <here.h>'
+    export FAKE_PLATFORM='NVIDIA CUDA' KILN_CACHE_DIR=$WORK/cache
+    for case in '570.1 0 1' '580.1 1 0'; do
+        read -r version hits misses <<<"$case"
+        FAKE_VERSION=$version served 0 1 "$CLIENT" source=here.cl build run
+        FAKE_VERSION=$version served "$hits" "$misses" "$CLIENT" source=here.cl build run
+        printed 6
+    done
+}
