@@ -19,13 +19,11 @@ static void take_line(struct kiln_proc_status *status, const char *line)
         status->seccomp_mode = strtol(value, NULL, 10);
     else if ((value = value_of(line, "Seccomp_filters:")))
         status->filters = strtol(value, NULL, 10);
-    else if ((value = value_of(line, "SigBlk:")))
-        status->blocked = strtoull(value, NULL, 16);
 }
 
 struct kiln_proc_status kiln_proc_status_read(const char *path)
 {
-    struct kiln_proc_status status = {-1, -1, -1, 0};
+    struct kiln_proc_status status = {-1, -1, -1};
     FILE *file = fopen(path, "re");
     if (!file)
         return status;

@@ -2,17 +2,13 @@
 #ifndef KILN_RUNTIME_PROC_STATUS_H
 #define KILN_RUNTIME_PROC_STATUS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #define KILN_OWN_STATUS "/proc/thread-self/status"
 
 /* Each number is -1 if it is not known. */
 struct kiln_proc_status {
     long parent;
     long seccomp_mode;
-    long filters;     /* of seccomp; Linux counts them from 5.9 on */
-    uint64_t blocked; /* bit N - 1 stands for signal N */
+    long filters; /* of seccomp; Linux counts them from 5.9 on */
 };
 
 struct kiln_proc_status kiln_proc_status_read(const char *path);

@@ -75,7 +75,7 @@ test_nothing_is_left_to_a_thread_or_to_exit() {
     destructors() { size -A "$1" | awk '$1 == ".fini_array" { print $2 }'; }
     for library in "$BUILD"/lib/libkiln{,-layer,-machine,-record}.so; do
         nm -Du "$library" >imports
-        for name in atexit on_exit pthread_key_create clone; do lacks imports "$name"; done
+        for name in atexit on_exit pthread_key_create; do lacks imports "$name"; done
         [[ $library == */libkiln.so ]] || lacks imports pthread_create
         equal "$(destructors "$library")" "$(destructors "$BUILD/tests/tracer.so")"
     done
@@ -100,6 +100,10 @@ checked() {
         equal "$(cat out) $(cut -d' ' -f2 err | xargs)" "8 $outcome"
         await_jobs
     done
+    # Nor does a miss in a program that would notice a child.
+    expect 0 "${MACHINE[@]}" env --block-signal=CHLD "$@" source=a.cl options=-DN=7 build run
+    equal "$(cat out err)" 9
+    await_jobs
 }
 
 sanitized() {

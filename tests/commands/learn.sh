@@ -252,29 +252,24 @@ test_the_program_sees_no_child_signal_or_file() {
     await_jobs
     equal "$(entries) $(ls "$CACHE/.kiln-learn")" 'source locks'
 
-    # Each of these could notice a child, so what it asks for waits for another program's job.
-    n=10
-    for habit in subreaper thread signalfd 'default thread child'; do
-        # shellcheck disable=SC2086 # some habits are several steps
-        guarded $habit "run=source=a.cl options=-DN=$((++n)) build run" check
-        equal "$(cat out err)$(is_learning || echo ' alone')" "$n alone"
-    done
+    # The job would become a child of these, so what they ask for waits for another program's job.
+    guarded subreaper 'run=source=a.cl options=-DN=2 build run' check
+    equal "$(cat out err)$(is_learning || echo ' alone')" '2 alone'
     expect 0 as_first_process guarded "load=$PREFIX/bin/client.so" 'run=source=a.cl options=-DN=3 build run' check
     equal "$(cat out err)" 3
     unset FAKE_FAULTS
-    guarded default thread 'run=source=a.cl options=-DN=4 build run' check
-    equal "$(cat out err)" 4
-    await_jobs
-    for n in 3 4 11 12 13 14; do asks $n hit; done
 
-    # So can one that has the kernel reap its children, or whose other threads take no signal.
-    guarded ignore thread 'run=source=a.cl options=-DN=5 build run' check
-    await_jobs
-    asks 5 hit
-    guarded deaf-thread 'run=source=a.cl options=-DN=6 build run' check
-    equal "$(cat out err)" 6
-    await_jobs
-    asks 6 hit
+    # Any other starts one, whatever it does about children of its own.
+    n=10
+    for habit in 'default thread' 'ignore thread' thread deaf-thread signalfd 'default thread child'; do
+        # shellcheck disable=SC2086 # some habits are several steps
+        guarded $habit "run=source=a.cl options=-DN=$((++n)) build run" check
+        equal "$(cat out err)" "$n"
+        await_jobs
+        asks $n hit
+    done
+    asks 2 hit
+    asks 3 hit
 }
 
 test_nothing_is_learned_where_the_drivers_own_cache_is_off() {

@@ -1,16 +1,27 @@
 #include "runtime/layer/learn/spawn.h"
 
-#include "cache/system.h"
-#include "runtime/proc_status.h"
-
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    STACK_BYTES = 64 << 10
+};
+
+struct command {
+    char *const *arguments, *const *environment;
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+};
 
 static bool adopts_orphans(void)
 {
@@ -39,34 +50,25 @@ static bool handles_child_signal(void)
            (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN);
 }
 
-/* Only the C library can block its own signals, and does so for a moment, as a thread starts. */
-static bool keeps_blocked(uint64_t mask)
+static bool would_notice_a_child(void)
 {
-    const int library_signal = 33;
-    return mask >> (SIGCHLD - 1) & 1 && !(mask >> (library_signal - 1) & 1);
+    return has_children() || blocks_child_signal() || handles_child_signal();
 }
 
-/* How many threads the kernel could give the signal to, or 0 if that is not known. */
-static size_t count_receivers(void)
+/* ThreadSanitizer, which has a clone() of its own, and valgrind take every clone for a fork. */
+static bool can_clone(void)
 {
-    struct kiln_listing *threads = kiln_system_listing_open("/proc/self/task");
-    if (!threads)
-        return 0;
-    size_t count = 0;
-    for (const char *name; (name = kiln_system_listing_next(threads));) {
-        char path[64];
-        snprintf(path, sizeof path, "/proc/self/task/%.20s/status", name);
-        count += *name != '.' && !keeps_blocked(kiln_proc_status_read(path).blocked);
-    }
-    kiln_system_listing_close(threads);
-    return count;
+    const char *preloaded = getenv("LD_PRELOAD");
+    Dl_info cloner, library; /* the C library, by a function that no sanitizer replaces */
+    return !(preloaded && strstr(preloaded, "vgpreload_")) &&
+           dladdr(dlsym(RTLD_DEFAULT, "clone"), &cloner) &&
+           dladdr(dlsym(RTLD_DEFAULT, "gai_strerror"), &library) &&
+           cloner.dli_fbase == library.dli_fbase;
 }
 
-/* The signal is thrown away by the kernel, or else can come only to this thread, which takes it. */
 bool kiln_can_spawn_unseen(void)
 {
-    return !adopts_orphans() && !has_children() && !blocks_child_signal() &&
-           (!handles_child_signal() || count_receivers() == 1);
+    return !adopts_orphans() && (!would_notice_a_child() || can_clone());
 }
 
 static bool arrange_files(posix_spawn_file_actions_t *files, int passed, int as)
@@ -87,35 +89,60 @@ static void arrange_signals(posix_spawnattr_t *attributes)
     posix_spawnattr_setsigdefault(attributes, &signals);
 }
 
-static bool run(char *const *arguments, char *const *environment,
-                const posix_spawn_file_actions_t *files, const posix_spawnattr_t *attributes)
+static bool succeeds(pid_t child, int wait_flags)
 {
-    sigset_t taken, before;
-    sigemptyset(&taken);
-    if (handles_child_signal())
-        sigaddset(&taken, SIGCHLD);
-    pthread_sigmask(SIG_BLOCK, &taken, &before);
-    pid_t child;
-    const bool started =
-        !posix_spawn(&child, arguments[0], files, attributes, arguments, environment);
     int ending = 0; /* stays so where the program has the kernel reap its children */
-    while (started && waitpid(child, &ending, 0) < 0 && errno == EINTR)
+    while (waitpid(child, &ending, wait_flags) < 0 && errno == EINTR)
         ;
-    sigtimedwait(&taken, NULL, &(struct timespec){0});
+    return !ending;
+}
+
+static bool run(const struct command *command)
+{
+    pid_t child;
+    return !posix_spawn(&child, command->arguments[0], &command->files, &command->attributes,
+                        command->arguments, command->environment) &&
+           succeeds(child, 0);
+}
+
+static int go_between(void *command)
+{
+    return !run(command);
+}
+
+/*
+ * A child that is made with no exit signal sends none, and wait() passes it over. An exec would
+ * undo that, so it only runs the command as a child of its own. It borrows this thread's memory as
+ * after vfork(), so neither a signal handler nor a cancellation may run in it.
+ */
+static bool run_through_go_between(struct command *command)
+{
+    char *stack = malloc(STACK_BYTES);
+    if (!stack)
+        return false;
+    sigset_t all, before;
+    int cancelling;
+    sigfillset(&all);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const pid_t child = clone(go_between, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, command);
+    const bool succeeded = child > 0 && succeeds(child, (int)__WCLONE);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started && !ending;
+    pthread_setcancelstate(cancelling, NULL);
+    free(stack);
+    return succeeded;
 }
 
 bool kiln_spawn_unseen(char *const *arguments, char *const *environment, int passed, int as)
 {
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    if (posix_spawnattr_init(&attributes) || posix_spawn_file_actions_init(&files))
+    struct command command = {.arguments = arguments, .environment = environment};
+    if (posix_spawnattr_init(&command.attributes) || posix_spawn_file_actions_init(&command.files))
         return false;
-    arrange_signals(&attributes);
+    arrange_signals(&command.attributes);
     const bool succeeded =
-        arrange_files(&files, passed, as) && run(arguments, environment, &files, &attributes);
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
+        arrange_files(&command.files, passed, as) &&
+        (would_notice_a_child() ? can_clone() && run_through_go_between(&command) : run(&command));
+    posix_spawn_file_actions_destroy(&command.files);
+    posix_spawnattr_destroy(&command.attributes);
     return succeeded;
 }

@@ -7,7 +7,8 @@
 
 #include <stdbool.h>
 
-/* Whether the program would notice neither a child of the calling thread, nor an orphan of that. */
+/* Whether the calling thread can start a command, and that an orphan, with neither being noticed.
+ */
 bool kiln_can_spawn_unseen(void);
 
 /*
