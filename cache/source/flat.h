@@ -34,7 +34,8 @@ struct kiln_flat_source {
     struct {
         struct kiln_flat_file *items;
         size_t count;
-    } files; /* each file that was read, the program's own first */
+    } files;                  /* each file that was read, the program's own first */
+    struct kiln_texts sought; /* each path at which a header was looked for, with repeats */
 };
 
 #endif

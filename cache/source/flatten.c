@@ -180,6 +180,7 @@ kiln_status kiln_flatten(struct kiln_flat_source *out, const struct kiln_flatten
         out->choosers = kiln_arena_format(arena, "%s%s", choosers, out->choosers);
         status = out->choosers ? KILN_OK : KILN_FAIL_MEMORY(error);
     }
+    out->sought = job.search.sought;
     kiln_map_release(&job.tracked);
     kiln_map_release(&job.search.embedded);
     kiln_map_release(&job.search.headers.known);

@@ -21,8 +21,13 @@ static int folder_length(const char *path)
 static kiln_status try_place(struct kiln_found *out, struct kiln_search *search, const char *path,
                              char *name)
 {
-    if (!path || !name)
+    struct kiln_texts *sought = &search->sought;
+    const char **paths =
+        kiln_arena_grow(search->headers.arena, sought->items, sought->count, sizeof *paths);
+    if (!path || !name || !paths)
         return KILN_FAIL_MEMORY(search->error);
+    sought->items = paths;
+    paths[sought->count++] = path;
     if (!search->input->literal_names)
         kiln_name_tidy(name);
     out->place = (struct kiln_place){path, name};

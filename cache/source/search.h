@@ -9,6 +9,7 @@ struct kiln_search {
     const struct kiln_flatten_input *input;
     struct kiln_headers headers;
     struct kiln_map embedded; /* by name */
+    struct kiln_texts sought; /* as in struct kiln_flat_source */
     kiln_error **error;
     size_t first_moved; /* kept by driver_folders.c; 0 until it is needed */
 };

@@ -4,6 +4,7 @@
 #include "cache/file.h"
 #include "cache/limits.h"
 #include "cache/source/choices.h"
+#include "cache/system.h"
 #include "compiler/library/pieces.h"
 #include "compiler/library/places.h"
 
@@ -25,6 +26,7 @@ struct gathering {
     } outcomes;
     struct kiln_map by_text;
     struct kiln_map named; /* the set of the files' names */
+    struct kiln_map tried; /* the set of `all.sought` */
     struct kiln_texts choosers;
     struct kiln_flat_source all; /* with the files of every variant */
     bool evaluated;
@@ -35,6 +37,7 @@ static void gathering_release(struct gathering *gathering)
 {
     kiln_map_release(&gathering->by_text);
     kiln_map_release(&gathering->named);
+    kiln_map_release(&gathering->tried);
     kiln_arena_release(&gathering->arena);
     *gathering = (struct gathering){0};
 }
@@ -64,6 +67,9 @@ static void gather(struct gathering *gathering, const struct kiln_flat_source *f
                  (struct kiln_flat_file){
                      {FORMAT(arena, "%s", file->place.path), FORMAT(arena, "%s", file->place.name)},
                      FORMAT(arena, "%s", file->text)});
+    KILN_EACH (const char *, path, flat->sought)
+        if (set_add(&gathering->tried, kiln_key_of_text(*path)))
+            PUSH(arena, gathering->all.sought, FORMAT(arena, "%s", *path));
 }
 
 struct job {
@@ -186,6 +192,21 @@ static kiln_status make_set(struct gathering *gathering, const struct job *job)
     return KILN_OK;
 }
 
+/* The file itself, or else the folder whose time changes when something appears at that path. */
+static const char *witness_of(const char *sought, struct kiln_arena *arena)
+{
+    char *path = FORMAT(arena, "%s", sought);
+    struct kiln_file_info info;
+    if (kiln_system_stat(&info, path) && info.type != KILN_FILE_FOLDER)
+        return path;
+    for (char *slash; (slash = strrchr(path, '/'));) {
+        *slash = 0;
+        if (kiln_system_stat(&info, *path ? path : "/"))
+            return *path ? path : "/";
+    }
+    return ".";
+}
+
 static kiln_status keep(struct gathering *gathering, const struct job *job)
 {
     struct kiln_arena *arena = &job->library->arena;
@@ -209,6 +230,8 @@ static kiln_status keep(struct gathering *gathering, const struct job *job)
         PUSH(arena, job->program->record.folders, folder->name);
     KILN_EACH (const struct kiln_flat_file, file, gathering->all.files)
         PUSH(arena, job->library->inputs, FORMAT(arena, "%s", file->place.path));
+    KILN_EACH (const char *, path, gathering->all.sought)
+        PUSH(arena, job->library->inputs, witness_of(*path, arena));
     return KILN_OK;
 }
 

@@ -88,6 +88,19 @@ follows_the_depfile() {
     sleep 0.02
     echo 'kernel void k(global int *out) { out[0] = 3; }' >"$lib/k.cl" && rm "$header"
     equal "$(builds "$1")" 1
+
+    # With a manifest only the search brings folders in. Each new header hides the one before.
+    mkdir -p "$lib"/{near,far/deep} && echo '#define N 4' >"$lib/far/deep/n.h"
+    echo '{include: [near, far], programs: [sub/k.cl]}' >"$lib/kiln.yaml"
+    printf '#include "deep/n.h"\nkernel void k(global int *out) { out[0] = N; }\n' >"$lib/sub/k.cl"
+    equal "$(builds "$1")" 1
+    local value=4
+    for header in "$lib"/{near,sub}/deep/n.h; do
+        sleep 0.02
+        mkdir "${header%/*}" && echo "#define N $((++value))" >"$header"
+        equal "$(builds "$1")" 1
+        equal "$(ask app.kiln k '')" "$value bundle none"
+    done
 }
 
 # shellcheck disable=SC2016 # these dollars are Make's
