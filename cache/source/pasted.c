@@ -24,11 +24,16 @@ static bool either_holds(const char *text, const char *options, const char *a, c
     return strstr(text, a) || strstr(text, b) || strstr(options, a) || strstr(options, b);
 }
 
+bool kiln_may_paste(const char *text)
+{
+    return strstr(text, "##") || strstr(text, "%:%:") || strstr(text, "#?\?=") ||
+           strstr(text, "?\?=#") || strstr(text, "?\?=?\?=");
+}
+
 bool kiln_builtins_add_computed(struct kiln_builtins *builtins, const char *text,
                                 const char *options)
 {
-    const bool pastes = builtins->fragment && (either_holds(text, options, "##", "%:%:") ||
-                                               either_holds(text, options, "#?\?=", "?\?=?\?="));
+    const bool pastes = builtins->fragment && (kiln_may_paste(text) || kiln_may_paste(options));
     const bool pragmas = builtins->computed_pragma;
     if (!pastes && !(pragmas && either_holds(text, options, "once", "pop_macro")))
         return true;

@@ -1,5 +1,7 @@
 #include "compiler/drivers/target_kind.h"
 
+#include "cache/source/pasted.h"
+#include "cache/unit/identifier.h"
 #include "runtime/resolve/family.h"
 
 #include <ctype.h>
@@ -50,17 +52,52 @@ static size_t word_length(const char *text)
     return length;
 }
 
+/*
+ * Whether `pieces` of the text's words, or fewer, spell the pattern as far as its first `*`. With
+ * more of them, any program's one-letter names would.
+ */
+static bool words_spell(const char *text, const char *pattern, bool first, unsigned pieces)
+{
+    const size_t wanted = strcspn(pattern, "*");
+    uint64_t tried = 0; /* lengths */
+    for (const char *at = text; pieces && *at;) {
+        const size_t length = kiln_identifier_length(at);
+        if (length >= wanted && !first && (length == wanted || pattern[wanted]) &&
+            !memcmp(at, pattern, wanted))
+            return true;
+        if (length && length < wanted && !(tried >> length & 1) && !memcmp(at, pattern, length)) {
+            tried |= (uint64_t)1 << length;
+            if (words_spell(text, pattern + length, false, pieces - 1))
+                return true;
+        }
+        at += length ? length : 1;
+    }
+    return false;
+}
+
+static const char *first_pasted(const char *text, const char *const *patterns,
+                                struct kiln_arena *arena)
+{
+    enum {
+        MOST_PIECES = 5
+    };
+    for (; kiln_may_paste(text) && *patterns; patterns++)
+        if (words_spell(text, *patterns, true, MOST_PIECES))
+            return FORMAT(arena, "words that ## can join into %s", *patterns);
+    return NULL;
+}
+
 const char *first_word_among(const char *text, const char *const *patterns,
                              const char *const *exceptions, struct kiln_arena *arena)
 {
-    while (*text) {
+    for (const char *at = text; *at;) {
         char word[128] = "";
-        const size_t length = word_length(text);
+        const size_t length = word_length(at);
         if (length < sizeof word)
-            memcpy(word, text, length);
+            memcpy(word, at, length);
         if (*word && fits_any(word, patterns) && !fits_any(word, exceptions))
             return FORMAT(arena, "%s", word);
-        text += length ? length : 1;
+        at += length ? length : 1;
     }
-    return NULL;
+    return first_pasted(text, patterns, arena);
 }

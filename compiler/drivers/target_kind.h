@@ -56,7 +56,10 @@ const struct target_kind *target_kind_of(const char *name);
 struct device target_of_device(const struct target_kind *kind, const char *name,
                                const struct kiln_device *device, struct kiln_arena *arena);
 
-/* The first word of `text` that fits one of `patterns` and none of `exceptions`; or NULL. */
+/*
+ * The first word of `text` that fits one of `patterns` and none of `exceptions`; or else a pattern
+ * that its macros could paste together; or NULL. Patterns are shorter than 64 characters.
+ */
 const char *first_word_among(const char *text, const char *const *patterns,
                              const char *const *exceptions, struct kiln_arena *arena);
 

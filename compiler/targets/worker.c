@@ -106,12 +106,13 @@ static const char *open_family(struct session *session, const struct target_kind
 static const char *doubtful_word(const struct target_kind *kind, const struct session *session,
                                  const struct kiln_unit *unit, struct kiln_arena *arena)
 {
-    const char *word = kind->doubt(session, unit->options, arena);
-    if (!word && unit->form == KILN_FORM_SOURCE)
-        word = kind->doubt(
-            session,
-            must(kiln_arena_text(arena, (const char *)unit->contents.data, unit->contents.size)),
-            arena);
+    /* As one text, since a macro may paste a word of the options to one of the source. */
+    const bool has_text = unit->form == KILN_FORM_SOURCE;
+    const char *word = kind->doubt(session,
+                                   FORMAT(arena, "%s\n%.*s", unit->options,
+                                          has_text ? (int)unit->contents.size : 0,
+                                          has_text ? (const char *)unit->contents.data : ""),
+                                   arena);
     for (size_t i = 0; !word && i < unit->inputs.count; i++)
         word = doubtful_word(kind, session, &unit->inputs.items[i], arena);
     return word;

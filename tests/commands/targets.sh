@@ -223,7 +223,7 @@ test_a_wrong_name_gets_the_nearest_and_a_missing_compiler_its_package() {
     refused nvida:sm_90 'did you mean "nvidia:sm_90"?'
     refused sm_90 'did you mean "nvidia:sm_90"?'
     refused intel 'did you mean "intel:*"?'
-    refused '' 'a name starts with one of amd: intel: nvidia: pocl:'
+    refused : 'a name starts with one of amd: intel: nvidia: pocl:'
     refused 'intel:*' 'apt install intel-opencl-icd'
     refused amd:gfx1030 'apt install rocm-opencl-icd'
     expect 2 kiln build lib -o a.kiln --target here --source-only
@@ -246,6 +246,12 @@ test_code_for_another_amd_gpu_is_left_out() {
     expect 0 kiln build lib -o a.kiln --target amd:gfx90a
     has err 'the binary is no code object for gfx90a'
     has err 'probe.cl on amd:gfx90a (AMD): left out: it uses __IMAGE_SUPPORT__'
+
+    printf '%s\n' '#define GLUE(a, b) __##a##_##b##__' '#define HAS(a) GLUE(a, VERSION)' 'kernel void k(void) {}' >glued.cl
+    expect 0 kiln build glued.cl -DWHAT=OPENCL -o b.kiln --target amd:gfx90a
+    has err 'it uses words that ## can join into __OPENCL_VERSION__'
+    expect 0 kiln build glued.cl -DWHAT=OTHER -o b.kiln --target amd:gfx90a
+    lacks err 'it uses'
 }
 
 test_the_golden_family_still_hits() {
