@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,6 +123,22 @@ static void offer_memory(struct watch *watch)
         watch->memory_link = NULL;
 }
 
+/* Linux lets a removed segment be attached until its last user ends, so a kill leaves none. */
+static void offer_segment(struct watch *watch, const char *variable)
+{
+    const int id = shmget(IPC_PRIVATE, sizeof *watch->segment, 0600);
+    if (id < 0)
+        return;
+    struct kiln_journal_memory *memory = shmat(id, NULL, 0);
+    shmctl(id, IPC_RMID, NULL);
+    if (memory == MAP_FAILED)
+        return;
+    snprintf(memory->journal, sizeof memory->journal, "%s", watch->journal);
+    watch->segment = memory;
+    must_succeed(!setenv(FORMAT(watch->arena, "%s" KILN_JOURNAL_SEGMENT_SUFFIX, variable),
+                         FORMAT(watch->arena, "%d", id), 1));
+}
+
 kiln_status watch_start_journal(struct watch *watch, const char *variable, kiln_error **error)
 {
     const kiln_status status = need_scratch(watch, error);
@@ -138,6 +155,7 @@ kiln_status watch_start_journal(struct watch *watch, const char *variable, kiln_
     close(fd);
     watch->journal = path;
     offer_memory(watch);
+    offer_segment(watch, variable);
     must_succeed(!setenv(variable, path, 1));
     return KILN_OK;
 }
@@ -152,9 +170,8 @@ static bool take_events(struct watch *watch, struct kiln_bytes rest)
 }
 
 /* From a copy, since a process that is left may still write there. */
-static bool take_memory(struct watch *watch)
+static bool take_memory(struct watch *watch, const struct kiln_journal_memory *memory)
 {
-    const struct kiln_journal_memory *memory = watch->memory;
     const size_t size = memory ? memory->used : 0;
     if (!size || size > sizeof memory->events)
         return !size;
@@ -176,13 +193,19 @@ static const char *read_file(struct watch *watch, const char *path, bool with_me
     if (fd >= 0)
         close(fd);
     bool whole = take_events(watch, (struct kiln_bytes){bytes, size});
-    whole &= !with_memory || take_memory(watch);
+    whole &= !with_memory || take_memory(watch, watch->memory);
+    whole &= !with_memory || take_memory(watch, watch->segment);
     if (cause)
         return FORMAT(watch->arena, "%s cannot be read: %s", path, strerror(cause));
     if (info.st_mode != watch->journal_mode || (watch->memory && watch->memory->incomplete))
         return FORMAT(watch->arena,
                       "a process could not write to %s: it met a full disk or a limit on its "
                       "files, or gave up its rights",
+                      path);
+    if (watch->segment && watch->segment->incomplete)
+        return FORMAT(watch->arena,
+                      "a process could not see %s, and filled the memory that stands in for it: "
+                      "set TMPDIR to a folder that its sandbox shares",
                       path);
     return whole ? NULL : FORMAT(watch->arena, "%s is damaged or cut short", path);
 }

@@ -21,8 +21,9 @@ struct watch {
     const char *journal; /* or NULL */
     mode_t journal_mode; /* as it was made; a module that fails to write changes it */
     unsigned links;      /* how many the folder holds */
-    const struct kiln_journal_memory *memory; /* or NULL */
-    const char *memory_link;                  /* or NULL */
+    const struct kiln_journal_memory *memory;  /* or NULL */
+    const struct kiln_journal_memory *segment; /* or NULL */
+    const char *memory_link;                   /* or NULL */
 
     /* After watch_run() */
     struct ending ending;

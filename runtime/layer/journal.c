@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -98,6 +99,23 @@ static struct kiln_journal_memory *map_memory(const char *journal)
     return NULL;
 }
 
+static struct kiln_journal_memory *attach_segment(const char *journal, const char *variable)
+{
+    struct kiln_journal_memory *memory;
+    char name[sizeof KILN_RECORD_JOURNAL KILN_JOURNAL_SEGMENT_SUFFIX];
+    snprintf(name, sizeof name, "%s" KILN_JOURNAL_SEGMENT_SUFFIX, variable);
+    const char *text = secure_getenv(name);
+    const int id = text ? (int)strtol(text, NULL, 10) : -1;
+    struct shmid_ds info;
+    if (id < 0 || shmctl(id, IPC_STAT, &info) || info.shm_segsz != sizeof *memory ||
+        (memory = shmat(id, NULL, 0)) == MAP_FAILED)
+        return NULL;
+    if (!strncmp(memory->journal, journal, sizeof memory->journal))
+        return memory;
+    shmdt(memory);
+    return NULL;
+}
+
 /* Memory that is offered and out of reach is on another host, or in another container. */
 static void move_if_elsewhere(struct kiln_journal *journal)
 {
@@ -124,6 +142,9 @@ bool kiln_journal_join(struct kiln_journal *out, const char *variable)
     out->memory = out->path ? map_memory(path) : NULL;
     if (out->path && !out->memory)
         move_if_elsewhere(out);
+    struct stat info;
+    if (out->path && !out->memory && lstat(out->path, &info))
+        out->memory = attach_segment(path, variable);
     return kiln_journal_add(out, &(struct kiln_event){.kind = KILN_EVENT_STARTED});
 }
 

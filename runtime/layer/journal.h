@@ -6,6 +6,9 @@
  * A program may forbid the use of files, or give up its right to this one. So the command also
  * offers shared memory, which takes an event with no system call. Its events follow the file's.
  *
+ * A process with a temporary folder of its own reaches neither. It writes to a second memory, a
+ * System V segment, which needs no path.
+ *
  * On NFS two hosts that append to one file can overwrite each other's bytes. So a process on
  * another host writes a temporary file of its own, beside the journal.
  */
@@ -84,6 +87,9 @@ bool kiln_journal_append(const char *path, const struct kiln_event *event);
 
 /* A link of the journal's name with this ending leads to the memory, which cannot shrink. */
 #define KILN_JOURNAL_MEMORY_SUFFIX ".memory"
+
+/* A journal's variable with this ending has the id of the segment. */
+#define KILN_JOURNAL_SEGMENT_SUFFIX "_SEGMENT"
 
 struct kiln_journal_memory {
     char journal[PATH_MAX]; /* whose it is: the link names a process, by a number that is not unique

@@ -105,7 +105,12 @@ test_processes_on_other_hosts_are_recorded_in_files_of_their_own() {
     has err 'is damaged'
 
     # This one has a temporary folder of its own.
-    expect 0 kiln record -o kernels -- unshare -rm sh -c 'mount -t tmpfs none "$TMPDIR" && "$0" source=a.cl' "$CLIENT"
+    local apart='mount -t tmpfs none "$TMPDIR" && "$0" source=a.cl options=-DN=77 build run'
+    expect 0 kiln record -o kernels -- unshare -rm sh -c "$apart" "$CLIENT"
+    has err 'recorded 1 new variant and 1 new launch'
+    has kernels/kiln.yaml -DN=77
+    expect 1 kiln run --strict '' -- unshare -rm sh -c "$apart || true" "$CLIENT"
+    expect 0 kiln record -o kernels -- unshare -rmi sh -c "$apart" "$CLIENT"
     has err 'is not recorded: it cannot write'
 }
 
