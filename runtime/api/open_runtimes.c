@@ -24,6 +24,14 @@ void kiln_open_runtimes_remove(kiln_runtime *runtime)
     pthread_mutex_unlock(&lock);
 }
 
+void kiln_open_runtimes_note_new(cl_program program)
+{
+    pthread_mutex_lock(&lock);
+    for (kiln_runtime *at = runtimes; at; at = at->next_open)
+        kiln_slots_forget_given(at, program);
+    pthread_mutex_unlock(&lock);
+}
+
 /* No runtime's lock is held across a call to the driver, so this never waits for a build. */
 static void lock_all(void)
 {

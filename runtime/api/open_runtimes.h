@@ -8,4 +8,8 @@
 void kiln_open_runtimes_add(kiln_runtime *runtime);
 void kiln_open_runtimes_remove(kiln_runtime *runtime);
 
+/* Without any runtime's lock: `program` is new, so what a runtime gave away there has been freed.
+ */
+void kiln_open_runtimes_note_new(cl_program program);
+
 #endif

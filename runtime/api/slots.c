@@ -1,6 +1,7 @@
 #include "runtime/api/slots.h"
 
 #include "cache/fail.h"
+#include "runtime/api/open_runtimes.h"
 #include "runtime/clock.h"
 #include "runtime/opencl/build.h"
 #include "runtime/opencl/info.h"
@@ -169,6 +170,8 @@ static kiln_status fill(struct kiln_acquisition *request, const kiln_runtime *ru
         slot->hit = hit;
     else
         status = build(request, runtime, &verdict, &hit);
+    if (slot->program)
+        kiln_open_runtimes_note_new(slot->program);
     slot->proven = !loaded || !request->kernel_name;
     slot->report.nanoseconds = kiln_nanoseconds() - start;
     kiln_resolver_log(&runtime->resolver, &slot->report, status);
@@ -336,6 +339,15 @@ void kiln_slots_let_go(const struct kiln_slot *slot)
 {
     if (slot->given)
         kiln_loader.clReleaseProgram(slot->program);
+}
+
+void kiln_slots_forget_given(kiln_runtime *runtime, cl_program program)
+{
+    pthread_mutex_lock(&runtime->lock);
+    struct kiln_slot *slot = kiln_map_get(&runtime->by_program, program_key(program));
+    if (slot && slot->given)
+        slot->fingerprint = (struct kiln_key){{0}};
+    pthread_mutex_unlock(&runtime->lock);
 }
 
 kiln_status kiln_slots_of_program(const struct kiln_slot **out, kiln_runtime *runtime,

@@ -60,6 +60,9 @@ kiln_status kiln_slots_acquire(struct kiln_acquisition *request, kiln_runtime *r
 /* Ends a request that succeeded. A program that is given away is then the caller's alone. */
 void kiln_slots_let_go(const struct kiln_slot *slot);
 
+/* Disowns the program that was given away at this address, if one was. */
+void kiln_slots_forget_given(kiln_runtime *runtime, cl_program program);
+
 /* Gives up on a binary, so that the next request tries the next one, or the source. */
 void kiln_slots_reject(kiln_runtime *runtime, struct kiln_slot *slot, cl_int code);
 

@@ -86,6 +86,25 @@ Test(runtime_serve, from_unaligned_memory_and_past_close)
     clReleaseProgram(foreign);
 }
 
+/* The driver soon puts a new program where a freed one was. */
+Test(runtime_serve, a_twin_from_another_runtime_is_not_taken_for_a_freed_program)
+{
+    rig_open("", 0);
+    kiln_runtime *runtimes[2] = {rig_runtime};
+    cr_assert(!kiln_open(&runtimes[1], "", rig_device.context, rig_device.id, NULL, NULL));
+    for (int i = 0; i < 12; i++) {
+        cl_program program;
+        const kiln_report *report;
+        cr_assert(
+            !kiln_build_program(&program, runtimes[i % 2], "kernel void k(void) {}", "", NULL));
+        cr_assert(!kiln_get_report(&report, runtimes[i % 2], program, NULL));
+        cr_assert_eq(kiln_get_report(&report, runtimes[!(i % 2)], program, NULL),
+                     KILN_ERROR_NOT_FOUND);
+        clReleaseProgram(program);
+    }
+    kiln_close(runtimes[1]);
+}
+
 static void damage_binaries(const char *path)
 {
     struct kiln_bundle *bundle;
