@@ -67,8 +67,9 @@ static kiln_status update(struct update_result *result, const struct update_sett
 
 static int run(struct cli *cli)
 {
-    const struct update_settings settings = {cli_jobs(cli), cli_timeout(cli),
-                                             cli_flag(cli, "force"), cli_flag(cli, "quiet")};
+    const struct update_settings settings = {
+        cli_jobs(cli), cli_timeout(cli), cli_flag(cli, "force"), cli_flag(cli, "quiet"),
+        cli_flag(cli, "unattended") || cli_flag(cli, "background")};
     struct update_result result;
     kiln_error *error = NULL;
     if (update(&result, &settings, cli_flag(cli, "background"), &error) != KILN_OK)
@@ -92,6 +93,7 @@ const struct command command_update = {
         (const struct cli_option[]){
             {"force", 0, NULL, "build everything again, and reuse nothing"},
             {"background", 0, NULL, "return at once, and go on in silence at idle priority"},
+            {"unattended", 0, NULL, "leave a GPU in exclusive mode alone, as --background does"},
             OPTION_JOBS,
             OPTION_TIMEOUT,
             OPTION_QUIET,

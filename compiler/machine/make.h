@@ -9,6 +9,7 @@ struct update_settings {
     unsigned jobs, timeout;
     bool force; /* reuse nothing */
     bool quiet;
+    bool unattended; /* make no context on a device that cannot be shared */
 };
 
 /*

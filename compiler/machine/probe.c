@@ -83,6 +83,21 @@ static void silence_driver(void)
     dup2(null, STDERR_FILENO);
 }
 
+/* A process of its own, since what this loads is no part of the driver. */
+static void run_sharing(struct builder_job *job, const char *folder, struct kiln_arena *arena)
+{
+    struct machine_driver *found = &((struct probe *)job)->found;
+    silence_driver();
+    isolate_drivers(folder);
+    const struct found_devices devices = session_find_devices(arena);
+    KILN_EACH (const struct kiln_device, device, devices) {
+        const struct driver *driver = driver_of(&device->target);
+        const char *why = driver->why_not_shared ? driver->why_not_shared(device->id) : NULL;
+        if (why)
+            found->problem = FORMAT(arena, "%s: run `kiln update` when that suits", why);
+    }
+}
+
 static void run_probe(struct builder_job *job, const char *folder, struct kiln_arena *arena)
 {
     struct probe *probe = (struct probe *)job;
@@ -110,16 +125,19 @@ static void run_probe(struct builder_job *job, const char *folder, struct kiln_a
 
 struct machine_driver probe_driver(const struct installed_driver *installed,
                                    const struct machine_driver *known,
-                                   const struct builder *builder, unsigned timeout,
+                                   const struct builder *builder, unsigned timeout, bool unattended,
                                    struct kiln_arena *arena)
 {
     const struct machine_driver blank = {
         .vendor = installed->vendor, .library = installed->library, .problem = ""};
     struct probe probe = {
-        .job = {installed->library, timeout, run_probe, &probe.found, &machine_driver_schema},
+        .job = {installed->library, timeout, run_sharing, &probe.found, &machine_driver_schema},
         .known = known,
         .found = blank};
-    const char *problem = builder_run(builder, &probe.job, arena);
+    const char *problem = unattended ? builder_run(builder, &probe.job, arena) : NULL;
+    probe.job.run = run_probe;
+    if (!problem && !*probe.found.problem)
+        problem = builder_run(builder, &probe.job, arena);
     if (!problem)
         problem = probe.found.problem;
     if (*problem)

@@ -48,7 +48,8 @@ static struct machine_driver survey_driver(struct update *update,
     if (update->settings->force || why_driver_is_stale(known, installed, arena))
         known = NULL;
     struct machine_driver found =
-        probe_driver(installed, known, update->builder, update->settings->timeout, arena);
+        probe_driver(installed, known, update->builder, update->settings->timeout,
+                     update->settings->unattended, arena);
     const char *problem = found.problem;
     if (*problem && may_go_on(update, NULL) == KILN_OK) {
         print_problem("%s: %s", installed->vendor, problem);

@@ -199,4 +199,15 @@ END
     equal "$(grep -c '^build' "$FAKE_LOG") $(grep -c '^own' "$FAKE_LOG")" '4 1'
     learns 1 miss COMPUTE_MODE=0
     asks 1 hit
+
+    # Nor does an update that a package starts.
+    install_bundle b 2
+    : >"$FAKE_LOG" && chmod 666 "$FAKE_LOG"
+    COMPUTE_MODE=3 expect 1 kiln update --unattended
+    has err 'the GPU is in exclusive mode: run `kiln update` when that suits'
+    equal "$(grep -c '^build\|^own' "$FAKE_LOG")" 0
+    COMPUTE_MODE=0 expect 0 kiln update --unattended
+    has out '1 built'
+    COMPUTE_MODE=3 expect 0 kiln update --force
+    has out '1 built'
 }
