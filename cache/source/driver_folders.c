@@ -99,7 +99,7 @@ static bool copy_may_differ(const struct kiln_search *search, const struct kiln_
     if (habits->makes_no_copy || !(beside || (from_embedded && climbs)))
         return false;
     char folder[PATH_MAX];
-    if (!habits->copy_folder || !habits->copy_folder(folder))
+    if (!habits->copy_folder || !habits->copy_folder(folder, habits->library))
         return climbs || (found->beside && !habits->searches_working_folder &&
                           is_in_a_folder(search, found, name));
     return (beside && has_other(folder, name.spelled, found)) ||

@@ -21,8 +21,9 @@ struct kiln_header_habits {
     bool has_no_own_folders;     /* neither its compiler's nor the system's */
     bool makes_no_copy;          /* of the source on the disk, beside which "x" is sought first */
     bool overlooks_changes;      /* its own cache may give a binary from before a header changed */
-    bool (*copy_folder)(
-        char out[PATH_MAX]); /* where it puts that copy; NULL if that is not known */
+    /* Asks the driver in `library` where it puts that copy. NULL if that is not known. */
+    bool (*copy_folder)(char out[PATH_MAX], const char *library);
+    const char *library; /* NULL if there is none */
 };
 
 /* What a driver and its variables add to the options of a running program. */

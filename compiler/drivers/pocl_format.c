@@ -26,13 +26,6 @@ static const char *title_of(const char *name, struct kiln_arena *arena)
     return FORMAT(arena, "launches of the shape %.*s", (int)strcspn(shape + 1, "/"), shape + 1);
 }
 
-/* It repeats the shared object beside it, for a PoCL that has a JIT. */
-static bool is_object(const struct kiln_pocl_file *file)
-{
-    const char *ending = strrchr(file->name, '.');
-    return ending && !strcmp(ending, ".o");
-}
-
 static void describe_kernel(struct kernel_code *out, const struct kiln_pocl_kernel *kernel,
                             struct kiln_arena *arena)
 {
@@ -42,9 +35,10 @@ static void describe_kernel(struct kernel_code *out, const struct kiln_pocl_kern
     set_figure(out, FIGURE_LOCAL_MEMORY, local);
     KILN_EACH (const struct kiln_pocl_file, file, kernel->files) {
         struct elf_file elf;
-        const struct elf_section *text = !is_object(file) && elf_read(&elf, file->contents, arena)
-                                             ? elf_find_section(&elf, ".text")
-                                             : NULL;
+        const struct elf_section *text =
+            !kiln_pocl_is_object(file) && elf_read(&elf, file->contents, arena)
+                ? elf_find_section(&elf, ".text")
+                : NULL;
         if (!text)
             continue;
         set_figure(out, FIGURE_CODE_SIZE, size += text->size);

@@ -1,5 +1,6 @@
 #include "compiler/worker/check.h"
 
+#include "runtime/drivers/traits.h"
 #include "runtime/opencl/export.h"
 
 #include <stdlib.h>
@@ -69,4 +70,7 @@ void serve_check(struct reply *reply, const struct session *session, const struc
     reply->problem = check_binary(session, request, request->binary, arena);
     if (!reply->problem && request->spare.size)
         reply->problem = check_binary(session, request, request->spare, arena);
+    const struct kiln_traits *traits = kiln_traits_of(&session->device.target);
+    if (!reply->problem && !request->spare.size && traits->why_unusable)
+        reply->problem = traits->why_unusable(request->binary, &kiln_loader, session->device.id);
 }

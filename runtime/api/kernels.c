@@ -198,9 +198,9 @@ kiln_status kiln_build_program(cl_program *out, kiln_runtime *runtime, const cha
     struct kiln_acquisition request = {.catalog = &catalog, .wanted = &wanted, .unshared = true};
     /* A variable of the driver's may name a folder of headers. */
     const struct kiln_device *device = kiln_device_now(&runtime->device, &arena);
-    kiln_status status = device ? kiln_catalog_text(&wanted, source, options,
-                                                    kiln_dialect_of(&device->target), &arena, error)
-                                : KILN_FAIL_MEMORY(error);
+    kiln_status status =
+        device ? kiln_catalog_text(&wanted, source, options, kiln_dialect_on(device), &arena, error)
+               : KILN_FAIL_MEMORY(error);
     if (status == KILN_OK)
         status = acquire_program(&request, runtime, error);
     if (status == KILN_OK)

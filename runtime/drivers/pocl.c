@@ -279,9 +279,47 @@ static int unpack_and_create(struct load *load)
     return ENOENT;
 }
 
+/* Whether it has nothing that a JIT could run or compile. One kernel speaks for all. */
+static bool has_only_shared_objects(const struct kiln_pocl_binary *binary)
+{
+    if (!kiln_pocl_lacks_bitcode(binary) || !binary->kernels.count)
+        return false;
+    KILN_EACH (const struct kiln_pocl_file, file, binary->kernels.items[0].files)
+        if (kiln_pocl_is_object(file))
+            return false;
+    return true;
+}
+
+static const char *why_unusable(const struct kiln_pocl_binary *binary, const cl_icd_dispatch *cl,
+                                cl_device_id device)
+{
+    const struct kiln_pocl_library *library =
+        has_only_shared_objects(binary) ? kiln_pocl_library_of(cl, device) : NULL;
+    return library && kiln_pocl_uses_jit(library)
+               ? "the binary has no bitcode, and no code for this PoCL's JIT: build it again with "
+                 "the JIT on, or set POCL_CPU_JIT=0"
+               : NULL;
+}
+
+const char *kiln_pocl_why_unusable(struct kiln_bytes bytes, const cl_icd_dispatch *cl,
+                                   cl_device_id device)
+{
+    struct kiln_arena arena = {0};
+    struct kiln_pocl_binary binary;
+    const char *why = kiln_pocl_binary_read(&binary, bytes, &arena) == KILN_OK
+                          ? why_unusable(&binary, cl, device)
+                          : NULL;
+    kiln_arena_release(&arena);
+    return why;
+}
+
 static void create(struct load *load)
 {
     struct kiln_creation *creation = load->creation;
+    for (cl_uint i = 0; i < creation->count; i++)
+        if ((creation->refusal =
+                 why_unusable(&load->binaries[i], creation->cl, creation->binaries[i].device)))
+            return;
     if (!(load->cache = find_cache(load)))
         return;
     if (!load->cache->runs_code && kiln_pocl_is_finished(*load->bytes)) {

@@ -230,6 +230,12 @@ struct kiln_pocl_file *kiln_pocl_root_file(const struct kiln_pocl_binary *binary
     return NULL;
 }
 
+bool kiln_pocl_is_object(const struct kiln_pocl_file *file)
+{
+    const char *ending = strrchr(file->name, '.');
+    return ending && !strcmp(ending, ".o");
+}
+
 static struct kiln_bytes write_named(struct kiln_pocl_binary *binary, const char *prefix,
                                      struct kiln_arena *arena)
 {

@@ -88,6 +88,9 @@ struct kiln_bytes kiln_pocl_write_specialised(struct kiln_pocl_binary *binary,
 /* Whether the bytes begin as those of kiln_pocl_write_finished() do. */
 bool kiln_pocl_is_finished(struct kiln_bytes bytes);
 
+/* An object file repeats the shared object beside it, for a PoCL that has a JIT. */
+bool kiln_pocl_is_object(const struct kiln_pocl_file *file);
+
 /* Whether its bitcode has been taken out. */
 static inline bool kiln_pocl_lacks_bitcode(const struct kiln_pocl_binary *binary)
 {

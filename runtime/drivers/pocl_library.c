@@ -1,5 +1,7 @@
 #include "runtime/drivers/pocl_library.h"
 
+#include "runtime/drivers/pocl_folder.h"
+#include "runtime/identity/system.h"
 #include "runtime/opencl/info.h"
 
 #include <dlfcn.h>
@@ -8,7 +10,8 @@
 
 enum {
     /* Later versions answer through cl_khr_suggested_local_work_size. */
-    LAST_WITH_KNOWN_CHOOSER = 7
+    LAST_WITH_KNOWN_CHOOSER = 7,
+    FIRST_WITH_JIT = 8
 };
 
 #define SIZES size_t, size_t, size_t, size_t *, size_t *, size_t *
@@ -57,6 +60,43 @@ void kiln_pocl_program_folder(char out[PATH_MAX], const struct kiln_pocl_library
 {
     library->bitcode_path(out, program, 0);
     *strrchr(out, '/') = 0;
+}
+
+/* PoCL names a temporary file in its cache, and fails to make it since the name ends in a slash. */
+bool kiln_pocl_copy_folder(char out[PATH_MAX], const char *library)
+{
+    void *handle = library ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    int (*make_temporary)(char *path, const char *suffix, int *fd) = NULL;
+    *out = 0;
+    if (handle) {
+        if ((*(void **)&make_temporary = dlsym(handle, "pocl_cache_tempname")))
+            make_temporary(out, "/", NULL);
+        dlclose(handle);
+    }
+    dlerror();
+    char *name = *out ? memrchr(out, '/', strlen(out) - 1) : NULL;
+    if (name)
+        *name = 0;
+    return name || kiln_pocl_cache_path(out);
+}
+
+/* It does not say. But it holds the name of the JIT's switch only if it was built with one. */
+bool kiln_pocl_uses_jit(const struct kiln_pocl_library *library)
+{
+    static const char name[] = "POCL_CPU_JIT";
+    const char *value = getenv(name);
+    if (library->major < FIRST_WITH_JIT || (value && *value != '1'))
+        return false;
+    struct kiln_arena arena = {0};
+    struct kiln_libraries loaded = {0};
+    const uintptr_t inside = (uintptr_t)library->bitcode_path;
+    bool has_jit = !kiln_libraries_list(&loaded, &arena);
+    KILN_EACH (const struct kiln_library, one, loaded)
+        if (inside >= one->start && inside < one->end)
+            KILN_EACH (const struct kiln_segment, part, one->segments)
+                has_jit = has_jit || memmem(part->bytes.data, part->bytes.size, name, sizeof name);
+    kiln_arena_release(&arena);
+    return has_jit;
 }
 
 /* A command buffer's launch may name no queue, so this makes its own. */

@@ -28,6 +28,12 @@ bool kiln_pocl_library_open(struct kiln_pocl_library *out, const cl_icd_dispatch
 void kiln_pocl_program_folder(char out[PATH_MAX], const struct kiln_pocl_library *library,
                               cl_program program);
 
+/* Its `copy_folder` habit, which is the path of its cache. It needs no context. */
+bool kiln_pocl_copy_folder(char out[PATH_MAX], const char *library);
+
+/* Whether it loads kernels through its JIT, which takes object files and no shared objects. */
+bool kiln_pocl_uses_jit(const struct kiln_pocl_library *library);
+
 /* The local size that PoCL gives a launch that has none. False if it does not say. */
 bool kiln_pocl_local_size(size_t out[3], const struct kiln_pocl_library *library,
                           const struct kiln_enqueued *launch, cl_device_id device);

@@ -5,8 +5,8 @@
 #include "cache/unit/option_words.h"
 #include "runtime/drivers/pocl.h"
 #include "runtime/drivers/pocl_binary.h"
-#include "runtime/drivers/pocl_folder.h"
 #include "runtime/drivers/pocl_guard.h"
+#include "runtime/opencl/device.h"
 #include "runtime/opencl/info.h"
 
 #include <stdlib.h>
@@ -34,11 +34,12 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
                         .links_with_folders = true,
                         .headers = {.searches_working_folder = true,
                                     .has_no_own_folders = true,
-                                    .copy_folder = kiln_pocl_cache_path}},
+                                    .copy_folder = kiln_pocl_copy_folder}},
             .quoted_folders_since = 4,
             .loads_in_parallel = true,
             .exports_only_alone = true, /* it compiles every kernel to export */
             .is_torn = kiln_pocl_is_torn,
+            .why_unusable = kiln_pocl_why_unusable,
             .create_program = kiln_pocl_create_program,
             .watch_launches = kiln_pocl_guard_watch,
             .before_extension = kiln_pocl_guard_extension,
@@ -156,6 +157,13 @@ struct kiln_dialect kiln_dialect_of(const struct kiln_target *target)
     dialect.ignores_quoted_folders = major_version(target) < traits->quoted_folders_since;
     dialect.headers.overlooks_changes |= major_version(target) < traits->notices_headers_since;
     dialect.variables = target->environment;
+    return dialect;
+}
+
+struct kiln_dialect kiln_dialect_on(const struct kiln_device *device)
+{
+    struct kiln_dialect dialect = kiln_dialect_of(&device->target);
+    dialect.headers.library = device->files.count ? device->files.items[0].path : NULL;
     return dialect;
 }
 

@@ -30,6 +30,7 @@ enum kiln_reading {
 };
 
 struct kiln_creation;
+struct kiln_device;
 struct kiln_family_rule;
 
 /* Zero, in every member, is what holds for a driver that Kiln does not know. Lists end with NULL.
@@ -46,7 +47,6 @@ struct kiln_traits {
      * are set enter a target, so a name can be added without changing any key that was right.
      */
     const char *code_variables[KILN_MOST_CODE_VARIABLES];
-    enum kiln_reading reads_variables;
     const char *const *cache_variables; /* those that move its own cache */
 
     const struct kiln_family_rule *family; /* which devices share code, if that is known */
@@ -62,16 +62,21 @@ struct kiln_traits {
     const char *source_name; /* what its logs call the source, if they ignore #line */
     double context_seconds;  /* what a context costs, if it makes one at a time for all processes */
     uint32_t large_grid;     /* the least global size that is large: see `watch_launches` */
-    unsigned quoted_folders_since; /* the first major version that searches -I"dir" */
+    enum kiln_reading reads_variables; /* its `code_variables` */
+    unsigned quoted_folders_since;     /* the first major version that searches -I"dir" */
     unsigned notices_headers_since; /* the first whose cache was seen to notice an edited header */
-    bool compiles_beside_kernels;  /* clCompileProgram() takes a program that has kernels */
-    bool builds_beside_kernels;    /* so does clBuildProgram() */
-    bool loads_in_parallel;        /* loading binaries on several threads is safe, and faster */
-    bool understates_group_limit;  /* it launches groups past CL_KERNEL_WORK_GROUP_SIZE */
+    bool compiles_beside_kernels;   /* clCompileProgram() takes a program that has kernels */
+    bool builds_beside_kernels;     /* so does clBuildProgram() */
+    bool loads_in_parallel;         /* loading binaries on several threads is safe, and faster */
+    bool understates_group_limit;   /* it launches groups past CL_KERNEL_WORK_GROUP_SIZE */
     bool exports_only_alone; /* reading a binary back is costly, or unsafe, beside other work */
 
     /* Whether a binary read back from its shared cache lacks what it aborts without. */
     bool (*is_torn)(struct kiln_bytes binary);
+
+    /* Why a binary that it would load cannot be launched, or NULL. `create_program` refuses one. */
+    const char *(*why_unusable)(struct kiln_bytes binary, const cl_icd_dispatch *cl,
+                                cl_device_id device);
 
     /*
      * Makes a program from binaries, in the stead of clCreateProgramWithBinary(), and sees to it
@@ -95,11 +100,14 @@ extern const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT];
 /* The target needs only a platform name. Its versions, if it has them, count for more. */
 enum kiln_driver kiln_driver_of(const struct kiln_target *target);
 
-/* The result points into `target`. */
 /* The same before there is a target. It knows a renamed driver only by its platform's version. */
 enum kiln_driver kiln_driver_of_platform(const cl_icd_dispatch *cl, cl_platform_id platform);
 
+/* The result points into `target`. */
 struct kiln_dialect kiln_dialect_of(const struct kiln_target *target);
+
+/* The same for a device of this process, whose driver can be asked. */
+struct kiln_dialect kiln_dialect_on(const struct kiln_device *device);
 
 /* Why no binary for this target can stand in for a build of the unit, or NULL. */
 const char *kiln_binary_shortfall(const struct kiln_target *target, const struct kiln_unit *unit);

@@ -35,7 +35,7 @@ static bool find_dialect(struct kiln_dialect *out, cl_program program, struct ki
     struct kiln_device first;
     if (!devices.count || kiln_device_describe(&first, &kiln_next, devices.items[0], arena, NULL))
         return false;
-    *out = kiln_dialect_of(&first.target);
+    *out = kiln_dialect_on(&first);
     return true;
 }
 

@@ -173,6 +173,40 @@ test_with_no_bitcode_a_lost_file_is_put_back_or_stops_the_program() {
     printed 108 103
 }
 
+test_with_no_bitcode_code_that_a_jit_cannot_load_is_refused() {
+    echo 'kernel void k(global int *o) { *o = 1; }' >a.cl
+    fresh_driver_cache
+    "$STEPS" source=a.cl kernel=k run=1
+    [[ -z $(find "$POCL_CACHE_DIR" -name k.so) ]] || skip 'this PoCL has no JIT'
+    POCL_CPU_JIT=0 build_k '' --no-source
+    POCL_CPU_JIT=0 in_libkiln 0 get kernel=k run=3
+    printed 103
+    KILN_LOG=1 expect 0 "$STEPS" kiln=a.cl kernel=k run=3
+    printed 103
+    has err "no code for this PoCL's JIT"
+    expect 1 kiln verify a.kiln
+}
+
+test_a_header_beside_the_cache_is_found_where_pocl_has_its_cache() {
+    mkdir lib started later
+    echo '#define V 1' >lib/v.h
+    printf '#include "v.h"\nkernel void k(global int *o) { o[0] = V; }\n' >lib/a.cl
+    cd lib || return
+    kiln build -q a.cl -o ../a.kiln
+    export KILN_BUNDLE=$WORK/a.kiln POCL_CACHE_DIR=$WORK/started
+    local life=("set=POCL_CACHE_DIR=$WORK/later" kiln=a.cl kernel=k run=1)
+    echo '#define V 2' >../later/v.h
+    KILN_STRICT=1 expect 0 "$STEPS" "${life[@]}"
+    printed 1
+    echo '#define V 3' >../started/v.h
+    rm ../later/v.h
+    expect 0 "$STEPS" "${life[@]}"
+    printed 3
+    expect 0 kiln run "$KILN_BUNDLE" -- "$STEPS" "${life[@]/#kiln=/source=}"
+    printed 3
+    equal "$(<"$WORK/err")" ''
+}
+
 test_a_launch_that_was_made_before_and_the_exit_need_no_system_call() {
     [[ -z ${TEST_SANITIZER:-} ]] || skip 'a sanitizer makes system calls of its own'
     build_k

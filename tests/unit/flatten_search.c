@@ -18,8 +18,9 @@ enum {
     PROGRAMS = 300
 };
 
-static bool copy_folder(char out[PATH_MAX])
+static bool copy_folder(char out[PATH_MAX], const char *library)
 {
+    (void)library;
     return snprintf(out, PATH_MAX, "far/copy") > 0;
 }
 
