@@ -370,7 +370,11 @@ END
     log_steps
     mkfifo -m 666 "$FAKE_LOG"
     kiln update --background
-    equal "$(cat "$FAKE_LOG")" "IDL$([[ ! -e /proc/self/autogroup ]] || echo ' nice 19')"
+    # It is started twice: to ask whether its devices are shared, and to list them.
+    for _ in 1 2; do
+        read -r line
+        equal "$line" "IDL$([[ ! -e /proc/self/autogroup ]] || echo ' nice 19')"
+    done <>"$FAKE_LOG"
     # shellcheck disable=SC2046 # one id a word
     hurry $(processes '^kiln ')
     flock "$STORE/lock" true
