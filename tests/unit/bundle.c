@@ -154,7 +154,7 @@ Test(bundle, keys_that_are_not_evenly_spread_are_found)
 Test(bundle, equal_blobs_are_stored_once)
 {
     const struct items items = random_items(2, 50, 2);
-    uint8_t *bytes = memset(kiln_arena_array(&sandbox_arena, 5000, 1), 0xfe, 10000);
+    uint8_t *bytes = memset(kiln_arena_array(&sandbox_arena, 5000, 1), 0xfe, 5000);
     KILN_EACH (struct item, item, items)
         item->bytes = (struct kiln_bytes){bytes, 5000};
     write_items("a.kiln", items, 0, false);
