@@ -101,6 +101,14 @@ kiln_status kiln_block_read_stored(uint8_t **out, struct kiln_extent *extent,
     return kiln_storage_read_checked(out, bundle, *extent, name, error);
 }
 
+static kiln_status check_size(const struct kiln_bundle *bundle, uint32_t size, size_t wanted,
+                              uint64_t offset, kiln_error **error)
+{
+    return size > (uint64_t)wanted + KILN_MOST_BESIDE_AN_ITEM
+               ? KILN_DAMAGED(bundle, "a block is too large for its item", offset, error)
+               : KILN_OK;
+}
+
 /* A stored block, with its head read. */
 struct stored {
     uint8_t *bytes; /* to free() */
@@ -158,7 +166,7 @@ static int inflate_block(struct kiln_block *block, struct kiln_bytes data,
 }
 
 static kiln_status read_block(struct kiln_block **out, const struct kiln_bundle *bundle,
-                              uint64_t name, bool as_base, kiln_error **error);
+                              uint64_t name, size_t wanted, bool as_base, kiln_error **error);
 
 static kiln_status fill(struct kiln_block *block, const struct stored *stored,
                         const struct kiln_bundle *bundle, kiln_error **error)
@@ -169,7 +177,8 @@ static kiln_status fill(struct kiln_block *block, const struct stored *stored,
     }
     struct kiln_block *base = NULL;
     const kiln_status status =
-        block->based ? read_block(&base, bundle, block->base, true, error) : KILN_OK;
+        block->based ? read_block(&base, bundle, block->base, LARGEST_CONTENTS, true, error)
+                     : KILN_OK;
     if (status != KILN_OK)
         return status;
     const int result = inflate_block(block, stored->data, base);
@@ -181,12 +190,14 @@ static kiln_status fill(struct kiln_block *block, const struct stored *stored,
 }
 
 static kiln_status read_block(struct kiln_block **out, const struct kiln_bundle *bundle,
-                              uint64_t name, bool as_base, kiln_error **error)
+                              uint64_t name, size_t wanted, bool as_base, kiln_error **error)
 {
     if ((*out = take_recent(bundle, name, !as_base)))
         return KILN_OK;
     struct stored stored;
     kiln_status status = read_stored(&stored, bundle, name, as_base, error);
+    if (status == KILN_OK)
+        status = check_size(bundle, stored.size, wanted, stored.extent.offset, error);
     const uint32_t held = as_base ? dictionary_size(stored.size) : stored.size;
     struct kiln_block *block = status == KILN_OK ? malloc(sizeof *block + held) : NULL;
     if (block) {
@@ -206,16 +217,19 @@ static kiln_status read_block(struct kiln_block **out, const struct kiln_bundle 
 }
 
 kiln_status kiln_block_read(struct kiln_block **out, const struct kiln_bundle *bundle,
-                            uint64_t name, kiln_error **error)
+                            uint64_t name, size_t wanted, kiln_error **error)
 {
-    return read_block(out, bundle, name, false, error);
+    return read_block(out, bundle, name, wanted, false, error);
 }
 
 kiln_status kiln_block_check(struct kiln_extent *extent, uint32_t *size,
-                             const struct kiln_bundle *bundle, uint64_t name, kiln_error **error)
+                             const struct kiln_bundle *bundle, const struct kiln_blob *blob,
+                             kiln_error **error)
 {
     struct stored stored, base = {0};
-    kiln_status status = read_stored(&stored, bundle, name, false, error);
+    kiln_status status = read_stored(&stored, bundle, blob->checksum, false, error);
+    if (status == KILN_OK)
+        status = check_size(bundle, stored.size, blob->size, stored.extent.offset, error);
     if (status == KILN_OK && stored.method == KILN_METHOD_BASED)
         status = read_stored(&base, bundle, stored.base, true, error);
     *extent = stored.extent;

@@ -21,9 +21,12 @@ struct kiln_block {
 struct kiln_recent *kiln_recent_create(void);
 void kiln_recent_free(struct kiln_recent *recent);
 
-/* All of a block's contents. Hand it back with kiln_block_release(), which accepts NULL. */
+/*
+ * All of a block's contents. One that is far larger than the `wanted` bytes that it is read for
+ * is refused. Hand it back with kiln_block_release(), which accepts NULL.
+ */
 kiln_status kiln_block_read(struct kiln_block **out, const struct kiln_bundle *bundle,
-                            uint64_t name, kiln_error **error);
+                            uint64_t name, size_t wanted, kiln_error **error);
 void kiln_block_release(const struct kiln_bundle *bundle, struct kiln_block *block);
 
 /* A block as it is stored, for the caller to free(). */
@@ -31,8 +34,9 @@ kiln_status kiln_block_read_stored(uint8_t **out, struct kiln_extent *extent,
                                    const struct kiln_bundle *bundle, uint64_t name,
                                    kiln_error **error);
 
-/* Checks a block and its base, and inflates neither. Gives the size of its contents too. */
+/* Checks an item's block and its base, and inflates neither. Gives the size of the contents too. */
 kiln_status kiln_block_check(struct kiln_extent *extent, uint32_t *size,
-                             const struct kiln_bundle *bundle, uint64_t name, kiln_error **error);
+                             const struct kiln_bundle *bundle, const struct kiln_blob *blob,
+                             kiln_error **error);
 
 #endif

@@ -223,7 +223,8 @@ bool kiln_bundle_holds_the_same(const struct kiln_bundle *a, const struct kiln_b
     return a->id == b->id ||
            (a->reader == b->reader && kiln_bundle_find(&first, a, section, key, NULL) == KILN_OK &&
             kiln_bundle_find(&second, b, section, key, NULL) == KILN_OK &&
-            first.checksum == second.checksum && first.start == second.start);
+            first.checksum == second.checksum && first.start == second.start &&
+            first.size == second.size);
 }
 
 kiln_status kiln_bundle_record(void *record, const struct kiln_schema *schema,

@@ -46,9 +46,10 @@ static bool take_previous(struct kiln_buffer *stored, const struct kiln_bundle *
     const struct kiln_draft_row *row = contents->first;
     if (!previous || !row || kiln_bundle_find(&blob, previous, row->section, row->key, NULL))
         return false;
-    const bool taken = !kiln_block_read(&block, previous, blob.checksum, NULL) &&
-                       holds(block, contents) &&
-                       !kiln_block_read_stored(&bytes, &extent, previous, blob.checksum, NULL);
+    const bool taken =
+        !kiln_block_read(&block, previous, blob.checksum, contents->bytes.size, NULL) &&
+        holds(block, contents) &&
+        !kiln_block_read_stored(&bytes, &extent, previous, blob.checksum, NULL);
     if (taken)
         kiln_buffer_add(stored, bytes, extent.size);
     kiln_block_release(previous, block);

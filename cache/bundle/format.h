@@ -39,7 +39,8 @@ enum {
     KILN_ROW_CHECK_BYTES = 4, /* the end of either kind of row */
 
     KILN_DICTIONARY_BYTES = 32000, /* of a base; zlib's deflate reaches back 32,506 at most */
-    KILN_SMALLEST_PIECE = 128
+    KILN_SMALLEST_PIECE = 128,
+    KILN_MOST_BESIDE_AN_ITEM = 256 << 10 /* in its block, so that a small item is cheap to read */
 };
 
 /* A block's first byte. */

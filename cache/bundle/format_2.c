@@ -87,7 +87,7 @@ static kiln_status add_piece(struct assembly *item, size_t length, kiln_error **
     if (!name || length < KILN_SMALLEST_PIECE)
         return malformed(item, error);
     struct kiln_block *piece;
-    kiln_status status = kiln_block_read(&piece, item->bundle, kiln_load64(name), error);
+    kiln_status status = kiln_block_read(&piece, item->bundle, kiln_load64(name), length, error);
     if (status == KILN_OK && (piece->based || piece->size != length))
         status = malformed(item, error);
     if (status == KILN_OK)
@@ -121,7 +121,7 @@ static kiln_status read_item(struct kiln_bytes *out, const struct kiln_bundle *b
                              kiln_error **error)
 {
     struct kiln_block *block;
-    kiln_status status = kiln_block_read(&block, bundle, blob->checksum, error);
+    kiln_status status = kiln_block_read(&block, bundle, blob->checksum, blob->size, error);
     if (status != KILN_OK)
         return status;
     uint8_t *bytes = kiln_arena_array(arena, (size_t)blob->size + 1, 1);
@@ -140,7 +140,7 @@ static kiln_status extent_of(struct kiln_extent *out, const struct kiln_bundle *
                              const struct kiln_blob *blob, kiln_error **error)
 {
     uint32_t contents;
-    const kiln_status status = kiln_block_check(out, &contents, bundle, blob->checksum, error);
+    const kiln_status status = kiln_block_check(out, &contents, bundle, blob, error);
     if (status == KILN_OK)
         out->share = blob->size < contents ? (uint32_t)((uint64_t)out->size * blob->size / contents)
                                            : out->size;

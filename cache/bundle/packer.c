@@ -15,6 +15,8 @@ enum {
     FEWEST_ZEROS = 128
 };
 
+_Static_assert((int)BLOCK_BYTES <= KILN_MOST_BESIDE_AN_ITEM, "a reader would refuse such blocks");
+
 struct packer {
     struct kiln_draft *draft;
     struct kiln_sharing sharing;

@@ -6,6 +6,7 @@
 #include "tests/support/sandbox.h"
 
 #include <criterion/criterion.h>
+#include <zlib.h>
 
 TestSuite(forged, .init = sandbox_enter, .fini = sandbox_leave);
 
@@ -42,37 +43,65 @@ static kiln_status read_forged(struct kiln_bytes *text, struct kiln_buffer *file
     return status;
 }
 
-/* Format 2, with an item of `size` in the block NAMED-00. NAMED-01 is the other block. */
-static kiln_status read_block(struct kiln_bytes *text, uint32_t size, struct kiln_bytes block,
-                              struct kiln_bytes other)
+/* Format 2, with an item of `size` in the block NAMED-00. The next is NAMED-01, and so on. */
+static kiln_status read_blocks(struct kiln_bytes *text, uint32_t size,
+                               const struct kiln_bytes *blocks, unsigned count)
 {
     const uint64_t rows = KILN_HEADER_BYTES + 2 * KILN_TABLE_BYTES + KILN_CHECKSUM_BYTES;
-    const uint64_t blocks = rows + KILN_ROW_BYTES + 2 * (uint64_t)KILN_BLOCK_ROW_BYTES;
+    uint64_t offset = rows + KILN_ROW_BYTES + count * (uint64_t)KILN_BLOCK_ROW_BYTES;
     const struct kiln_key key = {{1}};
     struct kiln_buffer file = {0};
     add_header(&file, 2, 2);
     add_table_row(&file, KILN_SOURCES, rows, 1);
-    add_table_row(&file, KILN_BLOCKS, rows + KILN_ROW_BYTES, 2);
+    add_table_row(&file, KILN_BLOCKS, rows + KILN_ROW_BYTES, count);
     kiln_buffer_add64(&file, 0);
     kiln_buffer_add(&file, key.bytes, sizeof key.bytes);
     kiln_buffer_add_text(&file, "NAMED-00");
     kiln_buffer_add64(&file, (uint64_t)size << 32);
     kiln_buffer_add32(&file, 0);
-    for (unsigned i = 0; i < 2; i++) {
+    for (unsigned i = 0; i < count; offset += blocks[i++].size) {
         kiln_buffer_format(&file, "NAMED-0%u", i);
-        kiln_buffer_add64(&file, blocks + i * block.size);
-        kiln_buffer_add64(&file, i ? other.size : block.size);
+        kiln_buffer_add64(&file, offset);
+        kiln_buffer_add64(&file, blocks[i].size);
     }
-    kiln_buffer_add(&file, block.data, block.size);
-    kiln_buffer_add(&file, other.data, other.size);
+    for (unsigned i = 0; i < count; i++)
+        kiln_buffer_add(&file, blocks[i].data, blocks[i].size);
     return read_forged(text, &file, key);
+}
+
+static kiln_status read_block(struct kiln_bytes *text, uint32_t size, struct kiln_bytes block,
+                              struct kiln_bytes other)
+{
+    return read_blocks(text, size, (struct kiln_bytes[]){block, other}, 2);
+}
+
+/* A sound block, whose contents are `start` and then zeros. It takes nothing from its `base`. */
+static struct kiln_bytes deflated(struct kiln_bytes start, uint32_t size, const char *base)
+{
+    enum {
+        ZLIB_HEAD = 2,
+        ZLIB_TAIL = 4
+    };
+    const enum kiln_method method = base ? KILN_METHOD_BASED : KILN_METHOD_DEFLATE;
+    const size_t head = kiln_block_head_bytes(method);
+    uLongf length = compressBound(size);
+    uint8_t *contents = memcpy(kiln_arena_array(&sandbox_arena, size, 1), start.data, start.size);
+    uint8_t *block = kiln_arena_array(&sandbox_arena, head + length, 1);
+    cr_assert_eq(compress(block + head - ZLIB_HEAD, &length, contents, size), Z_OK);
+    block[0] = (uint8_t)method;
+    kiln_store32(block + KILN_BLOCK_SIZE, size);
+    if (base)
+        memcpy(block + KILN_BLOCK_BASE, base, KILN_CHECKSUM_BYTES);
+    return (struct kiln_bytes){block, head + length - ZLIB_HEAD - ZLIB_TAIL};
 }
 
 #define SIXTEEN "0123456789abcdef"
 #define PIECE SIXTEEN SIXTEEN SIXTEEN SIXTEEN SIXTEEN SIXTEEN SIXTEEN SIXTEEN
 
-/* A deflate stream of one stored block, which holds a part of the three bytes "abc". */
-#define STREAM "\1\7\0\370\377\14\0\0\0abc"
+#define ABC "\14\0\0\0abc" /* a part of those three bytes */
+
+/* A deflate stream of one stored block, which holds that part. */
+#define STREAM "\1\7\0\370\377" ABC
 
 Test(forged, parts_give_bytes_zeros_and_pieces)
 {
@@ -102,15 +131,37 @@ Test(forged, blocks_and_parts_that_do_not_fit_are_damaged)
         {"half a head", 3, BYTES("\2\14\0\0\0NAM"), BYTES("\0")},
         {"a stream that ends early", 3, BYTES("\1\20\0\0\0" STREAM), BYTES("\0")},
         {"more than a stream can hold", 3, BYTES("\1\0\0\0\1" STREAM), BYTES("\0")},
-        {"a block that is its own base", 3, BYTES("\2\20\0\0\0NAMED-00" STREAM), BYTES("\0")},
-        {"a base with a base", 3, BYTES("\2\20\0\0\0NAMED-01" STREAM),
-         BYTES("\2\20\0\0\0NAMED-02" STREAM)},
+        {"a stream longer than its contents", 3, BYTES("\1\7\0\0\0" STREAM), BYTES("\0")},
+        {"an absent base", 3, deflated(BYTES(ABC), 128, "NAMED-02"), BYTES("\0")},
     };
     for (size_t i = 0; i < KILN_COUNT(cases); i++) {
         struct kiln_bytes text;
         cr_expect_eq(read_block(&text, cases[i].size, cases[i].block, cases[i].other),
                      KILN_ERROR_FORMAT, "%s", cases[i].what);
     }
+}
+
+Test(forged, neither_a_base_nor_a_piece_may_have_a_base)
+{
+    const struct kiln_bytes users[] = {deflated(BYTES("\1\2\0\0"), 128, "NAMED-01"),
+                                       BYTES("\0\2\2\0\0NAMED-01")};
+    for (size_t i = 0; i < KILN_COUNT(users); i++) {
+        struct kiln_bytes text,
+            blocks[] = {users[i], deflated(BYTES(ABC), 128, NULL), BYTES("\0!")};
+        cr_expect_eq(read_blocks(&text, 128, blocks, KILN_COUNT(blocks)), KILN_OK);
+        blocks[1] = deflated(BYTES(ABC), 128, "NAMED-02");
+        cr_expect_eq(read_blocks(&text, 128, blocks, KILN_COUNT(blocks)), KILN_ERROR_FORMAT);
+    }
+}
+
+Test(forged, a_small_item_never_costs_a_large_block)
+{
+    struct kiln_bytes text;
+    const uint32_t most = 3 + KILN_MOST_BESIDE_AN_ITEM;
+    cr_assert_eq(read_block(&text, 3, deflated(BYTES(ABC), most, NULL), BYTES("\0")), KILN_OK);
+    cr_expect_str_eq((const char *)text.data, "abc");
+    cr_expect_eq(read_block(&text, 3, deflated(BYTES(ABC), most + 1, NULL), BYTES("\0")),
+                 KILN_ERROR_FORMAT);
 }
 
 /* Format 1, with one row for the key of `text`. */
