@@ -50,6 +50,12 @@ test_a_real_compiler_gets_its_own_header_and_knows_headers_as_such() {
         k.cl '-DKIND=quiet -DN=3 -Werror')" '12 3'
 }
 
+test_the_golden_choices_and_edits_are_still_followed() {
+    use_drivers rusticl
+    equal "$(by_name "$ROOT/tests/golden/v2-by-name.kiln" k.cl '-DKIND=bits -DN=__LINE__ -Wall -Werror' \
+        k.cl '-DKIND=quiet -DN=3 -Werror')" '12 3'
+}
+
 test_a_bundle_of_an_earlier_release_needs_one_only_to_fall_back_and_until_it_is_merged() {
     use_fake_driver
     local old=$ROOT/tests/golden/v1.kiln

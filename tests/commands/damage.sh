@@ -24,6 +24,26 @@ test_every_flip_and_truncation_gives_the_answer_or_an_error() {
     lacks steps leak
 }
 
+test_every_flip_and_truncation_of_the_golden_blocks_gives_the_answer_or_an_error() {
+    use_fake_driver
+    expect 0 "$BUILD/tests/damage" "$ROOT"/tests/golden/{v2,v2-forms}.kiln
+    lacks out ' 0 '
+}
+
+test_verify_reports_flips_in_each_golden_file_of_the_second_format() {
+    use_drivers
+    for golden in "$ROOT"/tests/golden/{v2*,v2-cache/*}.kiln; do
+        kiln verify --no-load "$golden"
+        size=$(stat -c %s "$golden")
+        for ((at = size - 1; at >= 0; at -= (150 + SCALE) / SCALE)); do
+            install -m 644 "$golden" flipped.kiln
+            flip flipped.kiln $at
+            expect 1 kiln verify --no-load flipped.kiln
+            has err flipped.kiln
+        done
+    done
+}
+
 test_verify_reports_each_flip_and_truncation() {
     fake_sample
     size=$(stat -c %s a.kiln) tried=0

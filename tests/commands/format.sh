@@ -71,3 +71,52 @@ test_each_flip_of_the_first_format_gives_the_answer_or_an_error() {
     expect 0 "$BUILD/tests/damage" "$GOLDEN/v1.kiln" "$GOLDEN/v1-macros.kiln"
     lacks out ' 0 '
 }
+
+test_the_golden_bundle_of_the_second_format_hits_and_falls_back() {
+    use_fake_driver
+    equal "$(version_of "$GOLDEN/v2.kiln")" 2
+    all_hit "$GOLDEN/v2.kiln"
+    expect 0 kiln verify "$GOLDEN/v2.kiln"
+    has out '3 of 3 binaries loaded'
+    equal "$(FAKE_DEVICES=Other answers "$GOLDEN/v2.kiln")" \
+        '111 source other-target,112 source other-target,17 source other-target'
+    sample
+    seq -f '// line %g' 30 >>lib/include/step.h
+    equal "$(ask "$GOLDEN/v2.kiln" @lib/probe.cl '-DBASE=100 -I lib/include')" '17 bundle none'
+}
+
+test_the_golden_cache_of_the_second_format_serves() {
+    use_fake_driver
+    mkdir cache && install -m 600 "$GOLDEN"/v2-cache/* cache
+    equal "$(version_of cache/*.kiln)" 2
+    equal "$(KILN_CACHE_DIR=cache ask "$GOLDEN/v1.kiln" sum -DN=3)" '113 cache none'
+}
+
+test_the_golden_links_modules_and_failures_of_the_second_format_serve() {
+    local golden=$GOLDEN/v2-forms.kiln
+    expect 0 ask "$golden" probe -DN=2
+    has out '6 source other-target'
+    use_fake_driver
+    export FAKE_IL=1
+    equal "$(ask "$golden" answer '')" '12 bundle none'
+    expect 0 kiln run --strict "$golden" -- "$BUILD/tests/client" "source=$GOLDEN/v1-forms/feature.cl" build
+    has out 'build failed: -11, status -2: error: no such feature'
+}
+
+test_a_golden_target_keeps_its_identity_and_serves_no_other_build_of_its_driver() {
+    use_drivers
+    local golden=$GOLDEN/v2-identity.kiln
+    kiln verify --no-load "$golden"
+    kiln merge -q "$golden" -o copy.kiln --level 0
+    kiln verify --no-load copy.kiln
+    equal "$(grep -ao libcompiler.so copy.kiln | wc -l)" 3
+    for bundle in "$golden" copy.kiln; do
+        equal "$(kiln list --json "$bundle" | jq -r '.targets[] | .key, .driver_files[][]' | xargs)" \
+            '7bac89b646381c1f73e54e5449b8ef4c libvendor.so 45ab246de562e670c1e336d030e5da59'
+    done
+    use_fake_driver
+    { cat "$BUILD/tests/libfake.so" && echo; } >libvendor.so
+    echo "$WORK/libvendor.so" >"$OCL_ICD_VENDORS/fake.icd"
+    equal "$(FAKE_PLATFORM=AMD KILN_LOG=1 ask "$golden" sum -DN=1 2>err)" '111 source other-target'
+    has err 'libvendor.so is not the one'
+}
