@@ -61,7 +61,7 @@ static void fill_outlines(const struct kiln_bundle *bundle, struct kiln_arena *a
 static void ask(const struct kiln_resolver *resolver, const char *options, struct kiln_arena *arena)
 {
     static const struct kiln_device device = {
-        .target = {"Fake", "", "", "", "", "", "", "", "cl_a cl_b", {0}, NULL}};
+        .target = {"Fake", "", "", "", "", "", "", "", "cl_a cl_b", .environment = {0}}};
     const struct kiln_catalog catalog = {resolver, .arena = arena};
     const char *program, *kernel, *detail;
     struct kiln_wanted wanted;
@@ -69,7 +69,9 @@ static void ask(const struct kiln_resolver *resolver, const char *options, struc
         kiln_catalog_variant(&wanted, &catalog, program, options, NULL) != KILN_OK)
         return;
     assert(kiln_explain_miss(&detail, resolver, &device, wanted.key, program, arena) && detail);
-    kiln_catalog_source(&wanted, &catalog, NULL);
+    const struct kiln_unit *unit = &wanted.unit;
+    if (kiln_catalog_source(&wanted, &catalog, NULL) == KILN_OK && unit->plan.known)
+        assert(kiln_driver_text(unit->contents, &unit->plan, "-Wall -Werror", arena));
 }
 
 static void extract(const struct kiln_bundle *bundle)
