@@ -196,10 +196,20 @@ Test(bundle, what_was_at_the_path_changes_no_byte)
         const struct items before = similar_binaries(20, 5000);
         if (changed < items.count)
             before.items[changed] = others.items[changed];
-        write_items("a.kiln", before, changed % 5 == 4 ? 1 : KILN_DEFAULT_LEVEL, false);
+        unlink("a.kiln");
+        write_items("a.kiln", before, KILN_DEFAULT_LEVEL, false);
         write_items("a.kiln", items, KILN_DEFAULT_LEVEL, false);
         cr_assert(same(sandbox_read("a.kiln"), sandbox_read("fresh.kiln")), "item %zu", changed);
     }
+}
+
+Test(bundle, blocks_of_another_level_are_not_taken_over)
+{
+    const struct items items = random_items(3, 40, 2000);
+    write_items("fresh.kiln", items, KILN_DEFAULT_LEVEL, false);
+    write_items("a.kiln", items, 1, false);
+    write_items("a.kiln", items, KILN_DEFAULT_LEVEL, false);
+    cr_expect(same(sandbox_read("a.kiln"), sandbox_read("fresh.kiln")));
 }
 
 Test(bundle, copying_gives_the_bytes_of_writing_afresh)

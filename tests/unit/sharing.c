@@ -52,13 +52,15 @@ static size_t count_damaged(struct kiln_bytes bytes, struct kiln_texts sources)
     if (kiln_bundle_open_memory(&bundle, bytes, NULL) != KILN_OK)
         return sources.count;
     struct kiln_arena arena = {0};
-    size_t damaged = kiln_bundle_check_all(bundle, NULL) != KILN_OK;
+    const bool sound = kiln_bundle_check_all(bundle, NULL) == KILN_OK;
+    size_t damaged = !sound;
     KILN_EACH (const char *, source, sources) {
         struct kiln_bytes text;
         const kiln_status status =
             kiln_bundle_get(&text, bundle, KILN_SOURCES, kiln_key_of_text(*source), &arena, NULL);
         damaged += status == KILN_ERROR_FORMAT;
-        if (status != KILN_ERROR_FORMAT && (status || strcmp((const char *)text.data, *source)))
+        if ((sound || status != KILN_ERROR_FORMAT) &&
+            (status || strcmp((const char *)text.data, *source)))
             cr_assert_fail("status %d for [%s]", status, *source);
     }
     kiln_arena_release(&arena);
