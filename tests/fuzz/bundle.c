@@ -53,7 +53,9 @@ static void fill_outlines(const struct kiln_bundle *bundle, struct kiln_arena *a
         struct kiln_blob row;
         struct kiln_bytes text;
         if (kiln_bundle_row(&row, bundle, KILN_OUTLINES, at, NULL) == KILN_OK &&
-            kiln_bundle_get(&text, bundle, KILN_SOURCES, row.key, arena, NULL) == KILN_OK)
+            kiln_bundle_find(&row, bundle, KILN_SOURCES, row.key, NULL) == KILN_OK &&
+            row.section == KILN_OUTLINES &&
+            kiln_bundle_read(&text, bundle, &row, arena, NULL) == KILN_OK)
             assert(kiln_key_equal(kiln_key_of_bytes(text), row.key) && !text.data[text.size]);
     }
 }
