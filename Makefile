@@ -173,7 +173,7 @@ check: check-programs ## run the tests; SUITES="build runtime" picks some
 	tests/run $(BUILD) $(SUITES)
 
 # Each sanitizer has a build of its own, in a folder under $(BUILD).
-SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
+SANITIZE = -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
 SLOW_SUITES := amend bench build compare docs growth hosts includes incremental install job \
     kernels learn machine macros no_source provides tune writers
 ASAN_SUITES ?= $(filter-out $(SLOW_SUITES),$(basename $(notdir $(wildcard tests/commands/*.sh))))
@@ -196,8 +196,10 @@ check-musl: ## build everything with musl, and test it on the fake driver
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/disk.o \
     $(BUILD)/lib/libcommand.a $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) -fsanitize=fuzzer $^ $(COMMAND_LIBS) -o $@ \
+	$(LINK) -fsanitize=fuzzer $(filter %.o,$^) $(filter %.a,$^) $(COMMAND_LIBS) -o $@ \
 	    $(call wrap,stat64 kiln_flatten kiln_output_save folder_make_parents)
+
+$(BUILD)/fuzzers/bundle: $(BUILD)/obj/tests/support/repair.o
 
 fuzz: ## fuzz each parser briefly; FUZZ_SECONDS=600 FUZZERS=bundle for a real run
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE)address,undefined,fuzzer-no-link" \
@@ -227,7 +229,7 @@ lint: $(TYPED) $(TIDIED) ## run clang-format, clang-tidy, shellcheck and the typ
 	shellcheck -x $(SHELL_FILES)
 
 $(BUILD)/lint/%.typed: %.c $(BUILD)/obj/%.o
-	$(CC) $(KILN_CPPFLAGS) $(KILN_CFLAGS) -O2 -Wconversion -Werror -S $< -o /dev/null
+	$(CC) $(KILN_CPPFLAGS) $(KILN_CFLAGS) -Wconversion -Werror -fsyntax-only $<
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/lint/%.tidied: %.c $(BUILD)/obj/%.o .clang-tidy

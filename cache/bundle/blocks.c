@@ -1,7 +1,6 @@
 #include "cache/bundle/blocks.h"
 
 #include "cache/bundle/index.h"
-#include "cache/bundle/reader.h"
 #include "cache/bundle/storage.h"
 #include "cache/fail.h"
 #include "cache/limits.h"

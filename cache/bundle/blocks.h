@@ -5,7 +5,7 @@
 #ifndef KILN_CACHE_BUNDLE_BLOCKS_H
 #define KILN_CACHE_BUNDLE_BLOCKS_H
 
-#include "cache/bundle/bundle.h"
+#include "cache/bundle/reader.h"
 
 struct kiln_block {
     uint64_t name;

@@ -1,7 +1,6 @@
 #include "cache/bundle/bundle.h"
 
 #include "cache/bundle/blocks.h"
-#include "cache/bundle/reader.h"
 #include "cache/bundle/storage.h"
 #include "cache/fail.h"
 #include "cache/limits.h"
@@ -129,14 +128,6 @@ kiln_status kiln_bundle_copy(const struct kiln_bundle **out, const struct kiln_b
     copy->actual_size = size;
     *out = copy;
     return KILN_OK;
-}
-
-struct kiln_index kiln_bundle_index(const struct kiln_bundle *bundle, enum kiln_section section)
-{
-    for (uint32_t i = 0; i < bundle->index_count; i++)
-        if (bundle->indexes[i].section == section)
-            return bundle->indexes[i];
-    return (struct kiln_index){.section = section};
 }
 
 uint64_t kiln_bundle_count(const struct kiln_bundle *bundle, enum kiln_section section)

@@ -5,47 +5,8 @@
 #ifndef KILN_CACHE_BUNDLE_BUNDLE_H
 #define KILN_CACHE_BUNDLE_BUNDLE_H
 
-#include "cache/bundle/format.h"
+#include "cache/bundle/reader.h"
 #include "cache/bundle/records.h"
-
-struct kiln_index {
-    enum kiln_section section;
-    uint64_t offset;
-    uint64_t count;
-    uint32_t row_bytes;
-    bool internal; /* its format's own affair: checked like a section, but never copied */
-};
-
-/* Read-only once open, but for `recent`. */
-struct kiln_bundle {
-    const struct kiln_reader *reader; /* for its format */
-    int fd;                           /* or -1; outside storage.c, good only just after opening */
-    uint64_t mark;                    /* see storage.h */
-    char *full_path;                  /* for opening it again */
-    struct kiln_bytes memory;         /* when there is no fd */
-    struct kiln_recent *recent;       /* blocks that were inflated lately, or NULL */
-    uint64_t size;                    /* as the header gives it */
-    uint64_t actual_size;             /* when it was opened */
-    uint64_t id;
-    uint32_t version;
-    uint32_t level;
-    struct kiln_index blocks;
-    uint32_t index_count;
-    struct kiln_index indexes[KILN_MAX_SECTIONS];
-    char path[]; /* for messages */
-};
-
-/* One row of an index. */
-struct kiln_blob {
-    struct kiln_key key;
-    uint32_t size;
-    enum kiln_section section;
-    uint64_t row;      /* its own offset, for messages */
-    uint64_t checksum; /* of the stored bytes that hold it */
-    uint32_t start;    /* its place in their contents */
-    uint64_t offset;   /* of those bytes, and their size, if the row itself gives them */
-    uint32_t stored_size;
-};
 
 kiln_status kiln_bundle_open(struct kiln_bundle **out, const char *path, kiln_error **error);
 kiln_status kiln_bundle_open_memory(struct kiln_bundle **out, struct kiln_bytes bytes,
@@ -85,13 +46,6 @@ kiln_status kiln_bundle_check(const struct kiln_bundle *bundle, const struct kil
 
 /* Whether every item can be read. */
 kiln_status kiln_bundle_check_all(const struct kiln_bundle *bundle, kiln_error **error);
-
-/* Where the stored bytes that hold a blob lie. They may hold others too. */
-struct kiln_extent {
-    uint64_t offset;
-    uint32_t size;
-    uint32_t share; /* the part of `size` that is this blob's, by its own size */
-};
 
 kiln_status kiln_bundle_extent(struct kiln_extent *out, const struct kiln_bundle *bundle,
                                const struct kiln_blob *blob, kiln_error **error);

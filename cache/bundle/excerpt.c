@@ -1,6 +1,5 @@
 #include "cache/bundle/excerpt.h"
 
-#include "cache/bundle/reader.h"
 #include "cache/fail.h"
 
 /* An excerpt's `memory` is an array of these, and an index's offset is a position in it. */

@@ -2,7 +2,6 @@
 #include "cache/bundle/format_1.h"
 
 #include "cache/bundle/index.h"
-#include "cache/bundle/reader.h"
 #include "cache/bundle/storage.h"
 #include "cache/fail.h"
 #include "cache/limits.h"

@@ -1,7 +1,6 @@
 /* The items of format 2: a row names a block, and a place in it where the item's parts start. */
 #include "cache/bundle/blocks.h"
 #include "cache/bundle/index.h"
-#include "cache/bundle/reader.h"
 #include "cache/bundle/storage.h"
 #include "cache/fail.h"
 

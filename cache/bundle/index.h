@@ -2,7 +2,7 @@
 #ifndef KILN_CACHE_BUNDLE_INDEX_H
 #define KILN_CACHE_BUNDLE_INDEX_H
 
-#include "cache/bundle/bundle.h"
+#include "cache/bundle/reader.h"
 
 enum {
     KILN_LONGEST_ROW = 48

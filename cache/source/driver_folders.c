@@ -27,6 +27,16 @@ static bool is_at(const struct kiln_file_info *info, const char *path)
     return kiln_system_stat(&other, path) && !memcmp(&info->id, &other.id, sizeof other.id);
 }
 
+bool kiln_is_compiler_header(const char *name, size_t length)
+{
+    static const char names[] = "clc/clc.h float.h iso646.h limits.h opencl-c-base.h opencl-c.h "
+                                "stdalign.h stdarg.h stdbool.h stddef.h stdint.h stdnoreturn.h ";
+    for (const char *at = names; *at; at += strcspn(at, " ") + 1)
+        if (strcspn(at, " ") == length && !memcmp(at, name, length))
+            return true;
+    return false;
+}
+
 bool kiln_is_system_header(const char *name)
 {
     return *name != '/' &&

@@ -5,7 +5,10 @@
 #ifndef KILN_CACHE_SOURCE_DRIVER_FOLDERS_H
 #define KILN_CACHE_SOURCE_DRIVER_FOLDERS_H
 
-#include "cache/source/search.h"
+#include "cache/source/found.h"
+
+/* Whether the name is that of a header that compilers bring along, such as stddef.h. */
+bool kiln_is_compiler_header(const char *name, size_t length);
 
 /* Whether the name is in a folder of the system's that some drivers search by themselves. */
 bool kiln_is_system_header(const char *name);

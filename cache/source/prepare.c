@@ -1,9 +1,9 @@
 #include "cache/source/prepare.h"
 
 #include "cache/source/choices.h"
+#include "cache/source/driver_folders.h"
 #include "cache/source/flat.h"
 #include "cache/source/markers.h"
-#include "cache/source/search.h"
 
 #include <stdlib.h>
 

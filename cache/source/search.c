@@ -275,13 +275,3 @@ kiln_status kiln_search_find(struct kiln_found *out, struct kiln_search *search,
         out->unsure = kiln_driver_may_differ(search, out, name, includer);
     return status;
 }
-
-bool kiln_is_compiler_header(const char *name, size_t length)
-{
-    static const char names[] = "clc/clc.h float.h iso646.h limits.h opencl-c-base.h opencl-c.h "
-                                "stdalign.h stdarg.h stdbool.h stddef.h stdint.h stdnoreturn.h ";
-    for (const char *at = names; *at; at += strcspn(at, " ") + 1)
-        if (strcspn(at, " ") == length && !memcmp(at, name, length))
-            return true;
-    return false;
-}

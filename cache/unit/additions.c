@@ -56,16 +56,16 @@ static bool add_options(struct kiln_build_options *options, const char *text,
     return status != KILN_ERROR_MEMORY;
 }
 
-bool kiln_additions_read(struct kiln_build_options *options, const struct kiln_dialect *dialect,
-                         struct kiln_arena *arena)
+bool kiln_additions_read(struct kiln_build_options *options, struct kiln_header_habits habits,
+                         struct kiln_texts variables, struct kiln_arena *arena)
 {
-    options->driver = (struct kiln_driver_additions){.habits = dialect->headers};
-    KILN_EACH (const char *, variable, dialect->variables) {
+    options->driver = (struct kiln_driver_additions){.habits = habits};
+    KILN_EACH (const char *, variable, variables) {
         const char *equals = strchr(*variable, '=');
         if (equals && !add_options(options, equals + 1, arena))
             return false;
     }
-    if (dialect->headers.has_no_own_folders)
+    if (habits.has_no_own_folders)
         return true;
     for (size_t i = 0; i < KILN_COUNT(path_variables); i++) {
         /* Not secure_getenv(): what counts is what the driver sees. */

@@ -2,10 +2,10 @@
 #ifndef KILN_CACHE_UNIT_ADDITIONS_H
 #define KILN_CACHE_UNIT_ADDITIONS_H
 
-#include "cache/unit/dialect.h"
+#include "cache/unit/options.h"
 
 /* Sets `options->driver`. Returns false when memory runs out. */
-bool kiln_additions_read(struct kiln_build_options *options, const struct kiln_dialect *dialect,
-                         struct kiln_arena *arena);
+bool kiln_additions_read(struct kiln_build_options *options, struct kiln_header_habits habits,
+                         struct kiln_texts variables, struct kiln_arena *arena);
 
 #endif

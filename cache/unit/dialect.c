@@ -156,7 +156,7 @@ kiln_status kiln_dialect_parse(struct kiln_build_options *out, const char *text,
         return KILN_FAIL_MEMORY(error);
     const kiln_status status = kiln_options_parse(out, text, arena, error);
     out->forced = forced;
-    if (status == KILN_OK && !kiln_additions_read(out, &dialect, arena))
+    if (status == KILN_OK && !kiln_additions_read(out, dialect.headers, dialect.variables, arena))
         return KILN_FAIL_MEMORY(error);
     if (status != KILN_OK || !text || out->unkeyable)
         return status;

@@ -143,3 +143,23 @@ void kiln_close(kiln_runtime *runtime)
     free(runtime->kernel_path);
     free(runtime);
 }
+
+/* Each open runtime works in the child of a fork() at any moment. */
+static void forget_other_threads(void)
+{
+    for (kiln_runtime *at = kiln_open_runtimes_first(); at; at = at->next_open) {
+        pthread_cond_init(&at->settled, NULL);
+        kiln_slots_abandon_busy(at);
+        kiln_preload_forget_threads(at);
+    }
+    kiln_open_runtimes_unlock();
+}
+
+/*
+ * The earliest handler is the last to lock. So a program's own, which may wait for its threads to
+ * leave libkiln, has finished by then.
+ */
+__attribute__((constructor(101))) static void register_handlers(void)
+{
+    pthread_atfork(kiln_open_runtimes_lock, kiln_open_runtimes_unlock, forget_other_threads);
+}

@@ -1,7 +1,6 @@
 #include "runtime/api/open_runtimes.h"
 
-#include "runtime/api/preload.h"
-#include "runtime/api/slots.h"
+#include "runtime/api/runtime.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static kiln_runtime *runtimes;
@@ -24,44 +23,30 @@ void kiln_open_runtimes_remove(kiln_runtime *runtime)
     pthread_mutex_unlock(&lock);
 }
 
-void kiln_open_runtimes_note_new(cl_program program)
+void kiln_open_runtimes_visit(void (*visit)(kiln_runtime *, cl_program), cl_program program)
 {
     pthread_mutex_lock(&lock);
     for (kiln_runtime *at = runtimes; at; at = at->next_open)
-        kiln_slots_forget_given(at, program);
+        visit(at, program);
     pthread_mutex_unlock(&lock);
 }
 
 /* No runtime's lock is held across a call to the driver, so this never waits for a build. */
-static void lock_all(void)
+void kiln_open_runtimes_lock(void)
 {
     pthread_mutex_lock(&lock);
     for (kiln_runtime *at = runtimes; at; at = at->next_open)
         pthread_mutex_lock(&at->lock);
 }
 
-static void unlock_all(void)
+void kiln_open_runtimes_unlock(void)
 {
     for (kiln_runtime *at = runtimes; at; at = at->next_open)
         pthread_mutex_unlock(&at->lock);
     pthread_mutex_unlock(&lock);
 }
 
-static void forget_other_threads(void)
+kiln_runtime *kiln_open_runtimes_first(void)
 {
-    for (kiln_runtime *at = runtimes; at; at = at->next_open) {
-        pthread_cond_init(&at->settled, NULL);
-        kiln_slots_abandon_busy(at);
-        kiln_preload_forget_threads(at);
-    }
-    unlock_all();
-}
-
-/*
- * The earliest handler is the last to lock. So a program's own, which may wait for its threads to
- * leave libkiln, has finished by then.
- */
-__attribute__((constructor(101))) static void register_handlers(void)
-{
-    pthread_atfork(lock_all, unlock_all, forget_other_threads);
+    return runtimes;
 }

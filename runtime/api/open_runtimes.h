@@ -1,4 +1,4 @@
-/* Follows the open runtimes, so that each works in the child of a fork() at any moment. */
+/* The list of the open runtimes. */
 #ifndef KILN_RUNTIME_API_OPEN_RUNTIMES_H
 #define KILN_RUNTIME_API_OPEN_RUNTIMES_H
 
@@ -8,8 +8,12 @@
 void kiln_open_runtimes_add(kiln_runtime *runtime);
 void kiln_open_runtimes_remove(kiln_runtime *runtime);
 
-/* Without any runtime's lock: `program` is new, so what a runtime gave away there has been freed.
- */
-void kiln_open_runtimes_note_new(cl_program program);
+/* Without any runtime's lock. */
+void kiln_open_runtimes_visit(void (*visit)(kiln_runtime *, cl_program), cl_program program);
+
+/* For a fork(): the list and every runtime in it. While it is locked, `next_open` leads on. */
+void kiln_open_runtimes_lock(void);
+void kiln_open_runtimes_unlock(void);
+kiln_runtime *kiln_open_runtimes_first(void);
 
 #endif

@@ -170,8 +170,9 @@ static kiln_status fill(struct kiln_acquisition *request, const kiln_runtime *ru
         slot->hit = hit;
     else
         status = build(request, runtime, &verdict, &hit);
+    /* It is new, so whatever a runtime gave away at its address has been freed. */
     if (slot->program)
-        kiln_open_runtimes_note_new(slot->program);
+        kiln_open_runtimes_visit(kiln_slots_forget_given, slot->program);
     slot->proven = !loaded || !request->kernel_name;
     slot->report.nanoseconds = kiln_nanoseconds() - start;
     kiln_resolver_log(&runtime->resolver, &slot->report, status);

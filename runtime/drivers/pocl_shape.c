@@ -1,7 +1,5 @@
 #include "runtime/drivers/pocl_shape.h"
 
-#include "runtime/drivers/traits.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -24,8 +22,8 @@ struct kiln_pocl_shape kiln_pocl_shape_of(const struct kiln_launch *launch)
     const uint64_t *offset = launch->offset.values;
     return (struct kiln_pocl_shape){{extent(local, 0), extent(local, 1), extent(local, 2)},
                                     .zero_offset = !(offset[0] | offset[1] | offset[2]),
-                                    .small_grid = kiln_pocl_grid_width(launch) <
-                                                  kiln_traits[KILN_DRIVER_POCL].large_grid};
+                                    .small_grid =
+                                        kiln_pocl_grid_width(launch) < KILN_POCL_LARGE_GRID};
 }
 
 struct kiln_pocl_shape_name kiln_pocl_shape_name(struct kiln_pocl_shape shape)

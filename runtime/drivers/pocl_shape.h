@@ -7,6 +7,10 @@
 
 #include "cache/bundle/records.h"
 
+enum {
+    KILN_POCL_LARGE_GRID = 65535 /* the least global size that is not a small grid */
+};
+
 /* It has no padding, so it can be hashed. */
 struct kiln_pocl_shape {
     uint64_t local[3];

@@ -6,6 +6,7 @@
 #include "runtime/drivers/pocl.h"
 #include "runtime/drivers/pocl_binary.h"
 #include "runtime/drivers/pocl_guard.h"
+#include "runtime/drivers/pocl_shape.h"
 #include "runtime/opencl/device.h"
 #include "runtime/opencl/info.h"
 
@@ -43,7 +44,7 @@ const struct kiln_traits kiln_traits[KILN_DRIVER_COUNT] = {
             .create_program = kiln_pocl_create_program,
             .watch_launches = kiln_pocl_guard_watch,
             .before_extension = kiln_pocl_guard_extension,
-            .large_grid = 65535,
+            .large_grid = KILN_POCL_LARGE_GRID,
         },
     /* It gains nothing from loading on threads: one costs a quarter more, and four double it. */
     [KILN_DRIVER_NVIDIA] =

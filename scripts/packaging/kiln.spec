@@ -2,7 +2,7 @@
 %global units %{_prefix}/lib/systemd/system
 
 Name: kiln
-Version: 0.2.0
+Version: 0.3.0
 Release: 1%{?dist}
 Summary: Offline OpenCL kernel compiler and binary cache
 License: MIT

@@ -69,7 +69,7 @@ test_commands_that_need_no_device_need_no_loader() {
     kiln extract merged.kiln -o extracted
     has extracted/sum.cl 'kernel void sum'
     kiln embed merged.kiln -o bundle.c
-    has bundle.c merged.kiln
+    has bundle.c 'merged_kiln['
     kiln verify merged.kiln
     unset LD_LIBRARY_PATH
     all_hit merged.kiln

@@ -40,7 +40,7 @@
 extern "C" {
 #endif
 
-#define KILN_VERSION "0.2.0"
+#define KILN_VERSION "0.3.0"
 
 /* The version of the library in use, which may be newer than KILN_VERSION. */
 const char *kiln_version(void);
