@@ -174,9 +174,14 @@ check: check-programs ## run the tests; SUITES="build runtime" picks some
 
 # Each sanitizer has a build of its own, in a folder under $(BUILD).
 SANITIZE = -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
-SLOW_SUITES := amend bench build compare docs growth hosts includes incremental install job \
-    kernels learn machine macros no_source provides tune writers
-ASAN_SUITES ?= $(filter-out $(SLOW_SUITES),$(basename $(notdir $(wildcard tests/commands/*.sh))))
+# These spend their time in a driver's compiler, which a sanitizer only slows. One test stands for each
+# of the last three.
+SLOW_SUITES := amend bench build cache compare docs failures growth hosts includes incremental install \
+    job kernels learn machine macros no_source options provides rebuild tune types variables writers \
+    links pocl probes
+ASAN_SUITES ?= $(filter-out $(SLOW_SUITES),$(basename $(notdir $(wildcard tests/commands/*.sh)))) \
+    links/a_manifest_declares_a_link_and_libkiln_serves_it pocl/a_hit_compiles_nothing_in_any_shape \
+    probes/pocl_proves_its_finished_code_with_options_that_act_at_run_time
 TSAN_SUITES ?= threads
 FUZZERS ?= bundle formats groups includes journal manifest options pocl spirv tuning
 FUZZ_SECONDS ?= 0

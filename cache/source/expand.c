@@ -67,7 +67,7 @@ static void add(struct kiln_expander *expander, struct kiln_pp_tokens *list,
 static size_t number_length(const char *text)
 {
     size_t length = 1;
-    while (text[length] == '.' || kiln_identifier_length((char[]){text[length], 0}) ||
+    while (text[length] == '.' || kiln_is_word_char(text[length]) ||
            ((text[length] == '+' || text[length] == '-') && strchr("eEpP", text[length - 1])))
         length++;
     return length;

@@ -1,15 +1,15 @@
 #include "cache/unit/features.h"
 
 static const struct feature_option {
-    enum kiln_feature feature;
     const char *text;
+    enum kiln_feature feature;
     bool linking;
 } feature_options[] = {
-    {KILN_FEATURE_C_2, "-cl-std=CL2.0", false},
-    {KILN_FEATURE_C_3, "-cl-std=CL3.0", false},
-    {KILN_FEATURE_UNIFORM, "-cl-uniform-work-group-size", false},
-    {KILN_FEATURE_FLUSH, "-cl-denorms-are-zero", false},
-    {KILN_FEATURE_LINK_FLUSH, "-cl-denorms-are-zero", true},
+    {"-cl-std=CL2.0", KILN_FEATURE_C_2, false},
+    {"-cl-std=CL3.0", KILN_FEATURE_C_3, false},
+    {"-cl-uniform-work-group-size", KILN_FEATURE_UNIFORM, false},
+    {"-cl-denorms-are-zero", KILN_FEATURE_FLUSH, false},
+    {"-cl-denorms-are-zero", KILN_FEATURE_LINK_FLUSH, true},
 };
 
 uint32_t kiln_unit_features(const struct kiln_unit *unit)

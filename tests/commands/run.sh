@@ -92,7 +92,8 @@ test_signals_reach_the_program_and_its_own_is_passed_on() {
 
 test_the_program_inherits_the_callers_signal_settings() {
     prebuilt_client
-    local show=(grep -E '^Sig(Blk|Ign)' /proc/self/status)
+    # Only the first 32: glibc keeps a later one for itself, in any process that has had a thread.
+    local show=(sed -En 's/^(Sig(Blk|Ign)).*(.{8})$/\1 \3/p' /proc/self/status)
     expect 0 env --ignore-signal=HUP,CHLD --block-signal=USR2 "${show[@]}"
     mv out direct
     expect 0 env --ignore-signal=HUP,CHLD --block-signal=USR2 kiln run app.kiln -- "${show[@]}"

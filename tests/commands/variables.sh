@@ -93,6 +93,7 @@ test_ocloc_is_keyed_by_its_compilers_variables() {
 }
 
 test_a_program_that_intels_driver_names_builds_from_source() {
+    [[ -z ${TEST_SANITIZER:-} ]] || skip "the search crosses the gaps that a sanitizer puts between the fake driver's texts"
     use_fake_driver
     make_library
     export FAKE_PLATFORM=Renamed FAKE_DEVICE_VERSION='OpenCL 1.2 NEO '
