@@ -10,14 +10,20 @@ enum {
     MEMORY_LEVEL = 8         /* zlib's default */
 };
 
-void kiln_compressor_open(struct kiln_compressor *out, struct kiln_draft *draft)
+static const struct kiln_bundle *open_origin(struct kiln_compressor *compressor, const char *path)
 {
-    *out = (struct kiln_compressor){.draft = draft};
-    if (draft->level && kiln_bundle_open(&out->previous, draft->path, NULL) == KILN_OK &&
-        (out->previous->version != KILN_FORMAT_VERSION || out->previous->level != draft->level)) {
-        kiln_bundle_close(out->previous);
-        out->previous = NULL;
+    struct kiln_bundle **bundle = &compressor->previous;
+    if (path == compressor->origin)
+        return *bundle;
+    compressor->origin = path;
+    kiln_bundle_close(*bundle);
+    if (kiln_bundle_open(bundle, path, NULL) == KILN_OK &&
+        ((*bundle)->version != KILN_FORMAT_VERSION ||
+         (*bundle)->level != compressor->draft->level)) {
+        kiln_bundle_close(*bundle);
+        *bundle = NULL;
     }
+    return *bundle;
 }
 
 void kiln_compressor_close(struct kiln_compressor *compressor)
@@ -36,7 +42,7 @@ static bool holds(const struct kiln_block *block, const struct kiln_block_conten
            !memcmp(block->bytes, contents->bytes.data, block->size);
 }
 
-static bool take_previous(struct kiln_buffer *stored, const struct kiln_bundle *previous,
+static bool take_previous(struct kiln_compressor *compressor,
                           const struct kiln_block_contents *contents)
 {
     struct kiln_blob blob;
@@ -44,14 +50,15 @@ static bool take_previous(struct kiln_buffer *stored, const struct kiln_bundle *
     struct kiln_extent extent;
     uint8_t *bytes = NULL;
     const struct kiln_draft_row *row = contents->first;
-    if (!previous || !row || kiln_bundle_find(&blob, previous, row->section, row->key, NULL))
+    const struct kiln_bundle *previous = row ? open_origin(compressor, row->item->origin) : NULL;
+    if (!previous || kiln_bundle_find(&blob, previous, row->section, row->key, NULL))
         return false;
     const bool taken =
         !kiln_block_read(&block, previous, blob.checksum, contents->bytes.size, NULL) &&
         holds(block, contents) &&
         !kiln_block_read_stored(&bytes, &extent, previous, blob.checksum, NULL);
     if (taken)
-        kiln_buffer_add(stored, bytes, extent.size);
+        kiln_buffer_add(&compressor->stored, bytes, extent.size);
     kiln_block_release(previous, block);
     free(bytes);
     return taken;
@@ -122,8 +129,7 @@ kiln_status kiln_compress(const struct kiln_draft_block **out, struct kiln_compr
     struct kiln_buffer *stored = &compressor->stored;
     stored->size = 0;
     if (!compressor->draft->level || contents->bytes.size < SMALLEST_DEFLATED ||
-        !(take_previous(stored, compressor->previous, contents) ||
-          deflate_contents(compressor, contents))) {
+        !(take_previous(compressor, contents) || deflate_contents(compressor, contents))) {
         kiln_buffer_add(stored, &(uint8_t){KILN_METHOD_PLAIN}, 1);
         kiln_buffer_add(stored, contents->bytes.data, contents->bytes.size);
     }

@@ -7,11 +7,13 @@
 
 #include <zlib.h>
 
+/* Starts zeroed, but for `draft`. */
 struct kiln_compressor {
     struct kiln_draft *draft;
     z_stream stream;
     bool started;                 /* the stream is set up on first use */
-    struct kiln_bundle *previous; /* the bundle that is being replaced, or NULL */
+    const char *origin;           /* of the last block */
+    struct kiln_bundle *previous; /* that bundle, or NULL if it is of no use */
     struct kiln_buffer stored;
     struct kiln_map blocks; /* the draft's, by the key of their stored bytes */
 };
@@ -24,12 +26,11 @@ struct kiln_block_contents {
     struct kiln_bytes base_bytes;
 };
 
-void kiln_compressor_open(struct kiln_compressor *out, struct kiln_draft *draft);
 void kiln_compressor_close(struct kiln_compressor *compressor);
 
 /*
- * Adds a block to the draft, unless it has an equal one. Where the previous bundle has a block of
- * the same contents, its bytes are taken, since inflating is ten times as fast as deflating.
+ * Adds a block to the draft, unless it has an equal one. Where its first item's origin has a block
+ * of the same contents, its bytes are taken, since inflating is ten times as fast as deflating.
  */
 kiln_status kiln_compress(const struct kiln_draft_block **out, struct kiln_compressor *compressor,
                           const struct kiln_block_contents *contents, kiln_error **error);

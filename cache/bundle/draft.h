@@ -22,6 +22,7 @@ struct kiln_draft_block {
 struct kiln_draft_item {
     struct kiln_spooled spooled;
     uint32_t start;
+    const char *origin;                   /* the path of a bundle that may have its block */
     const struct kiln_draft_block *block; /* NULL until it is packed */
 };
 

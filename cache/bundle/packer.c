@@ -166,8 +166,7 @@ static kiln_status pack_row(struct packer *packer, const struct kiln_draft_row *
 
 kiln_status kiln_draft_pack(struct kiln_draft *draft, kiln_error **error)
 {
-    struct packer packer = {.draft = draft};
-    kiln_compressor_open(&packer.compressor, draft);
+    struct packer packer = {.draft = draft, .compressor = {.draft = draft}};
     kiln_status status = kiln_sharing_count(&packer.sharing, draft, error);
     for (size_t i = 0; status == KILN_OK && i < draft->rows.count; i++)
         if (!is_placed(&packer, draft->rows.items[i].item))

@@ -13,6 +13,7 @@
 struct kiln_writer {
     struct kiln_draft draft;
     mode_t mode;
+    const char *origin;          /* of the items that are added now, or NULL */
     struct kiln_map by_contents; /* of struct kiln_draft_item */
     struct kiln_map rows;        /* a set, by section and key */
 };
@@ -53,6 +54,11 @@ void kiln_writer_free(struct kiln_writer *writer)
     free(writer);
 }
 
+void kiln_writer_set_origin(struct kiln_writer *writer, const char *path)
+{
+    writer->origin = path;
+}
+
 static struct kiln_key row_key(enum kiln_section section, struct kiln_key key)
 {
     struct kiln_key tag = {{0}};
@@ -76,6 +82,7 @@ static kiln_status take_item(struct kiln_draft_item **out, struct kiln_writer *w
     *out = kiln_arena_array(&writer->draft.arena, 1, sizeof **out);
     if (!*out || !kiln_map_put(&writer->by_contents, contents, *out))
         return KILN_FAIL_MEMORY(error);
+    (*out)->origin = writer->origin ? writer->origin : writer->draft.path;
     return kiln_draft_put(&(*out)->spooled, &writer->draft, bytes, error);
 }
 

@@ -24,6 +24,12 @@ kiln_status kiln_writer_create(struct kiln_writer **out, const char *path, unsig
 /* Accepts NULL. With no commit, nothing on the disk has changed. */
 void kiln_writer_free(struct kiln_writer *writer);
 
+/*
+ * Names the bundle that the next blobs come from, so that its blocks need not be deflated again.
+ * The path must last until the commit. With NULL, as at first, it is the file that is replaced.
+ */
+void kiln_writer_set_origin(struct kiln_writer *writer, const char *path);
+
 bool kiln_writer_has(const struct kiln_writer *writer, enum kiln_section section,
                      struct kiln_key key);
 

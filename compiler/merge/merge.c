@@ -216,6 +216,7 @@ static kiln_status copy(struct merge *merge, const struct merge_input *input,
     if (bundle->id != input->id)
         status =
             KILN_FAIL(error, KILN_ERROR_IO, "%s changed during the merge: try again", input->path);
+    kiln_writer_set_origin(writer, input->path);
     const bool strip = merge->no_source && !kiln_bundle_remembers(bundle, KILN_NO_SOURCE);
     for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, KILN_ENTRIES); i++) {
         struct kiln_blob row;
@@ -226,6 +227,7 @@ static kiln_status copy(struct merge *merge, const struct merge_input *input,
     }
     for (uint32_t i = 0; status == KILN_OK && i < bundle->index_count; i++)
         status = copy_section(merge, bundle, &bundle->indexes[i], strip, writer, error);
+    kiln_writer_set_origin(writer, NULL);
     kiln_bundle_close(bundle);
     return status;
 }
