@@ -6,8 +6,6 @@
 #include "runtime/core/drivers/traits.h"
 #include "runtime/host/private_folder.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -22,10 +20,8 @@ static bool is_noexec(const char *folder)
  */
 static bool will_do(const char *folder)
 {
-    char inside[PATH_MAX];
-    return folder &&
-           snprintf(inside, sizeof inside, "%s/.kiln-none", folder) < (int)sizeof inside &&
-           kiln_folder_is_private(inside) && !access(folder, W_OK | X_OK) && !is_noexec(folder);
+    return folder && kiln_folder_can_hold_private(folder) && !access(folder, W_OK | X_OK) &&
+           !is_noexec(folder);
 }
 
 const char *code_folder_choose_public(const char *wanted)

@@ -26,7 +26,7 @@ static void set_reason(const char **reason, struct kiln_flattener *flattener,
 {
     if (*reason)
         return;
-    *reason = kiln_arena_format(flattener->arena, "%s:%lu: %s cannot be keyed", frame->name,
+    *reason = kiln_arena_format(flattener->arena, "%s:%lu: %s rules out caching", frame->name,
                                 frame->line, what);
     flattener->failed |= !*reason;
 }

@@ -16,7 +16,7 @@ static kiln_status make_code(const struct build_results *results, const struct d
         .request = {.kind = REQUEST_DRIVER_CODE, .target = device->key, .family = family}};
     kiln_status status = KILN_OK;
     if (family && !target_kind_of(family)->shim)
-        task.reply.problem = "it is known to suit only the very device, so add `--target here`";
+        task.reply.problem = "it fits one model of GPU and not a family, so add `--target here`";
     else
         pool_run(pool, &task);
     if (*task.reply.problem)

@@ -251,7 +251,8 @@ static void say_unproven(struct schedule *schedule, const struct kiln_target *ta
 {
     struct build_result *result = schedule->results->result;
     const char *line =
-        FORMAT(arena, "binaries for %s are not proven: %s", target_label(target, arena), why);
+        FORMAT(arena, "binaries for %s are not proven to give the source's results: %s",
+               target_label(target, arena), why);
     if (texts_contain(&result->unproven, line))
         return;
     texts_add(&result->unproven, line, &result->arena);

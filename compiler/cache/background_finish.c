@@ -91,7 +91,7 @@ static const char *why_device_is_not_shared(struct pass *pass)
 
 static void postpone(struct pass *pass, const char *why)
 {
-    pass->problem = FORMAT(&pass->arena, "%s: run `kiln cache finish` when that suits", why);
+    pass->problem = FORMAT(&pass->arena, "%s: run `kiln cache finish` later", why);
     pass->postponed = true;
 }
 

@@ -69,8 +69,8 @@ static void report(struct bench *bench, const struct comparison *comparison)
                       "give them in the manifest, or record with `kiln record --values`",
                       bench->without_arguments, bench->without_arguments == 1 ? " has" : "es have");
     if (!strcmp(comparison->file_system, "tmpfs"))
-        print_warning("the driver caches were in memory, which flatters every row: give --dir a "
-                      "folder on a disk");
+        print_warning("the drivers' caches were on a file system in memory, so every time is too "
+                      "good: give --dir a folder on a disk");
     KILN_EACH (const struct side, side, comparison->sides)
         KILN_EACH (const char *, launch, side->differing)
             print_problem("%s: the results of \"%s\" differ from those of the first \"%s\" run",

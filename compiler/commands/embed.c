@@ -134,7 +134,7 @@ static const char *checked_output(struct cli *cli, const char *path, const char 
     for (; suffixes[all.count]; all.count++)
         known |= dot && !strcmp(dot, suffixes[all.count]);
     if (!known)
-        cli_misuse(cli, "the name \"%s\" must end in %s", path,
+        cli_misuse(cli, "the file name \"%s\" must end in %s", path,
                    texts_join(&all, " or ", &cli->arena));
     return path;
 }

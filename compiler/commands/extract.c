@@ -28,7 +28,8 @@ static bool is_vacant(const char *path)
 
 static void warn_of_flag(const struct kiln_bundle *bundle, const char *flag)
 {
-    print_warning("%s was built with --%s, which a folder does not hold: give it again",
+    print_warning("%s was built with --%s, which the extracted folder does not remember: give it "
+                  "again when you build that",
                   bundle->path, flag);
 }
 
@@ -37,7 +38,7 @@ static kiln_status extract_library(const struct kiln_bundle *bundle, const char 
 {
     kiln_temporary_sweep(folder);
     if (!is_vacant(folder))
-        return KILN_FAIL(error, KILN_ERROR_IO, "%s is in the way: name a new or empty folder",
+        return KILN_FAIL(error, KILN_ERROR_IO, "%s exists already: name a new or empty folder",
                          folder);
     struct library library = {0};
     kiln_status status = library_unpack(&library, bundle, error);

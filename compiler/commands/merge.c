@@ -107,7 +107,7 @@ static int run(struct cli *cli)
                           .drop = cli_values(cli, "drop"),
                           .no_source = cli_flag(cli, "no-source")};
     if (texts_contain(&merge.keep, "") || texts_contain(&merge.drop, ""))
-        cli_misuse(cli, "--keep and --drop need some text");
+        cli_misuse(cli, "--keep and --drop need a part of a target's name");
     KILN_EACH (const char *, path, cli->operands)
         if (merge.no_source && same_file(*path, output) && has_source(output))
             cli_misuse(cli,

@@ -46,7 +46,7 @@ static void sort_out_trials(struct events *events, bool skip)
     if (count && skip)
         print_problem("left out %zu trial build%s", count, plural(count));
     else if (count)
-        print_problem("%zu builds look like an autotuner's trials: --skip-trials leaves such out",
+        print_problem("%zu builds look like an autotuner's trials: --skip-trials leaves them out",
                       count);
 }
 
@@ -70,7 +70,8 @@ static void warn_of_nothing(const char *why, const char *folder)
 {
     print_note("%s", "");
     print_warning("NOTHING WAS RECORDED: %s", why);
-    print_warning("%s is as it was, so a bundle built from it will not serve this command", folder);
+    print_warning("%s is unchanged, so a bundle built from it will not speed this command up",
+                  folder);
 }
 
 static bool is_manifest(const char *output)
@@ -130,7 +131,7 @@ static kiln_status add_requests(struct destination *destination, struct watch *w
     } else if (gains.variants || gains.known) {
         print_gains(&gains, output, before + gains.variants, library->programs.count);
     } else {
-        warn_of_nothing("the command used no variant that this library can hold", output);
+        warn_of_nothing("the command built nothing that belongs to this library", output);
     }
     return status;
 }

@@ -132,7 +132,7 @@ const char *nvidia_link_cubin(struct kiln_bytes *out, struct kiln_bytes ptx, con
 {
     static struct cuda cuda;
     if (needs_ptx(options, arena))
-        return "its options act on the driver's second stage";
+        return "one of its options acts only when the driver itself assembles the PTX";
     const char *problem = cuda.context ? NULL : open_cuda(&cuda, device);
     return problem ? problem : assemble(out, &cuda, ptx, arena);
 }

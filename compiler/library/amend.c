@@ -169,12 +169,13 @@ static kiln_status check(struct manifest_files files, const struct amender *amen
             status = manifest_read(&after, file->path, file->after, &none, &cause);
     const char *manifest = files.items[0].path;
     if (status != KILN_OK)
-        kiln_error_set_message(error, status, "%s is as it was, since with the new variants: %s",
+        kiln_error_set_message(error, status,
+                               "%s is unchanged, because the new variants would cause an error: %s",
                                manifest, kiln_error_message(cause));
     else if (!is_as_meant(&after, amender))
         status = KILN_FAIL(error, KILN_ERROR_FORMAT,
-                           "%s is as it was, since an edit would do more than add the variants: "
-                           "write each program as a map of its own",
+                           "%s is unchanged, because Kiln cannot add the variants without changing "
+                           "others: write each program as a map of its own",
                            manifest);
     kiln_error_free(cause);
     library_release(&after);

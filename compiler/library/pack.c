@@ -131,8 +131,8 @@ static kiln_status pack_tunings(const struct library *library, struct kiln_write
             status = kiln_writer_add_tuning(writer, tuning, error);
         }
     if (unchecked)
-        print_warning("the bundle holds %zu unchecked size%s, which nothing uses: run `kiln tune`, "
-                      "and give its file to --tuning",
+        print_warning("the bundle holds %zu tuned size%s that no run has checked, which Kiln will "
+                      "not use: run `kiln tune`, and give its file to --tuning",
                       unchecked, plural(unchecked));
     kiln_map_release(&packed);
     return status;

@@ -90,7 +90,7 @@ bool tuning_filter_admit(struct tuning_filter *filter, struct kiln_tuning *tunin
         tuning->proof = KILN_PROOF_SOURCE;
     else if (origin && !is_declared_size(tuning, declared->variant))
         print_warning("%s: the size %s could change the result of %s in %s, as %s: it is left out. "
-                      "To vouch for it, give it the level `none` in a tuning file",
+                      "If you know it to be safe, give it the level `none` in the tuning file",
                       origin, kiln_range_to_text(&tuning->local).text, tuning->kernel,
                       variant_label(declared->variant, &filter->uses.arena), use);
     return !use;

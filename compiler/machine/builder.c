@@ -152,7 +152,8 @@ static const char *run_in(const char *folder, const struct builder *builder,
 {
     int ends[2];
     if (chown(folder, builder->id, builder->id))
-        return FORMAT(arena, "cannot give a folder to user %u, as whom drivers run: %s",
+        return FORMAT(arena,
+                      "cannot give a folder to user %u, who runs the drivers for `kiln update`: %s",
                       (unsigned)builder->id, strerror(errno));
     if (pipe2(ends, O_CLOEXEC))
         return strerror(errno);

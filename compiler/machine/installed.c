@@ -45,7 +45,8 @@ static kiln_status check_one(struct stat *info, const char *path, bool may_be_st
     if (kiln_machine_trusts(&(struct kiln_file_info){.owner = info->st_uid,
                                                      .permissions = any_mode ? 0 : info->st_mode}))
         return KILN_OK;
-    return KILN_FAIL(error, KILN_ERROR_IO, "not only root can write %s: mend it with `%s`", path,
+    return KILN_FAIL(error, KILN_ERROR_IO,
+                     "users other than root can write %s: mend that with `%s`", path,
                      !info->st_uid            ? "chmod go-w"
                      : S_ISLNK(info->st_mode) ? "chown -h root"
                                               : "chown root");
@@ -87,7 +88,8 @@ static kiln_status check_readable(const char *path, kiln_error **error)
     struct stat info;
     if (stat(path, &info) || info.st_mode & S_IROTH)
         return KILN_OK;
-    return KILN_FAIL(error, KILN_ERROR_IO, "not all can read %s: mend it with `chmod a+r`", path);
+    return KILN_FAIL(error, KILN_ERROR_IO, "some users cannot read %s: mend that with `chmod a+r`",
+                     path);
 }
 
 static struct installed_bundle examine_bundle(const char *path, struct kiln_arena *arena)

@@ -152,7 +152,7 @@ static void run_sharing(struct builder_job *job, const char *folder, struct kiln
         const struct driver *driver = driver_of(&device->target);
         const char *why = driver->why_not_shared ? driver->why_not_shared(device->id) : NULL;
         if (why)
-            found->problem = FORMAT(arena, "%s: run `kiln update` when that suits", why);
+            found->problem = FORMAT(arena, "%s: run `kiln update` later", why);
     }
 }
 

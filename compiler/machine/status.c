@@ -10,7 +10,8 @@ static struct standing driver_standing(const struct driver_status *driver, struc
     if (*driver->recorded->problem)
         return (struct standing){STATE_FAILED, driver->recorded->problem};
     if (!driver->recorded->devices.count || driver->recorded->away)
-        return (struct standing){STATE_NO_DEVICE, "it offered no device to the last update"};
+        return (struct standing){STATE_NO_DEVICE,
+                                 "the driver listed no device at the last `kiln update`"};
     return (struct standing){STATE_BUILT, ""};
 }
 

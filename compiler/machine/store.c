@@ -41,7 +41,8 @@ static kiln_status make_folder(kiln_error **error)
         return KILN_OK;
     /* Through a link, root could be made to give away any folder. */
     if (!kiln_system_lstat(&info, KILN_MACHINE_FOLDER) || info.type != KILN_FILE_FOLDER)
-        return KILN_FAIL(error, KILN_ERROR_IO, "%s must lead to a folder of root's, with mode 755",
+        return KILN_FAIL(error, KILN_ERROR_IO,
+                         "%s must be a folder that root owns, with mode 755, or a link to one",
                          KILN_MACHINE_FOLDER);
     if (chown(KILN_MACHINE_FOLDER, 0, 0) || chmod(KILN_MACHINE_FOLDER, 0755))
         return KILN_FAIL_ERRNO(error, "take over", KILN_MACHINE_FOLDER);
@@ -96,7 +97,7 @@ static bool wait_for_lock(int lock, bool quiet)
     if (!flock(lock, LOCK_EX | LOCK_NB))
         return true;
     if (errno == EWOULDBLOCK && !quiet)
-        print_problem("waiting for another update");
+        print_problem("waiting for another `kiln update` to end");
     return !flock(lock, LOCK_EX);
 }
 

@@ -103,8 +103,8 @@ static kiln_status choose_entries(struct merge *merge, const struct kiln_bundle 
         kiln_arena_release(&arena);
     }
     if (differing)
-        print_warning("%s: %zu of its binaries were also built, for other launches or with other "
-                      "settings, in an earlier input, whose copy is kept",
+        print_warning("%s: an earlier input has %zu of the same binaries, built for other launches "
+                      "or with other settings; the earlier ones are kept",
                       input->path, differing);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "cache/bundle/writer.h"
 #include "cache/file.h"
 #include "compiler/launch/data.h"
+#include "compiler/opencl_error.h"
 #include "compiler/probe/program.h"
 #include "compiler/tree.h"
 #include "runtime/core/resolve/load.h"
@@ -143,7 +144,7 @@ static bool observe(const char **out, const struct run *run, enum probe_shape sh
     const struct kiln_key key =
         kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)words, sizeof words});
     if (code != CL_SUCCESS)
-        *out = FORMAT(run->arena, "OpenCL error %d", (int)code);
+        *out = FORMAT(run->arena, "%s", format_opencl_error(code).text);
     else if (!memcmp(before, words, sizeof words))
         *out = "nothing";
     else

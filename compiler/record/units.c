@@ -5,7 +5,7 @@
 #include "compiler/print.h"
 
 #define LOST "its source was lost"
-#define OTHER_KEY "the source would have another key in a library"
+#define OTHER_KEY "its source cannot be written to a file so that it still hits"
 
 /* The kernels that ran say more about a program than those that it happens to hold. */
 struct kernels {

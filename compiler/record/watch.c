@@ -236,8 +236,9 @@ void watch_run(struct watch *watch, const char *const *command)
     if (watch->incomplete)
         print_warning("some of what %s did is not known: %s", command[0], watch->incomplete);
     else if (!watch->events.count)
-        print_warning("Kiln never saw an OpenCL call from %s. If it made any, it cleared its "
-                      "environment, is set-uid or static, or opens a loader that has no layers.",
+        print_warning("Kiln never saw an OpenCL call from %s. Either it made none, or Kiln cannot "
+                      "get into it: that is so if it clears its environment, is set-uid, is linked "
+                      "statically, or opens an OpenCL loader that has no layers.",
                       command[0]);
 }
 

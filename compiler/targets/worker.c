@@ -159,8 +159,8 @@ static void compile(struct reply *reply, struct session *session, const struct t
         record_driver(reply, session, arena);
         return;
     }
-    const char *note =
-        FORMAT(arena, "it uses %s, which the device's own driver may read otherwise", word);
+    const char *note = FORMAT(
+        arena, "it uses %s, to which the device's own driver may give another meaning", word);
     *reply = (struct reply){
         .entry = {.state = KILN_ENTRY_FAILED, .note = note, .kernels = reply->entry.kernels}};
 }

@@ -1,6 +1,7 @@
 #include "compiler/worker/check.h"
 
 #include "compiler/drivers/driver.h"
+#include "compiler/opencl_error.h"
 #include "runtime/core/drivers/handlers.h"
 #include "runtime/core/drivers/traits.h"
 #include "runtime/core/opencl/export.h"
@@ -63,7 +64,8 @@ static const char *check_binary(const struct session *session, const struct requ
         kiln_loader.clReleaseProgram(program);
     }
     if (!program || code != CL_SUCCESS)
-        return FORMAT(arena, "the driver refused the binary with OpenCL error %d", (int)code);
+        return FORMAT(arena, "the driver refused the binary with %s",
+                      format_opencl_error(code).text);
     return compare(&request->entry.kernels, &loaded, arena);
 }
 
@@ -76,8 +78,7 @@ void serve_check(struct reply *reply, const struct session *session, const struc
     reply->problem = check_binary(session, request, binary, arena);
     if (!reply->problem && request->spare.size)
         reply->problem = check_binary(session, request, request->spare, arena);
-    const struct kiln_driver_handlers *handlers =
-        kiln_handlers_for(kiln_driver_of(&session->device.target));
+    const struct kiln_driver_handlers *handlers = kiln_handlers_of(&session->device.target);
     if (!reply->problem && !request->spare.size && handlers->why_unusable)
         reply->problem = handlers->why_unusable(request->binary, &kiln_loader, session->device.id);
 }

@@ -1,5 +1,6 @@
 #include "compiler/worker/session.h"
 
+#include "compiler/opencl_error.h"
 #include "runtime/host/loader.h"
 
 const char session_no_device[] = "the device has gone, or its driver has changed";
@@ -85,5 +86,5 @@ const char *session_open(struct session *session, struct kiln_key target)
 
 const char *opencl_problem(const char *call, cl_int code, struct kiln_arena *arena)
 {
-    return FORMAT(arena, "%s failed with OpenCL error %d", call, (int)code);
+    return FORMAT(arena, "%s failed with %s", call, format_opencl_error(code).text);
 }

@@ -46,7 +46,7 @@ const char *session_open(struct session *session, struct kiln_key target);
 /* What session_open() returns if no device has that target. */
 extern const char session_no_device[];
 
-/* Such as "clBuildProgram failed with OpenCL error -5". */
+/* Such as "clBuildProgram failed with CL_OUT_OF_RESOURCES (-5)". */
 const char *opencl_problem(const char *call, cl_int code, struct kiln_arena *arena);
 
 #endif

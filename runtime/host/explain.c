@@ -7,7 +7,7 @@ static void blame_file(struct kiln_lookup_result *result, const char *path,
                        struct kiln_arena *arena)
 {
     result->reason = KILN_REASON_OTHER_TARGET;
-    result->detail = kiln_arena_format(arena, "%s is not as `kiln update` last saw it", path);
+    result->detail = kiln_arena_format(arena, "%s has changed since the last `kiln update`", path);
 }
 
 /* Changes the reason only where the machine's builds have a better one. */

@@ -13,7 +13,8 @@ KILN_SCHEMA(kiln_machine_place_schema, T,       //
 
 static kiln_status distrust(const char *path, kiln_error **error)
 {
-    return KILN_FAIL(error, KILN_ERROR_IO, "%s is ignored: not only root can write it", path);
+    return KILN_FAIL(error, KILN_ERROR_IO, "%s is ignored: users other than root can write it",
+                     path);
 }
 
 kiln_status kiln_machine_open(struct kiln_bundle **out, const char *path, kiln_error **error)

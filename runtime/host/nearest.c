@@ -1,5 +1,7 @@
 #include "runtime/host/nearest.h"
 
+#include "cache/text.h"
+
 enum {
     MOST_NAMED = 4 /* differences in one message */
 };
@@ -11,7 +13,7 @@ static bool split(struct kiln_texts *out, const char *normal, struct kiln_arena 
     *out = (struct kiln_texts){kiln_arena_array(arena, strlen(normal) / 2 + 1, sizeof normal), 0};
     if (!rest || !out->items)
         return false;
-    for (const char *word; (word = strtok_r(rest, " ", &rest));)
+    for (const char *word; (word = kiln_text_next_word(&rest, " "));)
         out->items[out->count++] = word;
     kiln_texts_sort(out);
     return true;

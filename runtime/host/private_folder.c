@@ -45,15 +45,34 @@ static bool follow(char *path, struct stat *last)
     return true;
 }
 
-bool kiln_folder_is_private(const char *folder)
+/* Finds the deepest folder of the path that exists. False if the way there is not to be trusted. */
+static bool reach(struct stat *last, bool *whole, const char *folder)
 {
     char path[PATH_MAX], real[PATH_MAX];
-    struct stat last;
     if (*folder != '/' || snprintf(path, sizeof path, "%s", folder) >= (int)sizeof path ||
-        !follow(path, &last) || !realpath(path, real) ||
-        (strcmp(path, real) && !follow(real, &last)) || !S_ISDIR(last.st_mode))
+        !follow(path, last) || !realpath(path, real) || (strcmp(path, real) && !follow(real, last)))
         return false;
-    if (strcmp(path, folder))
-        return last.st_uid == geteuid() || last.st_mode & S_ISVTX;
-    return last.st_uid == geteuid() && !others_can_write(&last);
+    *whole = !strcmp(path, folder);
+    return S_ISDIR(last->st_mode);
+}
+
+static bool protects_what_it_holds(const struct stat *folder)
+{
+    return folder->st_uid == geteuid() || folder->st_mode & S_ISVTX;
+}
+
+bool kiln_folder_is_private(const char *folder)
+{
+    struct stat last;
+    bool whole;
+    return reach(&last, &whole, folder) &&
+           (whole ? last.st_uid == geteuid() && !others_can_write(&last)
+                  : protects_what_it_holds(&last));
+}
+
+bool kiln_folder_can_hold_private(const char *folder)
+{
+    struct stat last;
+    bool whole;
+    return reach(&last, &whole, folder) && protects_what_it_holds(&last);
 }

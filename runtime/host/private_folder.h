@@ -10,4 +10,7 @@
  */
 bool kiln_folder_is_private(const char *folder);
 
+/* Whether a new folder in this one could be private, as one in /tmp can. */
+bool kiln_folder_can_hold_private(const char *folder);
+
 #endif

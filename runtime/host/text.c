@@ -31,7 +31,7 @@ kiln_status kiln_catalog_text_with(struct kiln_wanted *out, const char *source, 
     /* A binary must not change what a header's __FILE__ says: the driver would give its path. */
     if (!out->unkeyable && (flat.files.count || embedded.count) &&
         (flat.positions == KILN_POSITIONS_FILES || out->options.positions == KILN_POSITIONS_FILES))
-        out->unkeyable = "__FILE__ with headers from the disk cannot be keyed";
+        out->unkeyable = "__FILE__ with headers from the disk rules out caching";
     if (!out->unkeyable)
         out->unkeyable = out->options.unkeyable;
     out->unit.options = out->options.normal;

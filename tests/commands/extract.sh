@@ -13,7 +13,7 @@ test_an_extracted_library_keeps_every_key() {
     equal "$(builds kiln build 'new/my kernels' -o app.kiln)" 0
     serves app.kiln
     expect 1 ask app.kiln sum ''
-    has err 'needs -DN'
+    has err 'needs the option -DN'
 
     expect 1 kiln extract app.kiln -o lib
     has err 'new or empty folder'

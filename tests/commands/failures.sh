@@ -157,5 +157,5 @@ test_a_new_process_hits_every_entry_and_each_miss_has_a_reason() {
     printf '#define STEP 1\nkernel void probe(global int *out) { out[0] = STEP; } ' >text.cl
     expect 0 ask a.kiln sum -DN=3 @text.cl -DDAY=__DATE__
     has err 'unknown-variant (no bundle has this source with these options'
-    has err "unkeyable ($(on_core && echo 'only libkiln can key a text with ' || echo 'the option -DDAY=')__DATE__"
+    has err "unkeyable ($(on_core && echo 'only libkiln can cache a source with ' || echo 'the option -DDAY=')__DATE__"
 }

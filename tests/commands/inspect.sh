@@ -44,7 +44,7 @@ test_explain_gives_each_reason() {
     FAKE_VERSION=2 explains 1 other-target sum -DN=1
     equal "$(jq -c '.devices[0].differences' out)" '[{"field":"driver version","here":"2","bundle":"1.0"}]'
     expect 1 kiln explain a.kiln sum
-    has err 'needs -DN=VALUE'
+    has err 'needs the option -DN=VALUE'
     expect 1 kiln explain a.kiln nothing
     has err 'no kernel "nothing"'
 }

@@ -194,7 +194,7 @@ END
     learns 1 miss
     [[ $(notes) == *'does not say whether'* ]] || fail "the note is '$(notes)'"
     for _ in 1 2 3; do learns 1 miss COMPUTE_MODE=3; done
-    equal "$(notes)" 'the GPU is in exclusive mode: run `kiln cache finish` when that suits'
+    equal "$(notes)" 'the GPU is in exclusive mode: run `kiln cache finish` later'
     # The program's four builds are all, and a context with an empty cache would log its own code.
     equal "$(grep -c '^build' "$FAKE_LOG") $(grep -c '^own' "$FAKE_LOG")" '4 1'
     learns 1 miss COMPUTE_MODE=0
@@ -204,7 +204,7 @@ END
     install_bundle b 2
     : >"$FAKE_LOG" && chmod 666 "$FAKE_LOG"
     COMPUTE_MODE=3 expect 1 kiln update --unattended
-    has err 'the GPU is in exclusive mode: run `kiln update` when that suits'
+    has err 'the GPU is in exclusive mode: run `kiln update` later'
     equal "$(grep -c '^build\|^own' "$FAKE_LOG")" 0
     COMPUTE_MODE=0 expect 0 kiln update --unattended
     has out '1 built'

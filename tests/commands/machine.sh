@@ -265,7 +265,7 @@ test_one_bad_bundle_or_driver_costs_only_itself() {
     echo "$PREFIX/lib/libcrash.so" >/etc/OpenCL/vendors/crash.icd
     updates 1 '2 built, 0 up to date, 0 removed, 5 failed'
     has err 'crash.icd: it crashed'
-    has err "d.kiln: mend it with \`chmod go-w\`"
+    has err "d.kiln: mend that with \`chmod go-w\`"
     equal "$(states)" 'built failed ignored ignored ignored built false'
     rm /etc/OpenCL/vendors/crash.icd
     kiln enable -q
@@ -292,8 +292,8 @@ test_a_bundle_counts_only_if_root_alone_decides_what_it_is() {
     ln -s loop.kiln "$BUNDLES/loop.kiln"
     install -m 600 /var/cache/roots/a.kiln "$BUNDLES/private.kiln"
     updates 1 '1 built, 0 up to date, 0 removed, 3 failed'
-    has err 'not only root can write /var/cache/users'
-    has err "private.kiln: mend it with \`chmod a+r\`"
+    has err 'users other than root can write /var/cache/users'
+    has err "private.kiln: mend that with \`chmod a+r\`"
     equal "$(states)" 'built ignored ignored ignored false'
 }
 

@@ -167,7 +167,7 @@ test_the_two_files_never_key_a_text_that_has_a_header() {
     for n in 1 2; do
         echo "#define N $n" >n.h
         gives $n 1 env KILN_LOG=1 "$ALONE" build=main.cl
-        has err $'unkeyable (only libkiln can key a text with `include "n.h"`)'
+        has err $'unkeyable (only libkiln can cache a source with `include "n.h"`)'
     done
     [[ ! -e $XDG_CACHE_HOME/kiln ]]
 }
@@ -245,7 +245,7 @@ test_a_flattened_text_with_no_plan_is_right_or_refused_in_the_two_files() {
     name=$(kiln list "${entry[0]}" | grep -oE '[0-9a-f]{32}\.cl' | head -n 1)
     equal "$("$BUILD/tests/by_name" "${entry[0]}" "$name" -DN=2)" 2
     expect 1 "$BUILD/tests/by_name" "${entry[0]}" "$name" '-DN=3 -Wall -Werror'
-    has err "pass its bundle through \`kiln merge\`"
+    has err "convert its bundle with \`kiln merge\`"
     kiln merge -q "${entry[0]}" -o merged.kiln
     equal "$("$BUILD/tests/by_name" merged.kiln "$name" '-DN=3 -Wall -Werror')" 3
 }

@@ -35,7 +35,7 @@ test_finished_code_that_does_not_run_gives_way_to_the_plain_binary() {
     KILN_PROBE_FILE='' kiln build -q lib -o trusted.kiln
     equal "$(states trusted.kiln)" finished
     for fault in 'wrong gives nothing, where the source gives the result' \
-        'fail gives OpenCL error -5' 'crash the driver crashed'; do
+        'fail gives CL_OUT_OF_RESOURCES (-5)' 'crash the driver crashed'; do
         export FAKE_FAULTS=cubin:${fault%% *},probe-cubin:${fault%% *}
         expect 0 kiln build lib -o a.kiln --force
         has err 'not finished, since a probe fails as a finished binary'
@@ -178,7 +178,7 @@ test_a_device_that_computes_nothing_proves_nothing() {
     export FAKE_FAULTS=probe-launch:wrong
     for _ in 1 2; do
         expect 0 kiln build lib -o a.kiln --force --json
-        has err 'are not proven: a probe fails even from source: its launch gives nothing'
+        has err "are not proven to give the source's results: a probe fails even from source: its launch gives nothing"
         equal "$(jq '.built, (.unproven | length)' out | paste -sd,)" 3,1
     done
     expect 0 kiln verify a.kiln
@@ -194,7 +194,7 @@ test_a_named_target_is_proven_only_by_a_device_that_is_here() {
     has err 'a probe fails as a finished binary'
     command -v ocloc || skip 'ocloc is not installed'
     expect 0 kiln build lib/probe.cl -I lib/include --target intel:tgllp -o b.kiln
-    has err 'are not proven: no device here can run its code'
+    has err "are not proven to give the source's results: no device here can run its code"
 }
 
 test_pocl_proves_its_finished_code_with_options_that_act_at_run_time() {

@@ -138,7 +138,7 @@ test_says_what_it_could_not_record() {
         source=dated.cl build source=a.cl $'options=-DX=\xe9' build "options=-O3 -I $WORK" build
     has err "loaded binaries instead of source in 1 build"
     has err "left out 3 builds"
-    has err "__DATE__ cannot be keyed"
+    has err "__DATE__ rules out caching"
     has err "1  the options are not UTF-8"
     has err "1  -I follows an option that Kiln does not know"
     equal "$(count options:) $(count may_fail:)" "2 1"

@@ -86,7 +86,7 @@ test_what_cannot_be_shown_says_why() {
     expect 1 kiln show a.kiln sum -DN=7 --json
     equal "$(jq -c '.targets[] | [.state, .note, .registers]' out)" '[null,"this variant was not built: see `kiln list`",null]'
     expect 1 kiln show a.kiln sum
-    has err 'needs -DN=VALUE'
+    has err 'needs the option -DN=VALUE'
     expect 1 kiln show a.kiln product
     has err 'no kernel "product"'
     expect 1 kiln show a.kiln probe --target gfx

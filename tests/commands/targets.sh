@@ -208,7 +208,7 @@ test_other_commands_take_a_family_by_its_whole_name() {
     expect 0 kiln bench a.kiln --rounds 1 --json
     equal "$(jq '.devices | length' out)" 1
     expect 0 kiln build lib -o c.kiln --target nvidia:sm_90 --driver-code
-    has err 'known to suit only the very device'
+    has err 'it fits one model of GPU and not a family'
 }
 
 test_a_wrong_name_gets_the_nearest_and_a_missing_compiler_its_package() {

@@ -163,7 +163,7 @@ test_unchecked_sizes_are_checked_on_resuming() {
     equal "$(states)" tuned
     as_unchecked
     expect 0 kiln build lib -o a.kiln --tuning t.tuning
-    has err '1 unchecked size'
+    has err '1 tuned size that no run has checked'
     equal "$("$BUILD/tests/chosen" a.kiln answer -DN=4 size=512)" none
     equal "$(states --level none)" left
     cp t.tuning unchecked.tuning
@@ -217,7 +217,7 @@ test_an_old_bundles_sizes_are_kept_and_listed_but_not_used() {
     cp "$(readable v1-tuned.kiln)" old.kiln
     for command in build merge; do
         expect 0 kiln $command old.kiln -o $command.kiln
-        has err '3 unchecked sizes'
+        has err '3 tuned sizes that no run has checked'
     done
     kiln extract old.kiln -o library
     kiln build -q library -o extract.kiln

@@ -264,7 +264,7 @@ Test(flatten, what_cannot_be_seen_is_unkeyable)
     for (size_t i = 0; i < KILN_COUNT(cases); i++)
         cr_expect_not_null(as_program(cases[i]).unkeyable, "%s", cases[i]);
     cr_expect_not_null(as_text("#line N\n#include \"a.h\"\nA\n", "-DA=__LINE__").unkeyable);
-    cr_expect_str_eq(as_program("\n__DATE__").unkeyable, "main.cl:2: __DATE__ cannot be keyed");
+    cr_expect_str_eq(as_program("\n__DATE__").unkeyable, "main.cl:2: __DATE__ rules out caching");
     cr_expect_null(
         as_program("/* __DATE__ */ \"__TIME__\" X__DATE__\n#include <größe.h> // é").unkeyable);
 }

@@ -30,6 +30,7 @@ struct found_kernel {
 struct saving {
     struct kiln_writer *writer;
     const struct kiln_bundle *bundle;
+    const struct kiln_device *device;
     struct kiln_map replaced; /* by entry key */
     struct kiln_map by_name;
     struct found_kernel *kernels; /* that the bundle does not list */
@@ -66,12 +67,10 @@ static kiln_status add_cached(struct saving *saving, const kiln_runtime *runtime
     struct kiln_arena arena = {0};
     struct kiln_variant variant = {0};
     kiln_status status = kiln_bundle_variant_at(&variant, saving->bundle, position, &arena, error);
-    const struct kiln_device *device = kiln_device_now(&runtime->device, &arena);
-    const struct kiln_key key =
-        kiln_entry_key(variant.key, (device ? device : &runtime->device)->key);
+    const struct kiln_key key = kiln_entry_key(variant.key, saving->device->key);
     const struct kiln_bundle *entry = NULL;
-    if (status == KILN_OK && device && !kiln_mark_exists(local->folder, key))
-        status = kiln_local_find(&entry, NULL, local, device, key, false, &arena, error);
+    if (status == KILN_OK && !kiln_mark_exists(local->folder, key))
+        status = kiln_local_find(&entry, NULL, local, saving->device, key, false, &arena, error);
     if (entry && kiln_bundle_count(entry, KILN_ENTRIES)) {
         struct kiln_entry record = {0};
         status = kiln_map_put(&saving->replaced, key, saving)
@@ -84,7 +83,7 @@ static kiln_status add_cached(struct saving *saving, const kiln_runtime *runtime
             status = copy_section(saving->writer, entry, built[i], NULL, error);
     }
     kiln_arena_release(&arena);
-    return !device ? KILN_FAIL_MEMORY(error) : status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
+    return status == KILN_ERROR_NOT_FOUND ? KILN_OK : status;
 }
 
 kiln_status kiln_save_bundle(kiln_runtime *runtime, const char *path, kiln_error **error)
@@ -95,10 +94,14 @@ kiln_status kiln_save_bundle(kiln_runtime *runtime, const char *path, kiln_error
     if (resolver->bundle_count != 1 || !resolver->local.folder ||
         resolver->flags & KILN_FLAG_DISABLE)
         return KILN_FAIL(error, KILN_ERROR_ARGUMENT,
-                         "saving needs one open bundle, a cache, and no KILN_DISABLE");
+                         "kiln_save_bundle() needs exactly one open bundle and a cache, and "
+                         "KILN_DISABLE must be off");
     const struct kiln_bundle *bundle = resolver->bundles[0];
     struct saving saving = {.bundle = bundle};
-    kiln_status status = kiln_writer_create(&saving.writer, path, bundle->level, 0666, error);
+    saving.device = kiln_device_now(&runtime->device, &saving.arena);
+    kiln_status status = saving.device
+                             ? kiln_writer_create(&saving.writer, path, bundle->level, 0666, error)
+                             : KILN_FAIL_MEMORY(error);
     for (uint64_t at = 0; status == KILN_OK && at < kiln_bundle_count(bundle, KILN_VARIANTS); at++)
         status = add_cached(&saving, runtime, at, error);
     for (struct found_kernel *at = saving.kernels; status == KILN_OK && at; at = at->next) {

@@ -88,7 +88,8 @@ static kiln_status resolve(struct kiln_lookup_result *result, struct kiln_acquis
                                  .keep = slot->given ? NULL : &slot->arena};
     if (slot->refusal &&
         !(lookup.refusal = kiln_arena_format(
-              arena, "the driver refused a kernel with OpenCL error %d", slot->refusal)))
+              arena, "the driver refused a kernel of the binary with OpenCL error %d",
+              slot->refusal)))
         return KILN_ERROR_MEMORY;
     const kiln_status status = kiln_resolve(result, &runtime->resolver, &lookup, arena);
     slot->program = load.program;

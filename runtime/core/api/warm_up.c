@@ -220,7 +220,7 @@ static const char *why_skipped(const struct warm_up *warm, const struct warm_job
     if (wanted->unkeyable)
         return wanted->unkeyable;
     if (!kiln_key_equal(wanted->key, job->variant.key))
-        return "another release of Kiln has keyed it";
+        return "another release of Kiln stored it under another key";
     if (wanted->unit.form == KILN_FORM_IL &&
         !kiln_device_takes_il(warming->resolver->cl, warming->device->id))
         return "the device takes no SPIR-V";

@@ -142,8 +142,8 @@ kiln_status kiln_catalog_variant(struct kiln_wanted *out, const struct kiln_cata
                                kiln_declared_key(program_name, out->key), NULL) == KILN_OK)
             break;
         struct kiln_buffer text = {0};
-        kiln_buffer_format(&text, "%s needs -D%s=VALUE, which \"%s\" lacks; its variants are",
-                           program_name, *macro, out->own_options);
+        kiln_buffer_format(&text, "%s needs the option -D%s=VALUE; its variants are", program_name,
+                           *macro);
         if (!list_variants(&text, catalog, out))
             return fail_with_list(error, KILN_ERROR_VARIANT, &text);
         kiln_buffer_release(&text);

@@ -13,7 +13,7 @@ static const char *key_plain_source(struct kiln_wanted *wanted, struct kiln_aren
     const struct kiln_bytes source = kiln_text_bytes(wanted->original);
     /* Cleaning adds two bytes at most, and would hide a mark that a compiler warns of. */
     if (source.size + 2 > KILN_MAX_FLATTENED_BYTES)
-        return "so many bytes";
+        return "this many bytes";
     if (!strncmp(wanted->original, KILN_BOM KILN_BOM, 6))
         return "two byte order marks";
     const char *text = kiln_clean_text(source, true, arena);
@@ -42,7 +42,7 @@ kiln_status kiln_wanted_of_plain_text(struct kiln_wanted *out, const char *sourc
         out->options.driver.warnings_fail |= kiln_options_fail_warnings(*variable);
     const char *obstacle = status == KILN_ERROR_MEMORY ? NULL : key_plain_source(out, arena);
     if (obstacle && *obstacle)
-        obstacle = kiln_arena_format(arena, "only libkiln can key a text with %.80s", obstacle);
+        obstacle = kiln_arena_format(arena, "only libkiln can cache a source with %.80s", obstacle);
     if (!obstacle)
         return KILN_FAIL_MEMORY(error);
     out->unkeyable = *obstacle ? obstacle : out->options.unkeyable;

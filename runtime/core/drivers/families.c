@@ -29,7 +29,7 @@ static const char *pocl_level(const struct kiln_device *device, const cl_icd_dis
     rest = rest ? strchr(rest + strlen(system), '-') : NULL;
     return rest && strstr(device->target.platform_version, "DISTRO")
                ? rest + 1
-               : UNKNOWN("this PoCL has no instruction levels");
+               : UNKNOWN("this PoCL was not built for several instruction sets");
 }
 
 const struct kiln_family_rule kiln_pocl_family = {

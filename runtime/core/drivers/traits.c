@@ -1,6 +1,7 @@
 #include "runtime/core/drivers/traits.h"
 #include "runtime/core/drivers/families.h"
 
+#include "cache/text.h"
 #include "cache/unit/features.h"
 #include "cache/unit/option_words.h"
 #include "runtime/core/drivers/handlers.h"
@@ -163,7 +164,7 @@ struct kiln_dialect kiln_dialect_of(const struct kiln_target *target)
     struct kiln_dialect dialect = traits->dialect;
     dialect.ignores_quoted_folders = major_version(target) < traits->quoted_folders_since;
     dialect.headers.overlooks_changes |= major_version(target) < traits->notices_headers_since;
-    dialect.headers.copy_folder = kiln_handlers_for(kiln_driver_of(target))->copy_folder;
+    dialect.headers.copy_folder = kiln_handlers_of(target)->copy_folder;
     dialect.variables = target->environment;
     return dialect;
 }
@@ -197,6 +198,12 @@ static bool is_before(const char *version, const char *other)
     return *rest != '.' || strtoul(rest + 1, NULL, 10) < strtoul(other_rest + 1, NULL, 10);
 }
 
+bool kiln_binary_stands_alone(enum kiln_driver driver, struct kiln_bytes binary)
+{
+    const char *needed = kiln_traits[driver].needed_in_binary;
+    return !needed || kiln_bytes_contain(binary, kiln_text_bytes(needed));
+}
+
 const char *kiln_binary_shortfall(const struct kiln_target *target, const struct kiln_unit *unit)
 {
     const char *since = kiln_traits_of(target)->keeps_constants_since;
@@ -205,7 +212,8 @@ const char *kiln_binary_shortfall(const struct kiln_target *target, const struct
         return "this driver's binary of a module may lack its specialisation constants";
     KILN_EACH (const char *, variable, target->environment)
         if (unit->form != KILN_FORM_IL && kiln_options_force_file(*variable))
-            return "a variable of the driver's has its compiler read a file that is in no key";
+            return "a variable of the driver's makes its compiler read a file that Kiln cannot "
+                   "watch";
     const char *word = kiln_traits_of(target)->uniform_links_on;
     if (!word || !strstr(target->platform_name, word) || unit->form != KILN_FORM_LINK ||
         !kiln_unit_is_executable(unit) || !takes_non_uniform_groups(unit))

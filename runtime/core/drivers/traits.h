@@ -79,6 +79,9 @@ struct kiln_dialect kiln_dialect_of(const struct kiln_target *target);
 /* The same for a device of this process, whose driver can be asked. */
 struct kiln_dialect kiln_dialect_on(const struct kiln_device *device);
 
+/* Whether a binary has all that makes it safe to hand to the driver as it is. */
+bool kiln_binary_stands_alone(enum kiln_driver driver, struct kiln_bytes binary);
+
 /* Why no binary for this target can stand in for a build of the unit, or NULL. */
 const char *kiln_binary_shortfall(const struct kiln_target *target, const struct kiln_unit *unit);
 

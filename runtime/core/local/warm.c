@@ -48,7 +48,6 @@ static void export_built(struct warm_build *build, cl_program program)
     const struct kiln_device *device = build->warming->device;
     const enum kiln_driver driver = kiln_driver_of(&device->target);
     const struct kiln_driver_handlers *handlers = kiln_handlers_for(driver);
-    const char *needed = kiln_traits[driver].needed_in_binary;
     struct kiln_entry *entry = &build->entry;
     entry->log = kiln_build_log(cl, program, device->id, build->arena);
     if (kiln_export_kernels(&entry->kernels, cl, program, device->id, build->arena))
@@ -56,7 +55,7 @@ static void export_built(struct warm_build *build, cl_program program)
     else if (!entry->kernels.count)
         drop_binary(build, KILN_ENTRY_SKIPPED, "it has no kernel: is a -D missing?");
     else if (kiln_export_binary(&build->binary, cl, program, device->id, build->arena) ||
-             (needed && !kiln_bytes_contain(build->binary, kiln_text_bytes(needed))) ||
+             !kiln_binary_stands_alone(driver, build->binary) ||
              (handlers->is_torn && handlers->is_torn(build->binary)))
         drop_binary(build, KILN_ENTRY_FAILED, "the driver gave no whole binary");
     else if (handlers->finish_export &&

@@ -183,7 +183,8 @@ kiln_status kiln_build_fail(kiln_error **error, cl_int code, const char *call, c
         return kiln_calls_fail(call, true, error);
     if (code == PLAN_IS_MISSING) {
         kiln_error_set(error, KILN_ERROR_VERSION, 0, log,
-                       "%s may need libkiln to compile: pass its bundle through `kiln merge`",
+                       "%s is stored in a form that only libkiln compiles: convert its bundle with "
+                       "`kiln merge`",
                        subject);
         return KILN_ERROR_VERSION;
     }

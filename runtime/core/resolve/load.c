@@ -1,6 +1,5 @@
 #include "runtime/core/resolve/load.h"
 
-#include "cache/text.h"
 #include "runtime/core/drivers/creation.h"
 #include "runtime/core/drivers/handlers.h"
 #include "runtime/core/drivers/traits.h"
@@ -44,9 +43,8 @@ static const struct kiln_unit *read_unit(const struct kiln_unit_reader *self)
 
 static bool is_safe_as_it_is(const struct kiln_creation *creation, enum kiln_driver driver)
 {
-    const char *needed = kiln_traits[driver].needed_in_binary;
-    for (size_t i = 0; needed && i < creation->count; i++)
-        if (!kiln_bytes_contain(creation->binaries[i].bytes, kiln_text_bytes(needed)))
+    for (size_t i = 0; i < creation->count; i++)
+        if (!kiln_binary_stands_alone(driver, creation->binaries[i].bytes))
             return false;
     return true;
 }

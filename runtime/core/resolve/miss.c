@@ -60,7 +60,7 @@ static const char *entry_note(const struct kiln_resolver *resolver, struct kiln_
     struct kiln_entry entry;
     for (size_t i = 0; i < resolver->bundle_count; i++)
         if (kiln_bundle_get_entry(&entry, resolver->bundles[i], key, arena, NULL) == KILN_OK)
-            return *entry.note ? entry.note : "the entry has no binary";
+            return *entry.note ? entry.note : "the bundle has no binary for this variant";
     return NULL;
 }
 

@@ -22,7 +22,7 @@ static void choose_binary(struct kiln_built *built, struct kiln_outcome *outcome
 {
     struct kiln_bytes chosen = built->binary;
     if (outcome->kind == KILN_OUTCOME_SERVED &&
-        kiln_handlers_for(kiln_driver_of(&built->device.target))->create_program) {
+        kiln_handlers_of(&built->device.target)->create_program) {
         if (kiln_export_binary(&chosen, &kiln_next, outcome->binary_program, built->device.id,
                                &outcome->arena) != CL_SUCCESS)
             chosen.size = 0;

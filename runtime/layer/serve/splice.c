@@ -8,8 +8,7 @@
 
 static bool take_fresh(struct kiln_built *built, cl_program original, struct kiln_arena *arena)
 {
-    const struct kiln_driver_handlers *handlers =
-        kiln_handlers_for(kiln_driver_of(&built->device.target));
+    const struct kiln_driver_handlers *handlers = kiln_handlers_of(&built->device.target);
     built->entry.log = kiln_build_log(&kiln_next, original, built->device.id, arena);
     return !kiln_export_kernels(&built->entry.kernels, &kiln_next, original, built->device.id,
                                 arena) &&
