@@ -1,3 +1,13 @@
+/*
+ * After its first byte, a deflated block has the size of its contents in 4 bytes, then its base's
+ * name in 8 if it has one, then one raw deflate stream (RFC 1951). A base is a block that has no
+ * base itself. The preset dictionary is the first KILN_DICTIONARY_BYTES of its contents, or all of
+ * them if there are fewer.
+ *
+ * Contents have at most LARGEST_CONTENTS bytes, and no fewer than their stream. They are at most
+ * KILN_MOST_BESIDE_AN_ITEM larger than any item that starts in them. A block that breaks one of
+ * these rules counts as damaged.
+ */
 #include "cache/bundle/blocks.h"
 
 #include "cache/bundle/index.h"

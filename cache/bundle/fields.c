@@ -1,3 +1,9 @@
+/*
+ * How values are stored. A BOOL, U32 or U64 has 8 bytes, a KEY 16, and a RANGE 8 for each of its
+ * dimensions. A TEXT has no NUL, in it or after it. A list has one field for each item, in order,
+ * and keeps its empty items. Fields are written in the order of their tags, and one that is absent
+ * is read as zero or empty.
+ */
 #include "cache/bundle/fields.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* The bundle's layout, shared by its reader and its writer. docs/format.md describes it. */
+/* The bundle's layout, for its reader and its writer. Start with docs/internals/format.md. */
 #ifndef KILN_CACHE_BUNDLE_FORMAT_H
 #define KILN_CACHE_BUNDLE_FORMAT_H
 

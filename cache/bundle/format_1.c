@@ -1,4 +1,10 @@
-/* Reading format 1, which Kiln no longer writes. */
+/*
+ * Reading format 1, which Kiln no longer writes. It has the same header, sections, records and
+ * keys, and no blocks. A row leads straight to a blob, and holds the checksum of its stored bytes.
+ * The row's own checksum has all 8 bytes, and is seeded with the bundle's id plus the row's offset.
+ * A blob is the item itself if its two sizes are equal, and else one smaller zlib stream (RFC
+ * 1950). The sections OUTL and FORM are marked as required.
+ */
 #include "cache/bundle/format_1.h"
 
 #include "cache/bundle/index.h"

@@ -1,4 +1,4 @@
-/* The layout of format 1, where it differs from today's. docs/format.md describes it. */
+/* The layout of format 1, where it differs from today's. format_1.c describes it. */
 #ifndef KILN_CACHE_BUNDLE_FORMAT_1_H
 #define KILN_CACHE_BUNDLE_FORMAT_1_H
 

@@ -1,4 +1,14 @@
-/* The items of format 2: a row names a block, and a place in it where the item's parts start. */
+/*
+ * The items of format 2: a row names a block, and a place in it where the item's parts start.
+ *
+ * Parts follow each other until their lengths, none of which is zero, add up to the item's size.
+ * They all lie in that one block. A piece is named in 8 bytes, and has at least
+ * KILN_SMALLEST_PIECE. An empty item has no parts, though its row still names a block. Rows of any
+ * sections may lead to one item.
+ *
+ * Only the rows of blocks depend on where things lie, and they pass their check in no other
+ * bundle. So a reader whose file is overwritten gets errors, and never a mix of the two bundles.
+ */
 #include "cache/bundle/blocks.h"
 #include "cache/bundle/index.h"
 #include "cache/bundle/storage.h"

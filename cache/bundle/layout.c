@@ -1,3 +1,8 @@
+/*
+ * Indexes come in the order of their sections' ranks, then the index of blocks. An empty section
+ * has none. The id is a chain over the sections' rows in file order: it starts at 0, and each row
+ * replaces it with the checksum of all its bytes, seeded with the id so far.
+ */
 #include "cache/bundle/layout.h"
 
 #include "cache/bundle/bundle.h"

@@ -1,3 +1,7 @@
+/*
+ * The stored bytes are those that deflating would give, unless another zlib wrote them. So the same
+ * contents give the same bundle only with the same zlib.
+ */
 #include "cache/bundle/origin.h"
 
 #include "cache/bundle/blocks.h"

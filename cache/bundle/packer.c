@@ -1,3 +1,19 @@
+/*
+ * A reader depends on nothing that is decided here. One damaged byte costs at most this, with the
+ * blocks whose base is the damaged one:
+ *
+ *   the header             the whole bundle
+ *   a section's row        that item
+ *   a block, or its row    KILN_RUN_ITEMS items of one group, and any others with the same bytes
+ *   a piece, or its row    the sources that include that header
+ *
+ * A program that loses a binary or an entry builds from source. One that loses a source or a
+ * variant still hits, and gets an error on a miss. One that loses its own record, which shares a
+ * block with the names of its kernels, gets an error when it asks by name.
+ *
+ * No dictionary is trained on the whole bundle. It would save no more than the bases do, and an
+ * edit to any kernel would change every block.
+ */
 #include "cache/bundle/packer.h"
 
 #include "cache/bundle/arrange.h"

@@ -2,6 +2,10 @@
 
 _Static_assert(sizeof(enum kiln_entry_state) == sizeof(uint32_t), "enums are stored as U32 fields");
 
+/*
+ * A target has only each file's name and key. In an entry the path starts from the folder of the
+ * driver's library, if the file lies there, and the entry is used only while each file still holds.
+ */
 #define T struct kiln_driver_file
 KILN_SCHEMA(kiln_driver_file_schema, T,            //
             KILN_FIELD(1, TEXT, T, path, NULL),    //
@@ -10,6 +14,19 @@ KILN_SCHEMA(kiln_driver_file_schema, T,            //
             KILN_FIELD(4, KEY, T, contents, NULL));
 #undef T
 
+/*
+ * Tags 1 to 9 hold CL_PLATFORM_NAME, CL_PLATFORM_VERSION, CL_DEVICE_VENDOR, CL_DEVICE_NAME,
+ * CL_DEVICE_VERSION, CL_DRIVER_VERSION, CL_DEVICE_ADDRESS_BITS in decimal,
+ * CL_DEVICE_OPENCL_C_VERSION and CL_DEVICE_EXTENSIONS. Each is as the driver gives it, up to its
+ * first NUL, but the extensions are sorted, each once, with one space between two. Tag 12 starts as
+ * zeros, and each file of tag 13 pairs it with that file's key, as KILN_KEY_DRIVER.
+ *
+ * A device that finds nothing under its key tries the one that earlier releases made, with no tag
+ * 12 and with tag 9 as the driver gives it. It does the same for each of its families.
+ *
+ * In a family, tag 1 is the `platform` of the driver's traits, and tag 4 is the name that it was
+ * built under. runtime/core/drivers/families.c says which other tags it has.
+ */
 #define T struct kiln_target
 KILN_SCHEMA(kiln_target_schema, T, //
             KILN_FIELD(1, TEXT, T, platform_name, NULL),
@@ -73,6 +90,7 @@ static KILN_SCHEMA(choice_schema, T, //
                    KILN_FIELD(5, U32, T, end, NULL));
 #undef T
 
+/* A module's three source keys are all the key of its bytes. A link has none. */
 #define T struct kiln_program
 KILN_SCHEMA(kiln_program_schema, T,             //
             KILN_FIELD(1, TEXT, T, name, NULL), //
@@ -153,6 +171,7 @@ KILN_SCHEMA(kiln_kernel_schema, T,              //
             KILN_FIELD(6, U32, T, bad_index_error, NULL));
 #undef T
 
+/* Only a state that has a binary has a row in KILN_BINARIES. Only the command writes a recipe. */
 #define T struct kiln_entry
 KILN_SCHEMA(kiln_entry_schema, T,                 //
             KILN_FIELD(1, KEY, T, variant, NULL), //

@@ -1,4 +1,4 @@
-/* What a bundle stores, as structs. docs/format.md gives the tags. Numbers here never change. */
+/* What a bundle stores, as structs. records.c gives the tags. Numbers here never change. */
 #ifndef KILN_CACHE_BUNDLE_RECORDS_H
 #define KILN_CACHE_BUNDLE_RECORDS_H
 

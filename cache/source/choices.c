@@ -1,3 +1,7 @@
+/*
+ * A set is OPENING with the names of its macros, then each text after one CHOICE line for each
+ * choice that gives it. kiln_choice_key() makes a choice's key.
+ */
 #include "cache/source/choices.h"
 
 #include "cache/source/scan.h"

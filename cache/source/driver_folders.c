@@ -1,3 +1,16 @@
+/*
+ * A running program's build is not keyed in these cases:
+ *
+ * - A header is only in /usr/include or /usr/local/include.
+ * - __has_include asks for a name that Clang may bring, other than the compiler's own headers that
+ *   Kiln leaves to the driver. PoCL searches no such folder.
+ * - A -I names one of the driver's own folders, and the header is both there and in a later one.
+ * - A folder from a driver's variable, CPATH, C_INCLUDE_PATH or CPLUS_INCLUDE_PATH has another file
+ *   of that name. With -isystem or the like in a variable, any search of a folder is enough.
+ * - The folder of the driver's copy of the source has another file of that name, or may have one.
+ * - A header is only in the working folder, the program's own text does not include it with "", and
+ *   the driver is not known to look there.
+ */
 #include "cache/source/driver_folders.h"
 
 #include "cache/system.h"

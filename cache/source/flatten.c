@@ -1,3 +1,22 @@
+/*
+ * What a flattened text is. Stored keys depend on every rule here.
+ *
+ * - Each file is cleaned as cache/unit/clean_text.h says, and loses the NULs at its end. Comments
+ *   and spacing are kept, and count.
+ * - Each #include gives way to its file, between markers. The program's own file starts with one.
+ * - Conditionals stay, with all their arms. A header that is not found becomes an #error, which is
+ *   harmless in a dead arm. One whose guard is surely defined becomes an #error under
+ *   `#ifndef GUARD`, so that the compiler checks the reasoning.
+ * - `#pragma once` becomes a guard, named KILN_ONCE_ and a key of the file's text.
+ * - A computed include with several candidates becomes an #if, as computed.h says. Repeats of a
+ *   header past a bound become an #error, as repeats.h says.
+ * - __has_include becomes 0 or 1, so a header that appears changes the key.
+ * - A line that cannot be keyed becomes an #error, if it is in an arm that is shown to be dead.
+ *
+ * To show that, Kiln presumes that a driver defines only macros that start with `__`, `cl_`, `CL_`
+ * or `CLK_`, and none of CUDA's, HIP's or Metal's. A wrong presumption fails the build of the
+ * flattened text, and never gives wrong code.
+ */
 #include "cache/source/flatten.h"
 
 #include "cache/fail.h"

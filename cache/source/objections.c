@@ -1,3 +1,10 @@
+/*
+ * A compiler always objects to an #include among a macro's arguments or inside `#pragma clang
+ * assume_nonnull`, and to more than a name in __has_include. Where warnings are errors, it also
+ * objects to tokens after the name in an #include; to a trigraph, an odd splice or a nested comment
+ * on that line; to a guard that tests one macro and defines a similar one; to a header that leaves
+ * `#pragma pack` changed; to `#pragma once` outside a header; and to a NUL or a second BOM.
+ */
 #include "cache/source/objections.h"
 
 #include "cache/source/condition.h"

@@ -1,3 +1,10 @@
+/*
+ * These are obstacles, even in a branch that is never taken: an #include, #pragma once or -include;
+ * __FILE__, or a word that starts or ends a builtin's name; a character outside ASCII, unless it is
+ * in a comment or a literal; some trigraphs; the start of a comment in a #warning; Kiln's own
+ * markers; and -Werror, if all the code is inside conditionals. Comments, ##, line splices,
+ * __LINE__ and other pragmas are not.
+ */
 #include "cache/unit/complete_text.h"
 
 #include "cache/text.h"

@@ -1,3 +1,13 @@
+/*
+ * How drivers were seen to read an option string:
+ *
+ * - A tab between two -D splits them on PoCL and Intel's CPU runtime. On Rusticl, Clover and
+ *   Oclgrind it is part of the value. A line end there splits on PoCL; the others lose the second.
+ * - PoCL before 4.0 ignores -I"dir". Clover alone takes the quoting out of -I'dir' and -Ia\b.
+ * - -DA="x" is two words to Rusticl. The others define A as x.
+ *
+ * Kiln follows a driver where it knows it, and otherwise takes only what all have in common.
+ */
 #include "cache/unit/dialect.h"
 
 #include "cache/fail.h"

@@ -3,6 +3,7 @@
 #include "cache/system.h"
 #include "cache/unit/choice.h"
 
+/* A stored edit has the members of `struct kiln_edit`, in order. An unknown kind is passed over. */
 enum {
     EDIT_BYTES = 14
 };

@@ -43,6 +43,7 @@ struct kiln_key kiln_key_of_text(const char *text)
     return kiln_key_of_bytes(kiln_text_bytes(text));
 }
 
+/* The key of two fields as a record stores them, under the tags `kind` and 2: 42 bytes in all. */
 struct kiln_key kiln_key_of_pair(enum kiln_key_kind kind, struct kiln_key first,
                                  struct kiln_key second)
 {

@@ -1,4 +1,4 @@
-/* Keys: XXH3-128 over tagged, length-prefixed fields. docs/format.md defines each. */
+/* Keys: XXH3-128 over tagged, length-prefixed fields. key.c says how a pair is hashed. */
 #ifndef KILN_CACHE_UNIT_KEY_H
 #define KILN_CACHE_UNIT_KEY_H
 

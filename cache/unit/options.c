@@ -1,3 +1,20 @@
+/*
+ * The normal form is made from an option string in these steps.
+ *
+ * 1. Split it at white space, except between paired double quotes.
+ * 2. Join a lone -D, -U or -I to the next word. A space stays if that word starts with a quote.
+ * 3. Class each word. A macro is -D or -U and a name, alone or followed by `=` or `(`, with no
+ *    white space. A flag is -cl-..., -w, -Werror or -g. Any other word is fixed.
+ * 4. A word is fixed too if it may be an argument: it follows an option that is none of those and
+ *    has no `=` in it. So is a flag whose next word does not start with `-`.
+ * 5. Drop each -I, unless it may be an argument, or its next word does not start with `-`.
+ * 6. Between fixed words, put the flags first, in their order, then the macros, sorted by the bytes
+ *    of their names. Those of one name keep their order. Drop a macro that repeats the one before.
+ * 7. Join the words with single spaces.
+ *
+ * If drivers may disagree on where some word ends, as kiln_option_is_open_ended() says, the normal
+ * form is the whole string, with only the white space at its two ends removed.
+ */
 #include "cache/unit/options.h"
 
 #include "cache/fail.h"

@@ -1,7 +1,31 @@
 /*
  * Mesa's shims stand in for Linux's GPU drivers, so that the real Rusticl lists a GPU that is not
- * here and compiles for it. A shim invents some facts. docs/targets.md says why none of them
- * reaches the code of these models, in these releases.
+ * here and compiles for it. A shim invents some facts, so a model is offered only if all that its
+ * compilers read is the real GPU's, or is in a key: Kiln's family, or the name of Mesa's entry.
+ * That was checked in these files of Mesa 26.1.6, under src/:
+ *
+ * - gallium/frontends/rusticl/core/{program,device}.rs and compiler/clc/clc_helpers.cpp read the
+ *   OpenCL version, the address bits and features such as fp16, which are in the family. No limit
+ *   becomes a macro. Only the clock depends on Linux, so doubt() leaves it out.
+ * - gallium/frontends/rusticl/core/kernel.rs reads the SPIR-V, libclc, the address bits and the
+ *   driver's options for NIR. Each is in the entry's name, or fixed by the model.
+ * - gallium/drivers/panfrost/pan_shader.c, panfrost/compiler/ and panfrost/model/pan_model.c read
+ *   a Mali's architecture, product and variant, and not its revision, cores or threads. By
+ *   pan_screen.c and pan_disk_cache.c, the device's name, with its cores, is in both keys.
+ * - freedreno/ir3/ir3_compiler.c reads an Adreno's row of freedreno/common/freedreno_devices.py,
+ *   which also gives its name. ir3_disk_cache.c puts Linux's uche_trap_base in the entry's name.
+ * - amd/common/ac_gpu_info.c and gallium/drivers/radeonsi/si_{shader*,nir*,get}.c read a Radeon's
+ *   chip and number of registers, for which the shim replays a real card's answers. Whether the
+ *   host converts halves is in the family, as cl_khr_fp16. How textures round is in no key, so
+ *   doubt_binary() leaves arrays of images out. si_pipe.c puts the choice of ACO or LLVM, and the
+ *   upper half of 32-bit addresses, in the entry's name.
+ *
+ * The source of 26.2 was not read. Instead tests/newer/ changes the invented facts on 26.2.6, and
+ * Mesa makes the same bytes.
+ *
+ * Apple's GPUs are not offered: asahi/lib/agx_device.c takes facts from the number of clusters and
+ * dies, which the shim invents. The compilers or tables of Mali-T, G71 and G1, of Adrenos before
+ * the 618 and from the 810, of Radeons before Vega and of NVIDIA were not checked.
  */
 #include "cache/system/libraries.h"
 #include "compiler/drivers/mesa_shim.h"

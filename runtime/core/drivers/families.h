@@ -1,4 +1,4 @@
-/* Each vendor's rule for which devices run the same code. docs/format.md gives their sources. */
+/* Each vendor's rule for which devices run the same code. families.c gives their sources. */
 #ifndef KILN_RUNTIME_CORE_DRIVERS_FAMILIES_H
 #define KILN_RUNTIME_CORE_DRIVERS_FAMILIES_H
 

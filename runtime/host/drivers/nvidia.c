@@ -1,3 +1,8 @@
+/*
+ * For each context the driver needs some code of its own, which it compiles unless its cache has
+ * it. With no cache that it can write, it does so many times over, on every run. It may delete a
+ * file that Kiln has added when it starts a new index, and the next run then adds that file again.
+ */
 #include "runtime/host/drivers/nvidia.h"
 
 #include "cache/file.h"

@@ -1,3 +1,13 @@
+/*
+ * PoCL opens a kernel's file when a launch runs, and not when it is enqueued, so no check
+ * beforehand can be enough. A finished binary therefore keeps its bitcode: whatever is deleted from
+ * PoCL's cache, and whenever, PoCL compiles it again as it does for a program from source.
+ *
+ * A cache that is mounted noexec is a miss, and so is one that is full or read-only and lacks the
+ * binary's files. If it has them, the build hits, and a launch in a new shape fails with
+ * CL_OUT_OF_RESOURCES. A PoCL that has no cl_khr_icd, or is no shared library, cannot be guarded.
+ * It gets a binary as it is, and one with no bitcode is a miss there.
+ */
 #include "runtime/host/drivers/pocl.h"
 
 #include "cache/map.h"

@@ -8,6 +8,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/*
+ * Kiln does not see a command buffer's launch if a program with libkiln looked this function up
+ * before its first hit, nor the sizes that clUpdateMutableCommandsKHR() sets. PoCL then compiles
+ * an undeclared shape. With no bitcode, version 7 and later stop the process instead.
+ */
 #define RECORD_LAUNCH "clCommandNDRangeKernelKHR"
 
 /* How every handle begins. */
