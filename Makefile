@@ -353,7 +353,7 @@ $(CACHE_OBJECTS): KILN_CFLAGS += $(HOT_CFLAGS)
 
 SUITE_NAMES = $(basename $(notdir $(wildcard tests/commands/*.sh)))
 # These spend their time in a driver's compiler, which a sanitizer only slows.
-PLAIN_SUITES := amend bench build cache compare docs failures growth hosts includes incremental install \
+PLAIN_SUITES := amend bench build cache compare docs% failures growth hosts includes incremental install \
     job kernels learn machine macros no_source options provides rebuild tune types variables writers \
     links pocl probes identity mesa mesa_targets outputs several_drivers sharing targets
 ASAN_SUITES ?= $(filter-out $(PLAIN_SUITES),$(SUITE_NAMES)) \
@@ -461,7 +461,6 @@ $(WINDOWS_FILES:%.c=$(BUILD)/lint/%.tidied): $(BUILD)/lint/%.tidied: %.c $(WINE)
 # ---- Installing ----------------------------------------------------------------------------------
 
 COMMANDS := $(basename $(notdir $(wildcard compiler/commands/*.c)))
-DOCUMENTS := README.md LICENSE $(wildcard docs/*.*)
 PROJECT := runtime/examples/project
 
 # All that is installed, as calls of $(1)_copy, $(1)_fill and so on, each with a folder and files.
@@ -475,8 +474,10 @@ $(call $(1)_fill,$(LIBDIR)/cmake/kiln,$(wildcard scripts/packaging/*.cmake.in))
 $(call $(1)_copy,$(DATADIR)/kiln/amalgamation,$(AMALGAMATION))
 $(call $(1)_copy,$(DATADIR)/bash-completion/completions,scripts/packaging/kiln.bash)
 $(call $(1)_fill,$(UNITDIR),scripts/packaging/kiln-update.service.in)
-$(call $(1)_copy,$(DOCDIR),$(DOCUMENTS))
-$(call $(1)_copy,$(DOCDIR)/example,$(addprefix $(PROJECT)/,Makefile CMakeLists.txt saxpy.c))
+$(call $(1)_copy,$(DOCDIR),README.md LICENSE)
+$(call $(1)_copy,$(DOCDIR)/docs,$(wildcard docs/*.*))
+$(if $(wildcard docs/internals),$(call $(1)_copy,$(DOCDIR)/docs/internals,$(wildcard docs/internals/*)))
+$(call $(1)_copy,$(DOCDIR)/example,$(wildcard $(PROJECT)/Makefile $(PROJECT)/CMakeLists.txt $(PROJECT)/*.c))
 $(call $(1)_copy,$(DOCDIR)/example/kernels,$(wildcard $(PROJECT)/kernels/*))
 $(if $(MANDIR),$(call $(1)_man,$(MANDIR)/man1,kiln.1 $(COMMANDS:%=kiln-%.1)))
 endef
@@ -500,7 +501,8 @@ install: $(PRODUCTS) ## install under PREFIX and LIBDIR, staged in DESTDIR
 uninstall: ## remove what install put there, given the same variables
 	$(call installed,remove)
 	for folder in "$(INCLUDEDIR)/kiln" "$(LIBDIR)/cmake/kiln" "$(DOCDIR)/example/kernels" \
-	    "$(DOCDIR)/example" "$(DOCDIR)" "$(DATADIR)/kiln/amalgamation" "$(DATADIR)/kiln"; \
+	    "$(DOCDIR)/example" "$(DOCDIR)/docs/internals" "$(DOCDIR)/docs" "$(DOCDIR)" \
+	    "$(DATADIR)/kiln/amalgamation" "$(DATADIR)/kiln"; \
 	    do rmdir "$(DESTDIR)$$folder" 2>/dev/null || true; done
 
 dist: ## pack the last commit, with its two files, as kiln-VERSION.tar.gz
