@@ -1,9 +1,9 @@
 # From the results of tests/bench/run to Markdown: an object with a table for each name.
 include "figures";
 
-def labels: {source: "source", plain: "plain", warm: "warm", "plain-warm": "plain and warm",
-             floor: "floor", kiln: "**Kiln**", preload: "Kiln, preloaded", "warm-boot": "warm",
-             "plain-warm-boot": "plain and warm", "kiln-boot": "**Kiln**", cold: "cold",
+def labels: {source: "cold", warm: "warm", "plain-warm": "saved binaries",
+             kiln: "**Kiln**", preload: "Kiln, preloaded", "warm-boot": "warm",
+             "plain-warm-boot": "saved binaries", "kiln-boot": "**Kiln**", cold: "cold",
              "read-only": "read-only home", "kiln-read-only": "**Kiln**, read-only home"};
 def of($workload): map(select(.workload == $workload)) | in_order[];
 def ranged: "\(.median | duration) (\(.least | duration) to \(.most | duration))" |
@@ -37,11 +37,10 @@ def sides($names; cells):
     [(if $row == 0 then $result | driver else "" end), labels[.]] + ({side: ., $result} | cells);
 
 def startup($workload):
-    table(["driver", "side", "start-up", "ratio", "with the context", "ratio", "whole process", "ratio"];
-        of($workload) | sides(["source", "plain", "warm", "plain-warm", "floor", "kiln", "preload", "kiln-read-only"];
+    table(["driver", "side", "start-up", "ratio", "whole process", "ratio"];
+        of($workload) | sides(["source", "warm", "plain-warm", "kiln", "preload", "kiln-read-only"];
             .result.results[.side] |
             [(.startup_seconds | ranged), (.ratio | times),
-             (.with_context_seconds.median | duration), (.with_context_ratio | times),
              (.process_seconds.median | duration), (.process_ratio | times)]));
 
 def boot:
@@ -82,15 +81,13 @@ def earlier:
 def application($name): .[] | select(.workload == "application" and .name == $name);
 
 def applications:
-    table(["program", "builds", "served", "warm", "served over warm", "cold", "all missed over cold"];
-        . as $all | {ffmpeg: "FFmpeg: five OpenCL filters", opencv: "OpenCV: seven `UMat` operations",
-                     pyopencl: "PyOpenCL: five array operations", pyfai: "pyFAI: one integration",
-                     gpuarray: "libgpuarray: six array operations", leela: "Leela Zero: three moves",
-                     sycl: "SYCL, on Intel's CPU runtime: three kernels"} |
+    table(["program", "cold", "warm", "served", "served over warm", "all missed over cold"];
+        . as $all | {ffmpeg: "FFmpeg", opencv: "OpenCV", pyopencl: "PyOpenCL", pyfai: "pyFAI",
+                     gpuarray: "libgpuarray", leela: "Leela Zero", sycl: "SYCL, on Intel's CPU runtime"} |
         to_entries[] | .value as $title | .key as $name | $all | application($name) |
         select(.served_ratio and .missed_ratio) |
-        [$title, "\(.builds)", (.served_seconds, .warm_seconds | duration), (.served_ratio | times),
-         (.cold_seconds | duration), (.missed_ratio | times)]);
+        [$title, (.cold_seconds, .warm_seconds, .served_seconds | duration),
+         (.served_ratio, .missed_ratio | times)]);
 
 def idle:
     table(["the layer comes by", "time added"];
@@ -98,10 +95,9 @@ def idle:
                               ["`kiln run`", (.["kiln-run_seconds"] | duration)]);
 
 def headline:
-    table(["times faster than", "source", "source, with the context", "a warm driver cache",
-           "the best second run, whole process"];
-        of("kernels") | [driver, (.results | .source.ratio, .source.with_context_ratio, .warm.ratio,
-                                             .["plain-warm"].process_ratio | times)]);
+    table(["driver", "cold", "served by Kiln", "faster by"];
+        of("kernels") | [driver, (.results | (.source, .kiln | .process_seconds.median | duration),
+                                             (.source.process_ratio | times))]);
 
 def tables: {headline: headline, kernels: startup("kernels"), gemm: startup("gemm"),
              clblast: startup("clblast"), boot: boot, process: process, steady: steady,
@@ -116,6 +112,6 @@ def summary:
     def share($side; $other): select(.results[$side] and .results[$other]) |
         "\($side) takes \(over($side; $other; "process_seconds") | times) \($other)";
     ((of("kernels"), of("gemm"), of("clblast")) | "\(driver), \(.workload), Kiln starts faster by: \(
-        [against("source", "warm", "plain-warm", "floor", "earlier"; "startup_seconds")] | join(", "))"),
+        [against("source", "warm", "plain-warm", "earlier"; "startup_seconds")] | join(", "))"),
     (of("process") | "\(driver), CLBlast, whole process: \(
         [share("kiln", "kiln-read-only", "earlier"; "warm")] | join(", "))");

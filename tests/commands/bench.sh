@@ -99,7 +99,7 @@ test_the_report_gives_the_ratios_of_the_results() {
         "warm_seconds": 0.625, "served_ratio": 0.8, "cold_seconds": 5, "missed_ratio": 1.01}' >opencv.json
     expect 0 "$ROOT/tests/bench/report" gemm.json opencv.json
     has out 'gemm, Kiln starts faster by: 1,250× source'
-    has out 'operations | 9 | 500 ms | 625 ms | 0.800× | 5.00 s | 1.01× |'
+    has out '| OpenCV | 5.00 s | 625 ms | 500 ms | 0.800× | 1.01× |'
 }
 
 # kernels_result PLATFORM SECONDS: Kiln takes that long, and every other side 8 s.
@@ -128,8 +128,8 @@ test_the_report_replaces_one_drivers_rows_and_keeps_the_others() {
     done
     "$ROOT/tests/bench/report" --write=together pocl.json nvidia.json
     diff -r apart together
-    equal "$(grep -oE '^(Above|Below|\| (PoCL|NVIDIA) \| [0-9.]+)' apart/README.md | paste -sd,)" \
-        'Above,| PoCL | 4.00,| NVIDIA | 2.00,Below'
+    equal "$(grep -oE '^(Above|Below|\| (PoCL|NVIDIA) .*)' apart/README.md | paste -sd,)" \
+        'Above,| PoCL | 8.00 s | 2.00 s | 4.00× |,| NVIDIA | 8.00 s | 4.00 s | 2.00× |,Below'
     has apart/docs/performance.md '|  | after boot | 2.00 s (2.00 to 2.00) | 8.00 s (8.00 to 8.00) |'
     equal "$(grep -c '(4.00×)' apart/docs/startup.svg) $(grep -c '(2.00×)' apart/docs/startup.svg)" '2 2'
 }
