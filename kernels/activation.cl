@@ -1,4 +1,9 @@
-/* An activation FUNCTION on floating-point T. include/activation.h gives the use of `a` and `b`. */
+/*
+ * An activation FUNCTION on floating-point T: RELU, CLAMP, LEAKY_RELU, SIGMOID, TANH, SILU, GELU or
+ * HARD_SWISH. CLAMP is to [a, b], and LEAKY_RELU has the slope `a`.
+ *
+ * The window steps by 4 in x.
+ */
 #define REAL WIDE(T)
 #include "include/activation.h"
 #include "include/elementwise.h"

@@ -1,4 +1,8 @@
-/* An activation FUNCTION on quantized T. `a` and `b` are real values. */
+/*
+ * activation.cl for quantized T. `a` and `b` are real values.
+ *
+ * The window steps by 4 in x.
+ */
 #define REAL float
 #include "include/activation.h"
 #include "include/elementwise.h"

@@ -1,6 +1,8 @@
 /*
- * The x of the greatest or least T in each row, as an int. The first wins a tie. The window is the
- * input's, and the output has size 1 in x.
+ * The x of the greatest or least T in each row, as an int. The first wins a tie. The output has
+ * size 1 in x.
+ *
+ * The window is the input's, and steps by a whole row. The local size must be 64 x 1.
  */
 #define SUM_TYPE WIDE(T)
 #include "include/rows.h"

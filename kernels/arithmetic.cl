@@ -1,4 +1,8 @@
-/* Elementwise arithmetic on T, with broadcasting. Integers saturate. */
+/*
+ * Elementwise arithmetic on T, with broadcasting. Integers saturate.
+ *
+ * The window steps by 4 in x.
+ */
 #include "include/elementwise.h"
 
 #if IS_FLOAT(T)

@@ -1,4 +1,7 @@
-/* Elementwise arithmetic on quantized T, with broadcasting. Each tensor has its own quantization.
+/*
+ * Elementwise arithmetic on quantized T, with broadcasting. Each tensor has its own quantization.
+ *
+ * The window steps by 4 in x.
  */
 #include "include/elementwise.h"
 #include "include/quantized.h"

@@ -1,4 +1,8 @@
-/* Batch normalization of floating-point T, with stored statistics for each z of the window. */
+/*
+ * Batch normalization of floating-point T, with stored statistics for each z of the window.
+ *
+ * The window steps by 4 in x. The kernel walks `mean`, `variance`, `gain` and `bias`.
+ */
 #include "include/elementwise.h"
 
 #define CHANNEL(name) ((WIDE(T))AT1(T, name, get_global_id(2)))

@@ -1,4 +1,8 @@
-/* Elementwise comparison of T, with broadcasting. The output is uchar: 1 for true, 0 for false. */
+/*
+ * Elementwise comparison of T, with broadcasting. The output is uchar: 1 for true, 0 for false.
+ *
+ * The window steps by 4 in x.
+ */
 #include "include/elementwise.h"
 
 /* Comparing vectors sets every bit for true. */

@@ -1,6 +1,9 @@
 /*
  * Direct convolution of floating-point T, with channels along z. `weights` is (x, y, input channel,
- * output channel). The window steps by 4 in z. Results are clamped to [low, high]: a fused ReLU.
+ * output channel). Results are clamped to [low, high]: a fused ReLU.
+ *
+ * The window steps by 1, 1 and 4. The kernel walks `input`, `weights` and `bias`. `channels`
+ * is the number of input channels.
  */
 #include "include/convolution.h"
 

@@ -1,4 +1,9 @@
-/* Depthwise convolution of floating-point T: each plane has a filter of its own. */
+/*
+ * Depthwise convolution of floating-point T: each plane has a filter of its own.
+ *
+ * The window steps by 1. The kernel walks `input`, `weights` and `bias`. Results are clamped to
+ * [low, high].
+ */
 #include "include/convolution.h"
 
 kernel void depthwise(TYPED3(T, input), TYPED3(T, output), EXTENT, TYPED3(T, weights),

@@ -1,4 +1,8 @@
-/* The elementwise minimum and maximum of T, with broadcasting. A number beats a NaN. */
+/*
+ * The elementwise minimum and maximum of T, with broadcasting. A number beats a NaN.
+ *
+ * The window steps by 4 in x.
+ */
 #include "include/elementwise.h"
 
 #if IS_FLOAT(T)

@@ -1,4 +1,9 @@
-/* Binomial blurs of T, with a border of 1 and of 2. Integers round halves up. */
+/*
+ * Binomial blurs of T, with a border of 1 and of 2. Integers round halves up.
+ *
+ * The window steps by 4 in x. The border is read from around the input: give a view, a padded
+ * tensor, or a window that leaves the rim out.
+ */
 #include "include/stencil.h"
 
 #if IS_FLOAT(T)

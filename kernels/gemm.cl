@@ -1,6 +1,10 @@
 /*
  * output = a b, for each plane. `a` has `height` rows of `terms` elements, and `b` has `terms` rows
  * of `width`. The window steps by STEP_X and STEP_Y, which are 4 unless they are defined.
+ *
+ * The local size must be TILE x TILE, and the kernel walks `a` and `b`. It is fastest where rows
+ * are dense and start at multiples of four elements. include/gemm.h explains the macros. With just
+ * -DT=float the tuner chooses them: read TILE, STEP_X and STEP_Y with kiln_get_macro().
  */
 #include "include/gemm.h"
 

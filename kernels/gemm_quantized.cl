@@ -1,4 +1,8 @@
-/* gemm.cl for quantized T, with exact sums in int. */
+/*
+ * gemm.cl for quantized T, with exact sums in int.
+ *
+ * The window steps by 4 in x and in y, and the local size must be 8 x 8.
+ */
 #define TILE 8
 #include "include/gemm.h"
 #include "include/quantized.h"

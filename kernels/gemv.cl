@@ -1,6 +1,9 @@
 /*
  * output = matrix vector + bias on floating-point T: a fully connected layer. The window is the
  * matrix's. `vector` has an element for each x and `bias` for each y; the output has size 1 in x.
+ *
+ * The window steps by a whole row, and the local size must be 64 x 1. The kernel walks `vector` and
+ * `bias`.
  */
 #define SUM_TYPE WIDE(T)
 #include "include/rows.h"

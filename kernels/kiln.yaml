@@ -1,4 +1,24 @@
-# The kernel library. docs/kernels.md lists the kernels and their arguments.
+# The kernel library, in OpenCL C 1.2. This file lists each program's kernels and variants. The top
+# of each source says what its kernels compute, and how to launch them. In their parameters:
+#
+#     TYPED3(T, name)     a tensor of T, as kiln_op_bind_tensor() binds it as 3 dimensions: a
+#                         pointer, a stride and a step for x, y and z, and an offset, in bytes
+#     TYPED1, TYPED4      the same as 1 or 4 dimensions
+#     EXTENT              uint width, height, depth, as kiln_op_bind_extent() binds them
+#     QUANTIZATION(name)  float scale, int zero, where real = scale * (stored - zero)
+#     SLIDING             uint input_width, input_height, size_x, size_y, stride_x, stride_y,
+#                         pad_x, pad_y
+#
+# - Channels lie along z. A batch lies along the fourth dimension, with one launch for each slice.
+# - The window is the output's unless the source says otherwise. There is one work-item for each of
+#   its steps. Round the global size up to the local size: every kernel guards its edges.
+# - A kernel that "walks" a tensor finds its own way from the first element. Bind that tensor with a
+#   window of its own, kiln_tensor_get_window(), with spans of three zeros in the dimensions that
+#   should follow a batch. Run such a kernel over the whole output; for a part, make views.
+# - The elementwise, softmax and normalization kernels may work in place.
+# - Conversions to an integer round to the nearest, ties to even, and saturate. Sums of half are
+#   kept in float. Sums of integers are kept in int, and must fit.
+# - A new kernel needs a reference in tests/kernels/, whose main.c tells how to check it.
 #
 # Shapes are arguments, so a launch here fixes only the local size that gets specialised code, and
 # the problem that `kiln bench` and `kiln tune` time.

@@ -1,4 +1,8 @@
-/* The length of each vector (a, b) of T, such as a gradient. Integers round and saturate. */
+/*
+ * The length of each vector (a, b) of T, such as a gradient. Integers round and saturate.
+ *
+ * The window steps by 4 in x.
+ */
 #include "include/elementwise.h"
 
 static inline float4 length_of(float4 a, float4 b)

@@ -1,4 +1,9 @@
-/* Normalizes each row of floating-point T. `gain` and `bias` have an element for each x. */
+/*
+ * Normalizes each row of floating-point T. `gain` and `bias` have an element for each x.
+ *
+ * The window steps by a whole row, and the local size must be 64 x 1. The kernels walk `gain` and
+ * `bias`.
+ */
 #define SUM_TYPE WIDE(T)
 #include "include/rows.h"
 

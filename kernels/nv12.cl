@@ -1,6 +1,9 @@
 /*
  * Video-range NV12 to interleaved RGB. The window is that of `lumas`. `chromas` is (2, x, y), with
  * a U and a V for each block of 2 x 2 pixels.
+ *
+ * The window steps by 1. The kernel walks `chromas`, whose sizes are rounded up, and `output`, an
+ * image as in include/colour.h.
  */
 #include "include/colour.h"
 

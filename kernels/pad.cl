@@ -1,4 +1,8 @@
-/* Copies each plane of T to (left, top) of a larger one, and fills in the rest. */
+/*
+ * Copies each plane of T to (left, top) of a larger one, and fills in the rest.
+ *
+ * The window steps by 1. The kernels walk `input`.
+ */
 #include "include/tensor.h"
 
 #define PLACEMENT uint input_width, uint input_height, uint left, uint top

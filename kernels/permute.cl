@@ -1,4 +1,7 @@
-/* Reorders x, y and z of T. The output's x is the input's dimension `axis_x` (0 to 2), and so on.
+/*
+ * Reorders x, y and z of T. The output's x is the input's dimension `axis_x` (0 to 2), and so on.
+ *
+ * The window steps by 4 in x. The kernel walks `input`.
  */
 #include "include/tensor.h"
 

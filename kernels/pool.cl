@@ -1,6 +1,8 @@
 /*
  * Pooling of each plane of T. Padding does not count, so each filter must overlap the input. A
  * quantized output has its input's quantization.
+ *
+ * The window steps by 1. The kernels walk `input`.
  */
 #include "include/sliding.h"
 

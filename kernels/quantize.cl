@@ -1,4 +1,8 @@
-/* Between float and quantized T, with one scale and zero point for the tensor. */
+/*
+ * Between float and quantized T, with one scale and zero point for the tensor.
+ *
+ * The window steps by 4 in x.
+ */
 #include "include/elementwise.h"
 #include "include/quantized.h"
 

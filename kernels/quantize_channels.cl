@@ -1,4 +1,9 @@
-/* Between float and quantized T, with a scale and a zero point for each z of the window. */
+/*
+ * Between float and quantized T, with a scale and a zero point for each z of the window.
+ *
+ * The window steps by 4 in x. `scales` and `zeros` are as kiln_tensor_get_quantization() gives
+ * them, and are indexed from the window's start.
+ */
 #include "include/elementwise.h"
 #include "include/quantized.h"
 

@@ -1,6 +1,8 @@
 /*
  * The SUM, MEAN, MIN or MAX (OP) of T along one axis. The window is the input's, and steps over the
  * whole of that axis at once. The output has size 1 there.
+ *
+ * reduce_x needs a local size of 64 x 1. reduce_y steps by 1 in x, and takes any.
  */
 #define SUM_TYPE WIDE(T)
 #include "include/rows.h"

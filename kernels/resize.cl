@@ -1,4 +1,8 @@
-/* Resizes each plane of T to the window. Pixel centres are at halves, and edges are replicated. */
+/*
+ * Resizes each plane of T to the window. Pixel centres are at halves, and edges are replicated.
+ *
+ * The window steps by 1. The kernels walk `input`.
+ */
 #include "include/tensor.h"
 
 /*

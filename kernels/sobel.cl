@@ -1,4 +1,9 @@
-/* The Sobel gradients of T along x and y, with a border of 1. Those of uchar are short. */
+/*
+ * The Sobel gradients of T along x and y, with a border of 1. Those of uchar are short.
+ *
+ * The window steps by 4 in x. The border is read from around the input: give a view, a padded
+ * tensor, or a window that leaves the rim out.
+ */
 #include "include/stencil.h"
 
 #if IS_FLOAT(T)

@@ -1,4 +1,8 @@
-/* The softmax of each row of floating-point T, and its logarithm. */
+/*
+ * The softmax of each row of floating-point T, and its logarithm.
+ *
+ * The window steps by a whole row, and the local size must be 64 x 1.
+ */
 #define SUM_TYPE WIDE(T)
 #include "include/softmax.h"
 

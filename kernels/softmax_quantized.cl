@@ -1,4 +1,8 @@
-/* The softmax of each row of quantized T. The input's zero point cancels out. */
+/*
+ * The softmax of each row of quantized T. The input's zero point cancels out.
+ *
+ * The window steps by a whole row, and the local size must be 64 x 1.
+ */
 #define SUM_TYPE float
 #include "include/quantized.h"
 #include "include/softmax.h"

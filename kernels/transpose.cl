@@ -1,4 +1,8 @@
-/* Swaps x and y in each plane of T. A tile in local memory lets both sides run along rows. */
+/*
+ * Swaps x and y in each plane of T. A tile in local memory lets both sides run along rows.
+ *
+ * The window steps by 1, and the local size must be 16 x 16. The kernel walks `input`.
+ */
 #include "include/tensor.h"
 
 #define SIDE 16

@@ -1,4 +1,7 @@
-/* Takes T from `a` where a uchar condition is not 0, and else from `b`. Any of them may broadcast.
+/*
+ * Takes T from `a` where a uchar condition is not 0, and else from `b`. Any of them may broadcast.
+ *
+ * The window steps by 4 in x.
  */
 #include "include/elementwise.h"
 

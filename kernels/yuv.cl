@@ -1,4 +1,8 @@
-/* Between interleaved RGB and three planes of full-range YUV. The window is one of the planes. */
+/*
+ * Between interleaved RGB and three planes of full-range YUV. The window is one of the planes.
+ *
+ * The window steps by 1. Each kernel walks its RGB tensor, an image as in include/colour.h.
+ */
 #include "include/colour.h"
 
 kernel void rgb_to_yuv(TYPED3(uchar, input), TYPED3(uchar, output), EXTENT)

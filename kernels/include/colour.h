@@ -1,4 +1,7 @@
-/* Interleaved 8-bit pixels, as tensors of (channel, x, y), and the BT.601 luma weights. */
+/*
+ * Interleaved 8-bit pixels, and the BT.601 luma weights. An image is a tensor of (channel, x, y),
+ * with three channels or four. The fourth is left alone.
+ */
 #ifndef KILN_COLOUR_H
 #define KILN_COLOUR_H
 

@@ -1,4 +1,4 @@
-/* The argument convention, and access to the elements of a tensor. See docs/kernels.md. */
+/* The argument convention, and access to the elements of a tensor. kiln.yaml explains it. */
 #ifndef KILN_TENSOR_ARGUMENTS_H
 #define KILN_TENSOR_ARGUMENTS_H
 

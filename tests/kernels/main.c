@@ -4,6 +4,13 @@
  * Checks every kernel of every variant in a bundle against its reference, on the first device whose
  * platform or device name contains DEVICE. PROGRAM picks the programs whose names contain it.
  * Without it, candidates for tuned macros are checked only if the bundle has their binaries.
+ *
+ * Each kernel runs on five sizes, as a whole tensor, as a view and as the corner of a padded
+ * tensor. Every byte outside the output must stay as it was. A kernel with no reference fails. NaNs
+ * and infinities are not among the inputs.
+ *
+ * Set KILN_STRICT=1 to check the bundle's binaries, or KILN_DISABLE=1 to check its source. Under
+ * `oclgrind --data-races`, an invalid access shows on standard error and not in the exit status.
  */
 #include "cache/bundle/bundle.h"
 #include "tests/kernels/references.h"
