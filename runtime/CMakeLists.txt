@@ -3,6 +3,23 @@ The core of Kiln, for add_subdirectory(), or for FetchContent with SOURCE_SUBDIR
 
 As in the installed package, Kiln::kiln brings the OpenCL loader along, if there is one, for the
 program's own calls, and Kiln::kiln_only leaves it out. The library behind both is kiln_core.
+It is static and position-independent whatever BUILD_SHARED_LIBS says, unless KILN_SHARED is set.
+The target kiln-device is built only on request, unless this is the top project.
+
+If the parent has one of these targets before it adds Kiln, the core uses it. Otherwise it searches
+the system, which the variables direct.
+
+  zlib      ZLIB::ZLIB, ZLIB::ZLIBSTATIC, zlibstatic, zlib    ZLIB_ROOT
+  xxHash    xxHash::xxhash, xxhash                            KILN_XXHASH_INCLUDE_DIR, KILN_XXHASH_LIBRARY
+  OpenCL    OpenCL::Headers, OpenCL::OpenCL                   OpenCL_INCLUDE_DIR
+
+xxHash's header is enough without its library. OpenCL's headers must know OpenCL 3.0.
+
+This installs nothing. To install and export a static library that uses Kiln, link Kiln::kiln_only,
+and add kiln_core to your install(TARGETS ... EXPORT ...).
+
+For kiln_add_bundle(), call find_package(Kiln) after adding the core. In the other order, Kiln::kiln
+is the installed libkiln.
 #]]
 cmake_minimum_required(VERSION 3.20...3.31)
 

@@ -1,6 +1,18 @@
 /*
  * The core of Kiln as one translation unit: bundles, keys, loading, the fallback to source and the
  * local cache. It needs the OpenCL headers, zlib and xxHash.
+ *
+ * Compile it as C11, by itself and not as part of a unity build. Its only global names are the
+ * functions of kiln.h, and a shared library does not export them. So each shared library in a
+ * process can have its own copy, of any version. Static libraries in one program must share one. Do
+ * not pass a kiln_runtime from one copy to another.
+ *
+ *     -DKILN_API=                        exports the functions from a shared library
+ *     -DKILN_API=__declspec(dllexport)   exports them from a DLL
+ *     -DXXH_INLINE_ALL                   uses xxhash.h alone, with no library
+ *     -ffunction-sections -fdata-sections, and -Wl,--gc-sections, drop what you never call
+ *
+ * MSVC needs Visual Studio 2022 17.5, with /std:c11 /experimental:c11atomics.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE

@@ -1,4 +1,24 @@
-/* A set of tuning results, and the file that holds them. docs/tuning.md gives its format. */
+/*
+ * A set of tuning results, and the file that holds them:
+ *
+ *     kiln-tuning 2
+ *     device PLATFORM DEVICE
+ *     macros VARIANT WINNER LEVEL DEFAULT-NS TUNED-NS NOTE
+ *     KERNEL VARIANT GLOBAL LOCAL LEVEL DEFAULT-NS TUNED-NS NOTE
+ *
+ * Version 1 has no `macros` lines. Names, winners and notes are in quotes, where \xNN is a byte. A
+ * `device` line holds for the results below it. It has no driver version, so that they outlive an
+ * update. VARIANT is the variant key, which in a `macros` line lacks the tuned macros. A size is
+ * written as 32x8x1, and a LOCAL of `driver` means that the driver's own choice won.
+ *
+ * The tuner ends a note with "(checked)" or "(default kept: why)". A size with neither is kept but
+ * not used until `kiln tune` has confirmed it, unless its level is `none`: that is a user's own
+ * choice. The note of a `macros` line also has a digest of what was compared.
+ *
+ * Comments, blank lines, a BOM and CRLF are fine. A damaged line is an error, and the file is then
+ * left alone. Saving merges with what the file holds by then, sorts the lines, and replaces it in
+ * one step. A comment moves with its line, or to the end if that line is gone.
+ */
 #ifndef KILN_TUNE_TUNINGS_H
 #define KILN_TUNE_TUNINGS_H
 

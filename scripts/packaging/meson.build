@@ -2,7 +2,11 @@
 # where the release archive has it.
 #
 # As with pkg-config, `kiln` brings the OpenCL loader along, if there is one, for the program's own
-# calls, and `kiln-only` leaves it out.
+# calls, and `kiln-only` leaves it out. Meson prefers an installed libkiln unless it is given
+# --force-fallback-for=kiln.
+#
+# For a [wrap-git], copy this file to subprojects/packagefiles/kiln/, and add
+# `patch_directory = kiln` to the wrap file.
 project('kiln', 'c', version: '0.3.0', license: 'MIT', meson_version: '>= 0.63',
   default_options: ['c_std=c11'])
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Kiln inside a program that does as it likes.
+# Kiln inside a program that does as it likes, in a seeded order. Its output through libkiln and each
+# layer must equal its output without Kiln. TEST_SCALE=20 tries more orders; TEST_SEED is the first.
 # shellcheck source=tests/unmodified.sh
 source "$ROOT/tests/unmodified.sh"
 # shellcheck source=tests/learning.sh

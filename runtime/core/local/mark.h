@@ -7,6 +7,10 @@
  * not given up: the file's length counts the processes that have asked for it, and the 8th after
  * the first is let through, then the 512th, and so on. A length needs no room on the disk, and
  * cannot be torn.
+ *
+ * Each load of a binary has a mark, a bundle's too, until the driver has created its kernels. A
+ * crash at a launch is not covered. Where there are no locks, or the cache cannot be written, a
+ * mark counts as left behind after ten seconds. Marks lie in the cache's folder .kiln-marks-UID.
  */
 #ifndef KILN_RUNTIME_CORE_LOCAL_MARK_H
 #define KILN_RUNTIME_CORE_LOCAL_MARK_H

@@ -1,11 +1,11 @@
 /*
- * libkiln: OpenCL kernels from a prebuilt bundle, with no compiler running.
+ * Kiln: OpenCL kernels from stored binaries, with no compiler running.
  *
  * One call replaces clCreateProgramWithSource() and clBuildProgram(), and keeps a cache:
  *
  *     cl_program program = kiln_cached_program(context, source, options, NULL, &status);
  *
- * A runtime also finds a bundle's kernels by name, and says where each came from:
+ * A bundle is a file of kernels that `kiln build` makes. A runtime finds them by name:
  *
  *     kiln_runtime *runtime;
  *     cl_kernel kernel;
@@ -13,26 +13,55 @@
  *     kiln_create_kernel(&kernel, runtime, "gemm", "-DT=float -DTILE=16", NULL);
  *     kiln_close(runtime);
  *
- * Compile kiln.c with your program, or link with `pkg-config --cflags --libs kiln`. `kiln-only`
- * leaves out the OpenCL loader: Kiln starts with none, and uses the program's or else the system's.
+ * A variant is one program with one set of build options. A request for it tries each bundle, then
+ * the builds that `kiln update` has made for the machine, then the local cache. That is a hit if
+ * one of them has a usable binary. Otherwise it is a miss, and the driver builds the source.
+ *
+ * Compile kiln.c, the core, with your program. Or link with libkiln, which adds the last part of
+ * this header: `pkg-config --cflags --libs kiln`. The name `kiln-only` leaves out the OpenCL
+ * loader.
  *
  * Caveats
  * - A bundle is executable code. Trust it as you would a shared library: its checksums catch
  *   damage, not forgery.
  * - A program that is asked for by name is shared between callers, with its program-scope
- *   variables. Do not build or compile any program of a runtime again.
- * - Programs and kernels are the driver's own, so on a hit they answer as a binary does. Depending
- *   on the driver, CL_PROGRAM_SOURCE, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG and
- *   CL_KERNEL_ATTRIBUTES are then empty, clGetKernelArgInfo() gives
- *   CL_KERNEL_ARG_INFO_NOT_AVAILABLE, and kernels are listed in another order. All else is as on a
- *   miss. On both, a shared program's reference count includes the runtime's own.
+ *   variables.
+ * - Do not build or compile a program from Kiln again. Ask Kiln with the new options.
+ * - A miss runs the driver's compiler on the calling thread, which may need 8 MiB of stack.
+ * - Kernels give the same results and errors on a hit as on a miss. But they are the driver's own,
+ *   so on a hit these queries answer as they do for any binary:
+ *       CL_PROGRAM_SOURCE         is empty: call kiln_get_program_source()
+ *       CL_PROGRAM_BUILD_LOG      lacks the compiler's warnings
+ *       CL_PROGRAM_BUILD_OPTIONS  is empty on Rusticl and Clover
+ *       CL_KERNEL_ATTRIBUTES      is empty on PoCL and Intel's CPU runtime
+ *       clGetKernelArgInfo()      gives CL_KERNEL_ARG_INFO_NOT_AVAILABLE on Intel's CPU runtime, on
+ *                                 Clover, and on PoCL without -cl-kernel-arg-info
+ * - Kernels may also be listed in another order. On a miss too, a shared program's reference count
+ *   includes the runtime's own.
  *
- * Every function but kiln_close() may be called from several threads at once. A named variant
- * is built or loaded once per runtime, however many threads ask. The child of a fork() at any
- * moment may use and close a runtime, as far as its driver allows. On failure `*out` is set to
- * NULL. Besides the errors that it lists, a function may return KILN_ERROR_ARGUMENT,
- * KILN_ERROR_MEMORY and KILN_ERROR_OPENCL. The library never exits, and prints only when logging is
- * on.
+ * Threads and processes
+ * - Every function but kiln_close() may be called from several threads at once. A named variant is
+ *   built or loaded once per runtime, however many threads ask.
+ * - The child of a fork() may use and close a runtime, as far as its driver allows.
+ * - Kiln acts only inside a call that you make, except after kiln_preload(). It does nothing at
+ *   exit, so a build is stored by the time that its call returns.
+ * - You may close all descriptors, change user or limit the size of files between calls. A file
+ *   that Kiln can no longer read is then a miss, and one that it cannot write is not stored.
+ * - A thread that takes on a seccomp filter still reads bundles and the cache, but stores nothing.
+ *   Beyond the driver's system calls, a hit needs geteuid, getpid and utimensat, and on PoCL statfs
+ *   and pipe2.
+ * - Kiln never exits, and prints only when logging is on. A set-uid program ignores its variables.
+ *
+ * On Windows
+ * - Every text is UTF-8, whatever the code page is. The `argv` of main() is not.
+ * - A path may have a drive or a share, either kind of slash, and more than 260 characters. A build
+ *   whose -I folder ends in a backslash is never cached, since drivers read it differently.
+ * - Variables may be set with _putenv() or with SetEnvironmentVariable().
+ * - A descriptor is one from _open() or _open_osfhandle(), of the C library that Kiln is built
+ *   with.
+ *
+ * On failure `*out` is set to NULL. Besides the errors that it lists, a function may return
+ * KILN_ERROR_ARGUMENT, KILN_ERROR_MEMORY and KILN_ERROR_OPENCL.
  */
 #ifndef KILN_KILN_H
 #define KILN_KILN_H
@@ -66,14 +95,18 @@ typedef struct kiln_options kiln_options;
  * any program that is not NULL. `options`, `settings` and `status` may be NULL.
  *
  * It looks in the bundles of KILN_BUNDLE and of `settings`, and in the local cache, which is on as
- * with KILN_FLAG_USER_CACHE. One that cannot be used costs only time. On a miss it builds the
- * source and caches the binary. On PoCL it caches only the source, which hits once kiln_warm_up()
- * has built it. Each call makes a new program, and holds nothing once it has returned.
+ * with KILN_FLAG_USER_CACHE. One that cannot be used costs only time. If any device has no binary,
+ * it builds the source for all, and caches the binaries. On PoCL and Oclgrind it caches only the
+ * source, which hits once kiln_warm_up() has built it. Under `kiln record` and `kiln run` it hands
+ * every source to OpenCL, where those commands see it.
+ *
+ * Each call makes a new program, and holds nothing once it has returned. With CL/opencl.hpp, wrap
+ * the result as cl::Program(program, false) before you test `*status`.
  *
  * Errors are those of clCreateProgramWithSource() and clBuildProgram(); CL_INVALID_VALUE for
- * settings that kiln_open() refuses; and CL_INVALID_PLATFORM if OpenCL's functions are not found.
- * Strict mode compiles nothing, so its failures have no log: a miss is CL_COMPILER_NOT_AVAILABLE,
- * and a build that a bundle knows to fail gives the code that it failed with.
+ * settings that kiln_open() refuses; and CL_INVALID_PLATFORM if OpenCL's functions are not found. A
+ * build that a bundle knows to fail is compiled again, for its log. Strict mode compiles nothing:
+ * such a build then gives its code with no log, and a miss is CL_COMPILER_NOT_AVAILABLE.
  */
 KILN_API cl_program kiln_cached_program(cl_context context, const char *source, const char *options,
                                         const kiln_options *settings, cl_int *status);
@@ -85,10 +118,17 @@ enum kiln_flag {
     KILN_FLAG_STRICT = 1,  /* a miss is KILN_ERROR_MISS; nothing is built from source */
     KILN_FLAG_LOG = 2,     /* one line on standard error for each hit or miss */
     KILN_FLAG_DISABLE = 4, /* binaries are ignored and all is built from source; beats STRICT */
-    /* Unless `cache_dir` or KILN_CACHE_DIR is set, the local cache is such as ~/.cache/kiln. */
+
+    /*
+     * Turns the local cache on even if neither `cache_dir` nor KILN_CACHE_DIR names a folder. It is
+     * then `kiln` in $XDG_CACHE_HOME or ~/.cache, on macOS in ~/Library/Caches, and on Windows in
+     * %LOCALAPPDATA%. There is none on Android, or if the home is missing or another user's. A
+     * process that has a seccomp filter of its own stores only in a `cache_dir`.
+     */
     KILN_FLAG_USER_CACHE = 8,
-    KILN_FLAG_CHECK =
-        16 /* a warm-up loads the binaries that it finds, and replaces any that fails */
+
+    /* A warm-up loads the binaries that it finds, and replaces any that the driver refuses. */
+    KILN_FLAG_CHECK = 16
 };
 
 /*
@@ -107,9 +147,16 @@ typedef struct kiln_bundle_spec {
 typedef void (*kiln_function)(void);
 
 /*
- * Looks up a function of OpenCL's, such as "clGetPlatformIDs", as Kiln does for itself. That is the
- * one which the program has. Otherwise it is from the system's loader, or from a phone's driver,
- * which then stays loaded. NULL if there is none. With this a program needs no link to OpenCL.
+ * Looks up a function of OpenCL's, such as "clGetPlatformIDs", or returns NULL. With this a program
+ * needs no link to OpenCL. Kiln finds its own functions in the same way, in the first of these:
+ *
+ * - What the program's own calls would reach: a preloaded layer, a loader, or a framework's stubs.
+ * - A loader that the process has opened under any name. The core skips this step.
+ * - On Linux libOpenCL.so.1, and on Linux and Android the libraries of phones' vendors. On macOS
+ *   OpenCL.framework. On Windows OpenCL.dll, beside the program or in the system's folder.
+ *
+ * A library that it opens stays loaded. If there is none, kiln_open() fails with KILN_ERROR_OPENCL
+ * and CL_PLATFORM_NOT_FOUND_KHR, and the next call looks again.
  */
 KILN_API kiln_function kiln_opencl_function(const char *name);
 
@@ -118,16 +165,33 @@ struct kiln_options {
     size_t size;             /* sizeof(kiln_options) */
     uint64_t flags;          /* any of enum kiln_flag */
     const char *kernel_path; /* see kiln_set_kernel_path(), or NULL; only a runtime has one */
-    const char *cache_dir;   /* the writable local cache; NULL means KILN_CACHE_DIR, "" none */
-    uint64_t cache_limit;    /* its size cap in bytes; 0 means KILN_CACHE_LIMIT, or the default */
+
+    /*
+     * The folder of the local cache. NULL means KILN_CACHE_DIR, and "" none. Kiln ignores an entry
+     * that another user could have written. A folder that is full or read-only costs only time.
+     */
+    const char *cache_dir;
+
+    /*
+     * Its size cap in bytes. 0 means KILN_CACHE_LIMIT, or else 256 MiB. The entries that were used
+     * longest ago go first. Kiln also leaves 256 MiB of the disk free, or 5% of a small one.
+     */
+    uint64_t cache_limit;
 
     /* More bundles, searched last and in this order. One that does not open is passed over. */
     const kiln_bundle_spec *bundles;
     size_t bundle_count;
 
     /*
-     * Takes the place of kiln_opencl_function(), and may return NULL. Only some functions of OpenCL
-     * 1.0 are needed at once. If another is missing, only the feature that uses it fails.
+     * Takes the place of kiln_opencl_function(). Set it if you have opened OpenCL in a way of your
+     * own, or if your program has variables with the names of OpenCL's functions.
+     *
+     * It may return NULL. Kiln always needs clCreateProgramWithSource, clCreateProgramWithBinary,
+     * clBuildProgram, clGetProgramInfo, clGetDeviceInfo, clGetPlatformInfo, clReleaseProgram and
+     * clReleaseKernel. A runtime also needs clCreateKernel, clRetainContext and clReleaseContext.
+     * Without clGetContextInfo, kiln_cached_program() always builds from source. Without
+     * clCreateKernelsInProgram, clGetKernelInfo or clGetKernelWorkGroupInfo, the cache gets no new
+     * binaries. If any other is missing, only the feature that uses it fails.
      */
     kiln_function (*find_function)(void *user, const char *name);
 
@@ -139,9 +203,10 @@ struct kiln_options {
     void *user; /* for those two */
 
     /*
-     * A text that counts as part of the driver, such as Android's build fingerprint. A binary is
-     * used only under the salt that it was built with, unless it is for a family of devices. NULL
-     * means KILN_SALT, and "" none.
+     * A text that counts as part of the driver, for changes that Kiln cannot see, such as new
+     * firmware. On Android give the build fingerprint. A binary is used only under the salt that it
+     * was built with, unless it is for a family of devices, as from `kiln build --target`. NULL
+     * means KILN_SALT, and "" none. `kiln build` and `kiln-device` read that variable too.
      */
     const char *salt;
 };
@@ -157,13 +222,15 @@ struct kiln_options {
 typedef struct kiln_runtime kiln_runtime;
 
 /*
- * Opens a bundle for `device`, and retains `context` until kiln_close(). `options` may be NULL.
+ * Opens a bundle for `device`, and retains `context` until kiln_close(). `options` may be NULL. The
+ * bundle's file may be replaced meanwhile: the runtime goes on reading the one that it opened.
  *
- * A NULL path means the list in KILN_BUNDLE, separated by colons, or on Windows by semicolons.
- * Names are looked up in the first bundle that has them and binaries in all; one that cannot be
- * opened is skipped, unless none can.
- * With an empty path, or no list, there is no bundle: the kernel path, the local cache and
- * kiln_build_program() still work.
+ * A NULL path means the list in KILN_BUNDLE, separated by colons, or on Windows by semicolons. The
+ * first bundle that has a name gives its meaning, and binaries are sought in all. One that cannot
+ * be opened is skipped, unless none can.
+ *
+ * With an empty path, or no list, there is no bundle. The kernel path, the local cache,
+ * kiln_warm_up() and kiln_build_program() still work.
  *
  * Errors: KILN_ERROR_IO, KILN_ERROR_FORMAT, KILN_ERROR_VERSION.
  */
@@ -179,7 +246,8 @@ KILN_API kiln_status kiln_open_memory(kiln_runtime **out, const void *bundle, si
 /*
  * The same for `size` bytes at `offset` in an open file, as Android gives an asset. A size of 0
  * runs to the file's end. The descriptor stays yours: keep it open until kiln_close(), then close
- * it. Kiln does not use or move its position. On Windows it is one of the C runtime's.
+ * it. If you close it early, later requests fail and say so. Kiln does not use or move its
+ * position.
  */
 KILN_API kiln_status kiln_open_descriptor(kiln_runtime **out, int descriptor, uint64_t offset,
                                           uint64_t size, cl_context context, cl_device_id device,
@@ -194,16 +262,17 @@ KILN_API void kiln_close(kiln_runtime *runtime);
 /* ---- Kernels and programs --------------------------------------------------------------------*/
 
 /*
- * Creates a kernel, which the caller releases with clReleaseKernel().
+ * Creates a kernel, which the caller releases with clReleaseKernel(). On a miss it is built from
+ * the bundled source.
  *
  * `kernel_name` is `kernel`, or `program:kernel` where programs share the name. `variant_options`
- * is the variant's own part of the build options, or NULL: the manifest's and the program's options
- * are added. So are this device's values of the program's tuned macros, unless the options define
- * one of those. With no usable binary the kernel is built from the bundled source.
+ * is the variant's own part of the build options, or NULL. Spacing, and the order and repeats of
+ * its -D options, do not matter. The manifest's and the program's options are added. So are this
+ * device's values of the program's tuned macros, unless the options define one of those.
  *
  * Errors: KILN_ERROR_NOT_FOUND, KILN_ERROR_AMBIGUOUS, KILN_ERROR_VARIANT, KILN_ERROR_BUILD,
- * KILN_ERROR_MISS, KILN_ERROR_LIMIT; KILN_ERROR_FORMAT or KILN_ERROR_IO when the name or the
- * source cannot be read.
+ * KILN_ERROR_MISS, KILN_ERROR_LIMIT; KILN_ERROR_FORMAT or KILN_ERROR_IO when the name or the source
+ * cannot be read.
  */
 KILN_API kiln_status kiln_create_kernel(cl_kernel *out, kiln_runtime *runtime,
                                         const char *kernel_name, const char *variant_options,
@@ -296,21 +365,34 @@ typedef kiln_warm_answer kiln_progress_callback(const kiln_progress *progress, v
 
 /*
  * Builds each variant that has no binary for this device, checks that its binary loads, and stores
- * it in the local cache. That covers what the open bundles declare, and what the cache has noted.
- * Of tuned candidates it builds the one that this device gets. Strict mode does not stop it.
+ * it in the local cache. With nothing to do it compiles and loads nothing, so call it at every
+ * start. `progress` may be NULL. It is called before each build and after each variant.
+ *
+ * It builds what the open bundles declare, what the cache holds as source only, and what the cache
+ * holds for an earlier driver of this device. Of tuned candidates it builds the one that this
+ * device gets, and the default if that one fails.
+ *
+ * It skips a variant that needs what the device lacks, or has no kernel. It also skips links,
+ * objects, SPIR-V modules with specialisation constants, and builds with -cl-denorms-are-zero. Some
+ * drivers' binaries of those are wrong, and only `kiln build` and `kiln cache finish` can tell.
  *
  * All happens on the calling thread, which needs the stack of a compiler: 8 MiB is enough. Other
  * threads may use the runtime meanwhile. Each binary is stored as soon as it is built, so after a
- * cancel or a kill the next call goes on from there. With nothing to do it compiles and loads
- * nothing, so call it at every start. `progress` may be NULL.
+ * cancel or a kill the next call goes on from there.
  *
- * A variant that fails does not stop the others. Later calls repeat its outcome and its log, and
- * seldom compile it again. One that a process did not survive is built last by the next call.
+ * A variant that fails does not stop the others. The next six starts repeat its outcome and its log
+ * without compiling. Then it is tried again, since memory may have been short, and later tries are
+ * rarer. One that a process did not survive is built last by the next call. It is KILN_WARM_CRASHED
+ * once it has ended two processes in the compiler, or one as its binary was loaded.
  *
- * Errors: KILN_ERROR_BUILD, once all else is done, for the first variant that failed and is not
- * optional; KILN_ERROR_CANCELLED; KILN_ERROR_ARGUMENT if there is no cache; KILN_ERROR_IO if it
- * cannot be written; KILN_ERROR_LIMIT if `cache_limit` is too small; KILN_ERROR_MISS if the driver
- * cannot be told from another; KILN_ERROR_FORMAT.
+ * It does nothing with KILN_FLAG_DISABLE, or under `kiln record` and `kiln run`. Strict mode does
+ * not stop it, unless KILN_STRICT is set and one of Kiln's layers is loaded, which then refuses.
+ *
+ * Errors: KILN_ERROR_BUILD, once all else is done, for the first variant that failed, unless it is
+ * `optional` or `may_fail` or is only in the cache; KILN_ERROR_CANCELLED; KILN_ERROR_ARGUMENT if
+ * there is no cache; KILN_ERROR_IO if it cannot be written; KILN_ERROR_LIMIT if `cache_limit` is
+ * too small; KILN_ERROR_MISS if the driver cannot be told from another; KILN_ERROR_FORMAT. What was
+ * stored before an error stays.
  */
 KILN_API kiln_status kiln_warm_up(kiln_runtime *runtime, kiln_progress_callback *progress,
                                   void *user, kiln_error **error);
@@ -325,7 +407,12 @@ KILN_API kiln_status kiln_warm_up(kiln_runtime *runtime, kiln_progress_callback 
  */
 KILN_API kiln_status kiln_save_bundle(kiln_runtime *runtime, const char *path, kiln_error **error);
 
-/* Removes Kiln's files from the runtime's local cache, and no others. Errors: KILN_ERROR_IO. */
+/*
+ * Removes Kiln's files from the runtime's local cache, and no others. That also forgets which
+ * binaries have crashed the driver.
+ *
+ * Errors: KILN_ERROR_IO.
+ */
 KILN_API kiln_status kiln_clear_cache(kiln_runtime *runtime, kiln_error **error);
 
 /* ---- Where programs came from ----------------------------------------------------------------*/
@@ -420,7 +507,7 @@ typedef struct kiln_kernel_spec {
 } kiln_kernel_spec;
 
 /*
- * Starts loading these kernels' binaries on background threads, in order, and returns at once. The
+ * Starts loading these kernels' binaries on up to four threads, in order, and returns at once. The
  * list is copied. Nothing is built from source and no lookup fails here: kiln_create_kernel() does
  * both when its turn comes. kiln_close() drops the loads that have not begun. On a driver where
  * threads gain nothing, which today is any but PoCL, this does nothing.
@@ -431,8 +518,7 @@ typedef struct kiln_kernel_spec {
 KILN_API kiln_status kiln_preload(kiln_runtime *runtime, const kiln_kernel_spec *kernels,
                                   size_t count, kiln_error **error);
 
-/* What is known of an argument's type: each text is "" where nothing is. This struct never grows.
- */
+/* What is known of an argument's type. An unknown text is "". This struct never grows. */
 typedef struct kiln_argument_type {
     char declared[56]; /* as CL_KERNEL_ARG_TYPE_NAME gives it, such as "float*" or "image2d_t" */
     char launched[8]; /* of the `tensor` that the manifest's launches pass there, such as "float" */
@@ -455,7 +541,11 @@ KILN_API kiln_status kiln_get_argument_types(kiln_argument_type *types, cl_uint 
 KILN_API kiln_status kiln_get_program_name(char **out, kiln_runtime *runtime,
                                            const char *kernel_name, kiln_error **error);
 
-/* A program's source, with its includes flattened. Errors: KILN_ERROR_NOT_FOUND. */
+/*
+ * A program's source, with its includes filled in.
+ *
+ * Errors: KILN_ERROR_NOT_FOUND; KILN_ERROR_MISS if the bundle was built with --no-source.
+ */
 KILN_API kiln_status kiln_get_program_source(char **out, kiln_runtime *runtime,
                                              const char *program_name, kiln_error **error);
 
@@ -466,10 +556,13 @@ KILN_API kiln_status kiln_list_programs(char ***out, kiln_runtime *runtime, kiln
 KILN_API kiln_status kiln_list_kernels(char ***out, kiln_runtime *runtime, kiln_error **error);
 
 /*
- * Sets a folder, laid out like the library, whose sources and headers win over the bundled ones.
- * NULL or "" unsets it. The files are read at each request, so an edited file never gets a stale
- * binary, and an unchanged one still hits. A program that no bundle has is served from the folder
- * as `program:kernel`, given its complete options.
+ * For editing kernels under a running program. Sets the kernel path: a folder, laid out like the
+ * library, whose sources and headers win over the bundled ones. NULL or "" unsets it.
+ *
+ * The files are read at each request, so an edited file never gets a stale binary, and an unchanged
+ * one still hits. Kernel names come from the bundle, so ask for a new kernel as `program:kernel`. A
+ * program that no bundle has is served in that way too, given its complete options. Over a bundle
+ * with no source, the folder must have all of a program's files or none.
  *
  * Errors: KILN_ERROR_IO if it is not a folder.
  */

@@ -16,7 +16,12 @@
  *     kiln_op_run(op, NULL, NULL);
  *     kiln_tensor_read(output, pixels, sizeof pixels, NULL);
  *
- * Link with `pkg-config --cflags --libs kiln-tensor`.
+ * A tensor is an array of up to six dimensions in an OpenCL buffer. An op is a kernel with its
+ * arguments bound. A window is the range of elements that one run of an op covers.
+ *
+ * Link with `pkg-config --cflags --libs kiln-tensor`, or with CMake's Kiln::tensor. The names
+ * `kiln-tensor-only` and Kiln::tensor_only leave out the OpenCL loader. It needs OpenCL 1.2, and
+ * libkiln rather than the core.
  *
  * Caveats
  * - Dimension 0 is x, the one whose elements are adjacent; then y, z and three more.
@@ -24,6 +29,8 @@
  * - OpenCL handles that you give are retained. Handles that you get are borrowed.
  * - Objects keep alive what they use, so release them in any order. Releasing NULL does nothing.
  * - Queues must run in order.
+ * - Kiln checks each window against the tensors that follow it. It cannot check your steps and
+ *   scalars, or a tensor that the kernel walks by itself: those must be what the kernel expects.
  *
  * On failure `*out` is set to NULL and no object changes. Besides the errors that it lists, a
  * function may return KILN_ERROR_ARGUMENT (a null or invalid argument), KILN_ERROR_MEMORY and
@@ -75,7 +82,9 @@ kiln_status kiln_context_options_set(kiln_context_options *options, const char *
                                      const char *value, kiln_error **error);
 
 /*
- * `bundle_path` is as for kiln_open(). `options` may be NULL; its strings are copied.
+ * `bundle_path` is as for kiln_open(). `options` may be NULL; its strings are copied. By default
+ * the context makes its own OpenCL context and queue, on the first GPU or else the first device. To
+ * use yours, a queue in the options is enough.
  *
  * Errors: those of kiln_open(), for the bundle or the tuning file; KILN_ERROR_NOT_FOUND if there is
  * no device.
@@ -209,9 +218,12 @@ kiln_status kiln_tensor_get_quantization(cl_mem *scales, cl_mem *offsets, kiln_t
                                          kiln_error **error);
 
 /*
- * Gives the address of the first element, for reading and writing. A NULL queue is the context's.
- * Without `blocking`, finish that queue before using the address. Maps are counted: the buffer is
- * unmapped when every map of every view of it has been undone.
+ * Gives the address of the first element, for reading and writing. Walk it with the strides. A NULL
+ * queue is the context's. Without `blocking`, finish that queue before using the address. A map on
+ * another queue starts after the work in the context's, and later runs start after the unmap.
+ *
+ * Maps are counted: the buffer is unmapped when every map of every view of it has been undone. An
+ * op does not run while one of its buffers is mapped, even through a parent or a sub-buffer.
  */
 kiln_status kiln_tensor_map(void **out, kiln_tensor *tensor, cl_command_queue queue, bool blocking,
                             kiln_error **error);
@@ -252,7 +264,8 @@ kiln_window kiln_tensor_get_window(const kiln_tensor *tensor);
 
 /*
  * Bind the arguments once, then run over any window. Each kiln_op_bind_*() sets the arguments from
- * `*index` on, and moves `*index` past them. Binding at the same index again replaces them.
+ * `*index` on, and moves `*index` past them. Binding at the same index again replaces them. Every
+ * argument must be bound through the op.
  */
 typedef struct kiln_op kiln_op;
 
@@ -274,15 +287,34 @@ typedef enum kiln_convention {
 
 /*
  * Call it before binding. The last two are the conventions of Arm Compute Library. Under them a
- * window is rounded up to whole steps, a simple kernel takes no extent, and where every tensor
- * is bound as fewer than three dimensions, each step in the others is a launch.
+ * window is rounded up to whole steps, a simple kernel takes no extent, and where every tensor is
+ * bound as fewer than three dimensions, each step in the others is a launch.
+ *
+ * With KILN_CONVENTION_PADDED, ten floats in steps of four need `padding.right` of 2. Too little is
+ * refused, and the message says how much is needed. A parent's elements do not count as padding
+ * here, so a view must be a whole number of steps wide, or end where its parent does.
+ *
+ * With KILN_CONVENTION_LEFTOVER, an option such as -DVEC_SIZE_LEFTOVER=2 must suit the window.
  */
 kiln_status kiln_op_set_convention(kiln_op *op, kiln_convention convention, kiln_error **error);
 
 /*
  * Says that the tensor whose buffer is argument `index` must have just this type, or with
- * KILN_TYPE_ANY that it may have any. It replaces what kiln_get_argument_types() knows. Where that
- * tells no element type, as for a plain `global uchar *`, call this before you bind the tensor.
+ * KILN_TYPE_ANY that it may have any. Call it before you bind the tensor. Without it, the first of
+ * these rules that applies decides what an argument takes:
+ *
+ * - A pointer to half, float or double takes just that type.
+ * - A pointer to an integer of 16 bits or more takes any type of that size.
+ * - A pointer to a typedef named element_float, element_short and so on counts as one to that type.
+ *   With element_uchar or element_char it takes any type of one byte.
+ * - If the variant's launches in the manifest pass a `tensor` of one type there, it takes any type
+ *   of that size.
+ * - Anything else, such as a plain `global uchar *` or another typedef, takes no tensor.
+ *
+ * Most drivers tell a pointer's type only under -cl-kernel-arg-info, so put that in the manifest's
+ * options. A pointer to a vector counts as one to its elements, and a run is refused if whole
+ * vectors would leave a row. Call this if the kernel guards that edge itself, or if it packs
+ * several elements into one word, as RGBA bytes into a uint.
  */
 kiln_status kiln_op_set_type(kiln_op *op, cl_uint index, kiln_type type, kiln_error **error);
 
@@ -371,8 +403,9 @@ kiln_status kiln_op_bind_simple(kiln_op *op, cl_uint *index, kiln_tensor *input,
 kiln_status kiln_op_get_window(kiln_window *window, kiln_op *op, kiln_error **error);
 
 /*
- * The local size of an op with an extent, unless it is given another. Declare a launch with
- * `local: [16, 4]` in the manifest, and the bundle holds specialised code for it.
+ * The local size of an op with an extent, unless it is given another. Declare a launch with `local:
+ * [16, 4]` in the manifest, and the bundle holds PoCL's specialised code for it. A global size of
+ * 65535 or more in a dimension needs a declared launch that is as large.
  */
 #define KILN_LOCAL_X 16
 #define KILN_LOCAL_Y 4
@@ -391,7 +424,7 @@ kiln_status kiln_op_set_local_size(kiln_op *op, const size_t local[3], kiln_erro
  * steps, or NULL for all of it.
  *
  * Above KILN_TUNING_NONE, the first run of a global size tunes it, on copies of the buffers, and
- * that does wait. A kernel that can tell its work-group is never tuned: see docs/tuning.md.
+ * that does wait. A kernel that can tell its work-group is never tuned: see <kiln/tuning.h>.
  *
  * Errors: KILN_ERROR_WINDOW if the window is not valid or, with no extent, is not a whole number of
  * steps and work-groups; KILN_ERROR_BOUNDS if it leaves a tensor; KILN_ERROR_LIMIT if an offset,
