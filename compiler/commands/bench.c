@@ -154,10 +154,14 @@ const struct command command_bench = {
     .name = "bench",
     .usage = "BUNDLE [OPTIONS]",
     .summary = "measure start-up beside the alternatives",
-    .description = "Measures start-up: the time from opening the bundle until each kernel's first\n"
-                   "launch has finished, less one steady launch of each. Beside it stand the same\n"
-                   "with the context, and the whole process. Every run is a new process with a\n"
-                   "driver cache of its own. Exits with 1 if a launch fails or results differ.\n",
+    .description =
+        "Measures start-up: the time from opening the bundle until each kernel's first\n"
+        "launch has finished, less one steady launch of each. Beside it stand the same\n"
+        "with the context, and the whole process. Every run is a new process with a\n"
+        "driver cache of its own. Exits with 1 if a launch fails or results differ.\n"
+        "It runs a variant's declared launches, or else every kernel. A launch with no\n"
+        "`args` runs on zeros, and one that takes an image or a struct is only created.\n"
+        "`kiln record --values` gives launches their `args`.\n",
     .options =
         (const struct cli_option[]){
             {"against", 0, "NAMES",

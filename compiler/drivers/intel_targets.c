@@ -65,7 +65,7 @@ static uint32_t ip_version_of(const char *text)
 /*
  * The products, by their IP version's major and minor, for which the driver was seen to load
  * ocloc's binary, and to compile the same code itself. tests/newer/intel.sh shows that for a new
- * one.
+ * one. `cri` is missing because, with no hardware, the driver aborts as it loads a constant table.
  */
 static bool was_tried(const char *architecture)
 {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The ways in which other OpenCL caches have failed their users. docs/reliability.md lists them.
+# The ways in which other OpenCL caches have failed their users.
 # shellcheck source=tests/sample.sh
 source "$ROOT/tests/sample.sh"
 

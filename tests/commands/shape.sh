@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The shape of the source, as docs/architecture.md gives it.
+# The shape of the source, as docs/internals/architecture.md gives it.
 
 # A line "FILE HEADER" for each #include of the project's own.
 includes() {

@@ -6,7 +6,7 @@ source "$ROOT/tests/fleet.sh"
 # The rows of the manual's table, each as "PLATFORM|VARIABLE VARIABLE...".
 documented() {
     # shellcheck disable=SC2016 # the backticks are Markdown's
-    sed -n '/^## Variables/,/^## /s/^| `\([^`]*\)` |[^|]*| /\1|/p' "$ROOT/docs/drivers.md" |
+    sed -n '/^## Variables/,/^## /s/^| `\([^`]*\)` |[^|]*| /\1|/p' "$ROOT/docs/internals/drivers.md" |
         sed -E 's/`, `/ /g; s/`( \|)?//g; s/\*/Anything/g'
 }
 

@@ -17,7 +17,7 @@ static bool ask_number(cl_uint *out, const struct kiln_device *device, const cl_
 /*
  * A distribution's build compiles for one of a few instruction levels, and ends the device's
  * version with LLVM's name for it: "HSTR: cpu-x86_64-pc-linux-gnu-penryn". Any other build compiles
- * for the very CPU.
+ * for the very CPU. PoCL's check_binary() compares a hash of the triple and that name.
  */
 static const char *pocl_level(const struct kiln_device *device, const cl_icd_dispatch *cl,
                               struct kiln_arena *arena)
@@ -57,7 +57,11 @@ static const char *nvidia_capability(const struct kiln_device *device, const cl_
                : UNKNOWN("the driver gives no compute capability");
 }
 
-/* The drivers of one release branch, such as 580, are one version of CUDA. */
+/*
+ * CUDA's programming guide labels a binary with its capability. That a cubin loads in OpenCL is not
+ * documented, so the release branch must be the same too. The drivers of one branch, such as 580,
+ * are one version of CUDA.
+ */
 const struct kiln_family_rule kiln_nvidia_family = {
     .architecture = nvidia_capability,
     .version_ends = ".",
@@ -149,7 +153,10 @@ static const char *intel_version(const struct kiln_device *device, const cl_icd_
                              version & 0x3f);
 }
 
-/* ocloc tells its version, and nothing of the strings that a device would give. */
+/*
+ * validateTargetDevice() in Intel's compute runtime takes a binary of an equal IP version. ocloc
+ * tells its version, and nothing of the strings that a device would give.
+ */
 const struct kiln_family_rule kiln_intel_family = {
     .architecture = intel_version,
     .version_ends = "",
@@ -167,7 +174,10 @@ static const char *amd_target_id(const struct kiln_device *device, const cl_icd_
                                                               : UNKNOWN("the driver is not ROCm's");
 }
 
-/* Code that leaves a feature open runs with it on or off. Each bit of the rank drops one. */
+/*
+ * Code that leaves a feature open runs with it on or off, by Isa::isCompatible() in ROCm's runtime.
+ * Each bit of the rank drops one.
+ */
 static const char *amd_widen(const char *target_id, unsigned rank, struct kiln_arena *arena)
 {
     const char *first = kiln_text_find(target_id, ":");
