@@ -1,4 +1,4 @@
-/* Kiln's stated limits. docs/limits.md lists them for users. */
+/* Kiln's stated limits. docs/troubleshooting.md lists them for users. */
 #ifndef KILN_CACHE_LIMITS_H
 #define KILN_CACHE_LIMITS_H
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Input past the limits of docs/limits.md, names that must stay harmless, and set-uid programs.
+# Input past the limits of docs/troubleshooting.md, names that must stay harmless, and set-uid programs.
 # shellcheck source=tests/sample.sh
 source "$ROOT/tests/sample.sh"
 
