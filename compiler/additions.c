@@ -10,10 +10,18 @@ struct library_additions cli_additions(struct cli *cli)
                        "-D takes NAME or NAME=VALUE with no space, since drivers split "
                        "options there, not \"%s\"",
                        setting->value);
-        if (define || !strcmp(setting->option->name, "options"))
+        if (define || !strcmp(setting->option->name, "options") ||
+            !strcmp(setting->option->name, "-cl-..."))
             PUSH(&cli->arena, words,
                  FORMAT(&cli->arena, "%s%s", define ? "-D" : "", setting->value));
     }
     return (struct library_additions){texts_join(&words, " ", &cli->arena),
                                       cli_values(cli, "include")};
+}
+
+enum warning_mode cli_warnings(const struct cli *cli)
+{
+    if (cli_flag(cli, "-w"))
+        return WARNINGS_HIDDEN;
+    return cli_flag(cli, "-Werror") ? WARNINGS_FAIL : WARNINGS_SHOWN;
 }

@@ -3,6 +3,7 @@
 #define KILN_COMPILER_ADDITIONS_H
 
 #include "compiler/cli.h"
+#include "compiler/diagnostics/report.h"
 #include "compiler/library/library.h"
 
 #define OPTION_DEFINE                                                                \
@@ -17,8 +18,24 @@
     {                                                              \
         "options", 0, "TEXT", "add build options to every program" \
     }
+#define OPTION_CL                                                               \
+    {                                                                           \
+        "-cl-...", 0, NULL, "add an OpenCL build option, such as -cl-std=CL2.0" \
+    }
+#define OPTION_WERROR                                                            \
+    {                                                                            \
+        "-Werror", 0, NULL, "fail on the compiler's warnings; changes no binary" \
+    }
+#define OPTION_NO_WARNINGS                                               \
+    {                                                                    \
+        "-w", 0, NULL, "hide the compiler's warnings; changes no binary" \
+    }
 
-/* -D and --options keep the order in which they were typed. Ends the process on a mistake. */
+/* -D, -cl-... and --options keep the order in which they were typed. Ends the process on a mistake.
+ */
 struct library_additions cli_additions(struct cli *cli);
+
+/* As in a compiler, -w wins over -Werror. */
+enum warning_mode cli_warnings(const struct cli *cli);
 
 #endif

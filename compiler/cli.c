@@ -35,11 +35,16 @@ static void print_help(struct cli *cli)
     const struct command *command = cli->command;
     printf("usage: kiln %s %s\n\n%s\noptions:\n", command->name, command->usage,
            command->description);
-    for (const struct cli_option *option = command->options; option->name; option++)
+    for (const struct cli_option *option = command->options; option->name; option++) {
+        if (*option->name == '-') {
+            printf("  %-24s %s\n", option->name, option->help);
+            continue;
+        }
         printf("  %s--%-18s %s\n",
                option->letter ? FORMAT(&cli->arena, "-%c, ", option->letter) : "    ",
                FORMAT(&cli->arena, "%s %s", option->name, option->value ? option->value : ""),
                option->help);
+    }
     printf("  -h, --%-18s show this help\n", "help");
 }
 
@@ -54,7 +59,8 @@ static struct getopt_tables make_tables(struct cli *cli)
     const struct cli_option *options = cli->command->options;
     struct getopt_tables tables = {.letters = "-:h"};
     for (const struct cli_option *option = options; option->name; option++)
-        PUSH(&cli->arena, tables.names, FORMAT(&cli->arena, "--%s", option->name));
+        PUSH(&cli->arena, tables.names,
+             FORMAT(&cli->arena, "%s%s", *option->name == '-' ? "" : "--", option->name));
     tables.words = NEW(&cli->arena, struct option, tables.names.count + 3);
     tables.words[0] = (struct option){"help", no_argument, NULL, 'h'};
     tables.words[1] = (struct option){"version", no_argument, NULL, VERSION};
@@ -76,8 +82,8 @@ static void add_setting(struct cli *cli, const struct getopt_tables *tables, int
     for (int i = 0; cli->command->options[i].name; i++) {
         const struct cli_option *option = &cli->command->options[i];
         /* An abbreviation that works today could be ambiguous in the next release. */
-        const bool whole =
-            code == FIRST_OPTION + i && strcspn(word + 2, "=") == strlen(option->name);
+        const bool whole = code == FIRST_OPTION + i && *option->name != '-' &&
+                           strcspn(word + 2, "=") == strlen(option->name);
         if (!whole && code != option->letter)
             continue;
         /* An unset variable must not come to mean the current folder, or to match everything. */
@@ -86,8 +92,24 @@ static void add_setting(struct cli *cli, const struct getopt_tables *tables, int
         PUSH(&cli->arena, cli->settings, (struct cli_setting){option, optarg ? optarg : ""});
         return;
     }
-    cli_misuse(cli, "unknown option %s%s", word,
-               suggestion(word, tables->names.items, tables->names.count).text);
+    const struct short_text near = suggestion(word, tables->names.items, tables->names.count);
+    if (!*near.text && word[1] != '-' && texts_contain(&tables->names, "--options"))
+        cli_misuse(cli,
+                   "unknown option %s; to hand it to the driver, write --options=%s (a program "
+                   "must then ask with it too)",
+                   word, word);
+    cli_misuse(cli, "unknown option %s%s", word, near.text);
+}
+
+static const struct cli_option *compiler_option(const struct command *command, const char *word)
+{
+    for (const struct cli_option *option = command->options; option->name; option++) {
+        const size_t length = strcspn(option->name, ".");
+        if (*option->name == '-' && !strncmp(word, option->name, length) &&
+            !word[length] == !option->name[length])
+            return option;
+    }
+    return NULL;
 }
 
 static void add_operand(struct cli *cli, const char *word)
@@ -115,6 +137,11 @@ static bool parse(struct cli *cli, int argc, char **argv)
         if (command->tail == TAIL_BUILD_OPTIONS && cli->operands.count == command->most_operands &&
             strncmp(word, "--", 2)) {
             add_operand(cli, argv[optind++]);
+            continue;
+        }
+        const struct cli_option *option = compiler_option(command, word);
+        if (option) {
+            PUSH(&cli->arena, cli->settings, (struct cli_setting){option, argv[optind++]});
             continue;
         }
         const int code = getopt_long(argc, argv, tables.letters, tables.words, NULL);

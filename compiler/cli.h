@@ -5,6 +5,10 @@
 #include "compiler/memory.h"
 #include "compiler/print.h"
 
+/*
+ * A name that starts with a dash is a compiler's option, which is typed just so and is its own
+ * value. If the name ends with `...`, any word that starts like it will do.
+ */
 struct cli_option {
     const char *name;
     char letter;       /* or 0 */

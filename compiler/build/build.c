@@ -64,6 +64,10 @@ static void make_entries(struct build_results *results, struct devices devices, 
         results->status = KILN_FAIL(results->error, KILN_ERROR_IO, "interrupted");
     if (results->status == KILN_OK && !settings->shards)
         build_results_check_launches(results, planned);
+    KILN_EACH (struct program *, program, results->library->programs)
+        if (program_is_unbuilt(*program, !devices.count))
+            build_results_check_includes(results, *program);
+    build_results_report(results);
 }
 
 /* An output that is whole, and yet does not open here, may hold the only copy of its binaries. */

@@ -1,7 +1,9 @@
 #include "compiler/build/results.h"
 
+#include "compiler/build/remarks.h"
+#include "compiler/diagnostics/locate.h"
+#include "compiler/diagnostics/stored.h"
 #include "compiler/print.h"
-#include "compiler/worker/devices.h"
 
 #include <ctype.h>
 
@@ -15,19 +17,30 @@ static void remark(struct build_results *results, struct build_remark remark)
     remark.log = must(kiln_arena_text(arena, remark.log, length));
     PUSH(arena, results->result->remarks, remark);
     results->result->failed += remark.fatal;
+}
 
-    /* One mistake in a header would otherwise be shown once for each variant. */
-    const struct kiln_key key = kiln_key_of_text(remark.log);
-    const bool shown = length && kiln_map_get(&results->printed, key);
-    must_succeed(kiln_map_put(&results->printed, key, results));
-    progress_clear(&results->progress);
-    print_problem("%s: %s%s%s: %s%s%s", remark.fatal ? "error" : "warning",
-                  variant_label(remark.variant, arena), remark.device ? " on " : "",
-                  remark.device ? target_label(&remark.device->target, arena) : "", remark.message,
-                  shown    ? " (the same log as above)"
-                  : length ? "\n"
-                           : "",
-                  shown ? "" : remark.log);
+static struct report *report_of(const struct build_results *results)
+{
+    struct report *report = &results->result->report;
+    report->arena = &results->result->arena;
+    report->bundle = results->library->bundle ? results->library->bundle->path : NULL;
+    return report;
+}
+
+/* The log names the files of the first declarer. Returns true if -Werror fails the job. */
+static bool take_log(struct build_results *results, const struct job *job, const char *log,
+                     enum log_kind kind)
+{
+    bool fails = false;
+    KILN_EACH (const struct declarer, declarer, *job->declarers)
+        fails |= report_log(report_of(results),
+                            (struct report_subject){job->declarers->items[0].program,
+                                                    declarer->variant, job->device},
+                            log, kind);
+    if (fails)
+        remark(results, (struct build_remark){job->declarers->items[0].variant, job->device,
+                                              WERROR_REMARK, log, true});
+    return fails;
 }
 
 /* Returns whether the name is new for this program. */
@@ -87,26 +100,38 @@ static void account(struct build_results *results, const struct job *job,
     struct build_result *result = results->result;
     const bool skipped = entry->state == KILN_ENTRY_SKIPPED;
     const bool left_out = !skipped && !kiln_entry_has_binary(entry) && !entry->failure;
+    const bool refused = entry->state != KILN_ENTRY_FAILED &&
+                         take_log(results, job, entry_warnings(entry), LOG_OF_SUCCESS);
     if (skipped)
-        result->skipped++;
+        result->skipped += !refused;
     else if (left_out)
         result->left_out++;
     else
-        ++*usable;
+        *usable += !refused;
     result->finished +=
-        entry->state == KILN_ENTRY_FINISHED || entry->state == KILN_ENTRY_SPECIALISED;
+        !refused && (entry->state == KILN_ENTRY_FINISHED || entry->state == KILN_ENTRY_SPECIALISED);
     if (job->missing || job->declarers->items[0].input || entry->failure)
         return;
+    const bool fatal = left_out && results->library->no_source && !job->optional;
+    if (left_out)
+        take_log(results, job, entry->log, fatal ? LOG_OF_FAILURE : LOG_OF_ALLOWED_FAILURE);
     if (entry->note && *entry->note)
-        remark(results,
-               (struct build_remark){
-                   job->declarers->items[0].variant, job->device,
-                   FORMAT(&result->arena, "%s%s", left_out ? "left out: " : "", entry->note),
-                   left_out && entry->log ? entry->log : "",
-                   left_out && results->library->no_source && !job->optional});
+        remark(results, (struct build_remark){job->declarers->items[0].variant, job->device,
+                                              FORMAT(&result->arena, "%s%s",
+                                                     left_out ? "left out: " : "", entry->note),
+                                              left_out && entry->log ? entry->log : "", fatal});
     if (entry->kernels.count || skipped)
         KILN_EACH (const struct declarer, declarer, *job->declarers)
             check_kernels(results, job, declarer, entry);
+}
+
+struct kiln_key build_results_recipe(const struct build_results *results, const struct job *job,
+                                     const struct kiln_entry *entry, struct kiln_key recipe)
+{
+    if (results->result->report.warnings == WARNINGS_UNASKED)
+        return recipe;
+    return recipe_with_warnings(recipe, entry, job->declarers->items[0].program,
+                                &job->device->target);
 }
 
 static void write_entry(struct build_results *results, const struct job *job,
@@ -115,6 +140,7 @@ static void write_entry(struct build_results *results, const struct job *job,
     entry->variant = job->declarers->items[0].variant->key;
     entry->target = job->device->key;
     struct kiln_entry stored = *entry;
+    stored.recipe = build_results_recipe(results, job, entry, entry->recipe);
     if (results->library->no_source)
         strip_record(&stored);
     if (results->status == KILN_OK)
@@ -150,6 +176,7 @@ void build_results_fail(struct build_results *results, const struct job *job,
         return;
     }
     write_entry(results, job, &entry, none, none);
+    take_log(results, job, reply->log, LOG_OF_FAILURE);
     remark(results, (struct build_remark){job->declarers->items[0].variant, job->device,
                                           reply->problem, reply->log, true});
 }
@@ -193,10 +220,33 @@ void build_results_check_launches(struct build_results *results, struct jobs pla
     kiln_map_release(&expected);
 }
 
+void build_results_check_includes(struct build_results *results, struct program *program)
+{
+    struct kiln_arena *arena = &results->result->arena;
+    struct kiln_variant *variant = NEW(arena, struct kiln_variant, 1);
+    *variant = (struct kiln_variant){program->record.name, .options = ""};
+    bool fails = false;
+    const struct programs parts = program_parts(program, arena);
+    KILN_EACH (struct program *, part, parts) {
+        const struct diagnostics missing = missing_includes(*part, arena);
+        KILN_EACH (const struct diagnostic, warning, missing)
+            fails |= report_add(report_of(results), (struct report_subject){*part, variant, NULL},
+                                *warning);
+    }
+    if (fails)
+        remark(results, (struct build_remark){variant, NULL, WERROR_REMARK, "", true});
+}
+
+void build_results_report(struct build_results *results)
+{
+    progress_clear(&results->progress);
+    report_print(report_of(results));
+    remarks_print(results->result);
+}
+
 void build_results_release(struct build_results *results)
 {
     stripper_release(&results->stripper);
     kiln_map_release(&results->kernels);
-    kiln_map_release(&results->printed);
     kiln_map_release(&results->compiled);
 }

@@ -13,7 +13,6 @@ struct build_results {
     struct progress progress;
     struct stripper stripper;
     struct kiln_map kernels; /* the set of program and kernel names that were found or missed */
-    struct kiln_map printed; /* logs that have been shown */
     struct kiln_map
         compiled;       /* by program name: how many of its entries have their kernels known */
     kiln_status status; /* of the writer; once it fails, nothing more is written */
@@ -26,6 +25,10 @@ struct build_results {
 void build_results_add(struct build_results *results, const struct job *job,
                        struct kiln_entry entry, struct kiln_bytes binary, struct kiln_bytes spare);
 
+/* The recipe that the entry must have if its warnings are those that the job would give today. */
+struct kiln_key build_results_recipe(const struct build_results *results, const struct job *job,
+                                     const struct kiln_entry *entry, struct kiln_key recipe);
+
 /* Accounts for an entry that has been copied from an earlier bundle. */
 void build_results_reuse(struct build_results *results, const struct job *job,
                          const struct kiln_entry *entry);
@@ -36,6 +39,12 @@ void build_results_fail(struct build_results *results, const struct job *job,
 
 /* Fails launches that name a kernel which no variant of their program has. */
 void build_results_check_launches(struct build_results *results, struct jobs planned);
+
+/* Warns of the headers that were not found, for a program that no compiler will see now. */
+void build_results_check_includes(struct build_results *results, struct program *program);
+
+/* Prints the compiler's messages, and then the remarks. Call it once, after the last job. */
+void build_results_report(struct build_results *results);
 
 void build_results_release(struct build_results *results);
 

@@ -69,6 +69,7 @@ static bool still_holds(const struct build_results *results, const struct job *j
     const bool stripped = results->library->no_source && !must_strip(results, bundle);
     if (stripped && bundle == results->library->bundle)
         return true; /* with no source, there is no better one to be had */
+    recipe = build_results_recipe(results, job, entry, recipe);
     return kiln_key_equal(entry->recipe, stripped ? stripped_recipe(recipe) : recipe) &&
            (entry->state != KILN_ENTRY_FAILED || job->optional);
 }

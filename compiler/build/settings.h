@@ -3,6 +3,7 @@
 #define KILN_COMPILER_BUILD_SETTINGS_H
 
 #include "cache/map.h"
+#include "compiler/diagnostics/report.h"
 #include "compiler/library/library.h"
 #include "compiler/worker/pool.h"
 
@@ -51,6 +52,7 @@ struct build_result {
     size_t finished; /* of those built or reused */
     size_t kept;     /* for other targets */
     bool written;
+    struct report report; /* set its `warnings` before the build */
     struct {
         struct build_remark *items;
         size_t count;

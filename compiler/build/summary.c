@@ -86,7 +86,7 @@ void summary_print_json(const struct build_summary *summary)
         json_array_append_new(skips, item);
     }
     print_json(json_pack(
-        "{so sb sI sf sI sI sI sI sI sI sI sI sI so so so so so}", "output",
+        "{so sb sI sf sI sI sI sI sI sI sI sI sI so so so so so so}", "output",
         json_text(summary->output), "written", result->written, "size",
         (json_int_t)output_size(summary), "seconds", summary->seconds, "program_count",
         (json_int_t)summary->library->programs.count, "variant_count",
@@ -94,5 +94,6 @@ void summary_print_json(const struct build_summary *summary)
         "reused", (json_int_t)result->reused, "finished", (json_int_t)result->finished, "skipped",
         (json_int_t)result->skipped, "left_out", (json_int_t)result->left_out, "failed",
         (json_int_t)result->failed, "kept", (json_int_t)result->kept, "targets", targets, "errors",
-        errors, "warnings", warnings, "skips", skips, "unproven", json_texts(&result->unproven)));
+        errors, "warnings", warnings, "diagnostics", report_json(&summary->result->report), "skips",
+        skips, "unproven", json_texts(&result->unproven)));
 }

@@ -148,19 +148,11 @@ static void warn_of_gaps(const struct library *library, bool source_only)
     KILN_EACH (struct program *, item, library->programs) {
         const struct program *program = *item;
         const struct kiln_program *record = &program->record;
-        const bool unbuilt = program->variants.count
-                                 ? source_only && !program->variants.items[0].optional
-                                 : kiln_program_is_whole_source(record);
-        if (!unbuilt)
-            continue;
-        if (!record->kernels.count && !record->provides.count && !program->found.count)
+        if (program_is_unbuilt(program, source_only) && !record->kernels.count &&
+            !record->provides.count && !program->found.count)
             print_warning("%s lists no `kernels` or `provides`, so this bundle serves them only as "
                           "%s:KERNEL",
                           record->name, record->name);
-        if (strstr(program->text, KILN_MISSING_INCLUDE))
-            print_warning("%s has an #include that is not found, and builds only where that is in "
-                          "a dead branch",
-                          program->record.name);
     }
 }
 
@@ -199,7 +191,7 @@ static int run(struct cli *cli)
     struct build_settings settings = read_settings(cli);
     const unsigned timeout = cli_timeout(cli);
     struct library library = {.needs_no_source = true};
-    struct build_result result = {0};
+    struct build_result result = {.report.warnings = cli_warnings(cli)};
     struct build_summary summary = {&result, &library, .output = settings.output};
     struct kiln_buffer depfile = {0};
     kiln_error *error = NULL;
@@ -252,6 +244,9 @@ const struct command command_build = {
             OPTION_DEFINE,
             OPTION_INCLUDE,
             OPTION_OPTIONS,
+            OPTION_CL,
+            OPTION_WERROR,
+            OPTION_NO_WARNINGS,
             {"tuning", 0, "FILE",
              "store the results of `kiln tune`, and build for them; repeatable"},
             {"no-tuning", 0, NULL, "drop the tunings that INPUT has or names"},

@@ -145,6 +145,7 @@ const struct command command_tune = {
             OPTION_DEFINE,
             OPTION_INCLUDE,
             OPTION_OPTIONS,
+            OPTION_CL,
             {"force", 0, NULL, "tune again what has a result"},
             OPTION_TIMEOUT,
             OPTION_QUIET,

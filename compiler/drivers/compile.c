@@ -1,6 +1,4 @@
 /* Inside a worker: one variant, from source to finished binary. */
-#include "cache/source/choices.h"
-#include "cache/source/flatten.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/failure.h"
 #include "runtime/core/opencl/export.h"
@@ -40,15 +38,6 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
         driver->finish(reply, session, request, arena);
 }
 
-static const char *relocate(const char *log, const struct session *session,
-                            const struct kiln_unit *unit, struct kiln_arena *arena)
-{
-    if (unit->form != KILN_FORM_SOURCE)
-        return FORMAT(arena, "%s", log);
-    const char *source = must(kiln_chosen_text(unit->contents, unit->options, arena));
-    return driver_relocate_log(session, log, source, arena);
-}
-
 static void report_failure(struct reply *reply, const kiln_error *error, struct kiln_arena *arena)
 {
     const cl_int code = kiln_error_opencl(error);
@@ -76,13 +65,13 @@ void serve_compile(struct reply *reply, struct session *session, const struct re
     cl_program program;
     kiln_error *error = NULL;
     if (kiln_build_unit(&program, &builder, &request->unit, "it", &error) != KILN_OK) {
-        reply->log = relocate(kiln_error_log(error), session, &request->unit, arena);
+        reply->log = driver_relocate_log(session, kiln_error_log(error), &request->unit, arena);
         report_failure(reply, error, arena);
         kiln_error_free(error);
         return;
     }
     const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
-    reply->entry.log = relocate(log, session, &request->unit, arena);
+    reply->entry.log = driver_relocate_log(session, log, &request->unit, arena);
     export_program(reply, session, program, request, arena);
     kiln_loader.clReleaseProgram(program);
 }

@@ -12,6 +12,8 @@ struct driver {
     bool bakes_launches;   /* whether the binary depends on the launches */
     bool fills_cache; /* finishing leaves the binary, and needs a new worker to give driver code */
 
+    bool hides_warnings; /* its log has them only if the build fails */
+
     /* The folder in its cache for what it compiles as it starts, with a file for each entry. */
     const char *start_folder;
 
@@ -59,7 +61,11 @@ void serve_compile(struct reply *reply, struct session *session, const struct re
                    struct kiln_arena *arena);
 
 /* A copy of the log of a build in a session, with its positions as the user's files and lines. */
-const char *driver_relocate_log(const struct session *session, const char *log, const char *source,
-                                struct kiln_arena *arena);
+const char *driver_relocate_log(const struct session *session, const char *log,
+                                const struct kiln_unit *unit, struct kiln_arena *arena);
+
+/* For a unit that compiles, the warnings that a driver with `hides_warnings` has; else "". */
+const char *driver_hidden_warnings(const struct session *session, const struct kiln_unit *unit,
+                                   struct kiln_arena *arena);
 
 #endif

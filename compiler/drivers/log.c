@@ -1,64 +1,98 @@
-/* A driver that ignores #line counts the lines of the flattened source in its logs. */
-#include "cache/source/markers.h"
+/* What some drivers get wrong in their logs: they ignore #line, or keep their warnings back. */
+#include "cache/source/choices.h"
+#include "cache/source/prepare.h"
+#include "compiler/diagnostics/line_map.h"
 #include "compiler/drivers/driver.h"
 #include "runtime/host/loader.h"
 
 #include <stdlib.h>
 
-static void add_position(struct kiln_buffer *out, const char *name, const char *source,
-                         unsigned long wanted)
+#define LAST_LINE "#error Kiln asks for the warnings"
+
+/* The log of a text that is made to fail. */
+static const char *failure_log(const struct session *session, const char *source,
+                               const char *options, struct kiln_arena *arena)
 {
-    size_t length = strlen(name);
-    unsigned long line = 1;
-    for (const char *end; wanted-- > 1 && (end = strchr(source, '\n')); source = end + 1) {
-        line++;
-        if (!kiln_is_marker(source))
-            continue;
-        line = strtoul(source + strlen("#line "), NULL, 10);
-        name = source + strcspn(source, "\"") + 1;
-        const char *closing = memrchr(name, '"', (size_t)(end - name));
-        length = closing ? (size_t)(closing - name) : 0;
-    }
-    kiln_buffer_format(out, "%.*s:%lu", (int)length, name, line);
+    cl_program program =
+        kiln_loader.clCreateProgramWithSource(session->context, 1, &source, NULL, NULL);
+    if (!program)
+        return "";
+    kiln_loader.clBuildProgram(program, 1, &session->device.id, options, NULL, NULL);
+    const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
+    kiln_loader.clReleaseProgram(program);
+    return log;
 }
 
 static bool follows_markers(const struct session *session, struct kiln_arena *arena)
 {
-    const char *source = "#line 7 \"marked\"\n#error\n";
-    cl_program program =
-        kiln_loader.clCreateProgramWithSource(session->context, 1, &source, NULL, NULL);
-    if (!program)
-        return true;
-    kiln_loader.clBuildProgram(program, 0, NULL, "", NULL, NULL);
-    const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
-    kiln_loader.clReleaseProgram(program);
-    return strstr(log, "marked:7");
+    return strstr(failure_log(session, "#line 7 \"marked\"\n#error\n", "", arena), "marked:7");
 }
 
-/* The name that stands for the whole source in this log, or NULL. */
-static const char *name_of_source(const struct session *session, const char *log,
-                                  const char *source, struct kiln_arena *arena)
+/* The input that a link's log is about: the first that does not compile. Or NULL. */
+static const struct kiln_unit *failing_source(const struct session *session,
+                                              const struct kiln_unit *link)
 {
-    const char *name = driver_of(&session->device.target)->source_name;
-    if (!name)
-        return kiln_traits_of(&session->device.target)->source_name;
-    /* A file of the user's may have that name, and then only the driver can tell. */
-    const bool in_doubt = strstr(log, name) && strstr(source, FORMAT(arena, "%s\"", name));
-    return in_doubt && follows_markers(session, arena) ? NULL : name;
+    const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
+    KILN_EACH (const struct kiln_unit, input, link->inputs) {
+        cl_program program;
+        if (kiln_build_unit(&program, &builder, input, "", NULL) != KILN_OK)
+            return input->form == KILN_FORM_SOURCE ? input : failing_source(session, input);
+        kiln_loader.clReleaseProgram(program);
+    }
+    return NULL;
 }
 
-const char *driver_relocate_log(const struct session *session, const char *log, const char *source,
-                                struct kiln_arena *arena)
+/* `name` stands for the whole text, and the numbers after it count that text's lines. */
+static const char *relocate(const char *log, const char *name, const char *source,
+                            const char *options, struct kiln_arena *arena)
 {
-    const char *name = name_of_source(session, log, source, arena);
-    const char *prefix = name ? FORMAT(arena, "%s:", name) : NULL;
+    const struct line_map map = line_map_make(source, options, arena);
+    const char *prefix = FORMAT(arena, "%s:", name);
     struct kiln_buffer out = {0};
-    for (const char *found; prefix && (found = strstr(log, prefix));) {
+    for (const char *found; (found = strstr(log, prefix));) {
         char *rest;
-        kiln_buffer_add(&out, log, (size_t)(found - log));
-        add_position(&out, name, source, strtoul(found + strlen(prefix), &rest, 10));
+        const unsigned long line = strtoul(found + strlen(prefix), &rest, 10);
+        const struct line_run *run = line_map_at(map, line);
+        kiln_buffer_add(&out, log, (size_t)((run ? found : rest) - log));
+        if (run)
+            kiln_buffer_format(&out, "%s:%lu", strcmp(run->file, UNNAMED_SOURCE) ? run->file : name,
+                               run->line + line - run->flat_line);
         log = rest;
     }
     kiln_buffer_add_text(&out, log);
     return (const char *)keep_buffer(&out, arena).data;
+}
+
+const char *driver_relocate_log(const struct session *session, const char *log,
+                                const struct kiln_unit *unit, struct kiln_arena *arena)
+{
+    const char *sometimes = driver_of(&session->device.target)->source_name;
+    const char *name = sometimes ? sometimes : kiln_traits_of(&session->device.target)->source_name;
+    log = FORMAT(arena, "%s", log);
+    if (!name || !strstr(log, name))
+        return log;
+    if (unit->form != KILN_FORM_SOURCE && !(unit = failing_source(session, unit)))
+        return log;
+    const char *source = must(kiln_chosen_text(unit->contents, unit->options, arena));
+    /* A file of the user's may have that name, and then only the driver can tell. */
+    if (sometimes && strstr(source, FORMAT(arena, "%s\"", name)) && follows_markers(session, arena))
+        return log;
+    return relocate(log, name, source, unit->options, arena);
+}
+
+/* An #error after the last line stops the driver before its back end, and changes no warning. */
+const char *driver_hidden_warnings(const struct session *session, const struct kiln_unit *unit,
+                                   struct kiln_arena *arena)
+{
+    if (!driver_of(&session->device.target)->hides_warnings || unit->form != KILN_FORM_SOURCE)
+        return "";
+    const char *source = must((char *)kiln_source_for_driver(unit->contents, unit->options, arena));
+    const char *log =
+        failure_log(session, FORMAT(arena, "%s\n\n" LAST_LINE "\n", source), unit->options, arena);
+    const char *own = strstr(log, LAST_LINE + strlen("#error "));
+    const char *end = own ? memrchr(log, '\n', (size_t)(own - log)) : NULL;
+    if (!end)
+        return "";
+    return driver_relocate_log(session, must(kiln_arena_text(arena, log, (size_t)(end + 1 - log))),
+                               unit, arena);
 }

@@ -172,6 +172,7 @@ const struct driver driver_rusticl = {
     .finishing = "SPIR-V, with the entries of Mesa's cache",
     .revision = 1,
     .fills_cache = true,
+    .hides_warnings = true,
     .start_folder = KILN_MESA_FILES,
     .source_name = "input.cl",
     .prepare = prepare,

@@ -228,8 +228,14 @@ static kiln_status keep(struct gathering *gathering, const struct job *job)
     library_set_source(job->library, job->program, &gathering->all);
     KILN_EACH (const struct kiln_place, folder, job->input.folders)
         PUSH(arena, job->program->record.folders, folder->name);
-    KILN_EACH (const struct kiln_flat_file, file, gathering->all.files)
-        PUSH(arena, job->library->inputs, FORMAT(arena, "%s", file->place.path));
+    const char **kept = job->program->file_texts;
+    KILN_EACH (const struct kiln_flat_file, file, gathering->all.files) {
+        const struct kiln_place place = {FORMAT(arena, "%s", file->place.path),
+                                         FORMAT(arena, "%s", file->place.name)};
+        PUSH(arena, job->library->inputs, place.path);
+        PUSH(arena, job->program->read,
+             (struct kiln_flat_file){place, kept ? *kept++ : FORMAT(arena, "%s", file->text)});
+    }
     KILN_EACH (const char *, path, gathering->all.sought)
         PUSH(arena, job->library->inputs, witness_of(*path, arena));
     return KILN_OK;

@@ -3,6 +3,7 @@
 #define KILN_COMPILER_LIBRARY_PROGRAM_H
 
 #include "cache/bundle/bundle.h"
+#include "cache/source/flat.h"
 #include "cache/unit/unit.h"
 #include "compiler/memory.h"
 
@@ -20,9 +21,13 @@ struct program {
     const char *origin;                /* where it is declared, for messages */
     const char *path;                  /* of its own file; NULL unless it was read from one */
     struct kiln_texts written_folders; /* its include folders, as its manifest has them */
-    bool in_place;                     /* its files are in the folder that it will be saved to */
-    bool flattened;                    /* its manifest says so */
-    struct kiln_texts found;           /* kernels that some variant is known to have */
+    struct {
+        struct kiln_flat_file *items;
+        size_t count;
+    } read;                  /* the files on the disk that it was flattened from, its own first */
+    bool in_place;           /* its files are in the folder that it will be saved to */
+    bool flattened;          /* its manifest says so */
+    struct kiln_texts found; /* kernels that some variant is known to have */
     struct {
         struct kiln_variant *items;
         size_t count;
@@ -43,6 +48,13 @@ static inline bool program_is_renamed(const struct program *program)
 {
     return program->record.form == KILN_FORM_LINK ||
            strcmp(program->record.name, kiln_program_file(&program->record));
+}
+
+/* Whether no compiler sees it until it is on a user's machine, where it is expected to build. */
+static inline bool program_is_unbuilt(const struct program *program, bool source_only)
+{
+    return program->variants.count ? source_only && !program->variants.items[0].optional
+                                   : kiln_program_is_whole_source(&program->record);
 }
 
 /* Its source or its module. Empty for a link. */

@@ -10,7 +10,7 @@ _kiln() {
         return
     elif [[ $word == -* ]]; then
         words=$("$kiln" "${COMP_WORDS[1]}" --help 2>/dev/null |
-            sed -n 's/^  \(-., \|    \)\(--[a-z0-9-]*\).*/\2/p')
+            sed -n 's/^  \(-., \|    \)\(--[a-z0-9-]*\).*/\2/p; s/^  \(-[A-Za-z]*\)  .*/\1/p')
     elif ((COMP_CWORD == 2)); then
         words=$("$kiln" "$3" --help 2>/dev/null | sed -n '1s/^usage: kiln [a-z]* \[\([a-z|]*\)\].*/\1/p')
     fi

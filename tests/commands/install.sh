@@ -142,7 +142,7 @@ test_manual_pages_have_every_option() {
         for option in $(kiln ${command:+"$command"} --help | grep -oe '--[a-z-]*'); do
             has out "$option"
         done
-        [[ -z $command ]] || equal "$(grep -c '^\.TP' "$page")" "$(kiln "$command" --help | grep -c '^  \(-., \|    \)--')"
+        [[ -z $command ]] || equal "$(grep -c '^\.TP' "$page")" "$(kiln "$command" --help | grep -c '^  \(-\|    --\)')"
     done
     equal "$(commands | sort)" "$(basename -s .c "$ROOT"/compiler/commands/*.c)"
 }

@@ -1,0 +1,12 @@
+/* Kiln's own words on the variants of a build, which follow the compiler's messages. */
+#ifndef KILN_COMPILER_BUILD_REMARKS_H
+#define KILN_COMPILER_BUILD_REMARKS_H
+
+#include "compiler/build/settings.h"
+
+#define WERROR_REMARK "it has warnings, and -Werror makes them errors"
+
+/* Sorts them, so that no order depends on -j, and prints them on standard error. */
+void remarks_print(struct build_result *result);
+
+#endif

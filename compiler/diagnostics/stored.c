@@ -1,0 +1,27 @@
+#include "compiler/diagnostics/stored.h"
+
+#include "compiler/diagnostics/parse.h"
+#include "compiler/drivers/driver.h"
+
+const char *entry_warnings(const struct kiln_entry *entry)
+{
+    return entry->log;
+}
+
+struct kiln_key recipe_with_warnings(struct kiln_key recipe, const struct kiln_entry *entry,
+                                     struct program *program, const struct kiln_target *target)
+{
+    if (kiln_key_equal(recipe, (struct kiln_key){{0}}))
+        return recipe;
+    if (driver_of(target)->hides_warnings)
+        recipe = kiln_key_of_pair(KILN_KEY_LOCAL, recipe, kiln_key_of_text("warnings"));
+    struct kiln_arena arena = {0};
+    if (log_parse(entry_warnings(entry), &arena).diagnostics.count) {
+        const struct programs parts = program_parts(program, &arena);
+        KILN_EACH (struct program *, part, parts)
+            recipe = kiln_key_of_pair(KILN_KEY_LOCAL, recipe,
+                                      (*part)->record.source.at[KILN_POSITIONS_FILES]);
+    }
+    kiln_arena_release(&arena);
+    return recipe;
+}
