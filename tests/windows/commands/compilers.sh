@@ -22,13 +22,23 @@ test_the_libraries_show_only_the_header_and_need_only_the_system() {
         'ADVAPI32.dll KERNEL32.dll SHELL32.dll msvcrt.dll'
 }
 
-test_the_manuals_example_builds_and_needs_no_dll_of_kilns() {
+test_the_manuals_example_builds_and_hits_with_no_dll_of_kilns() {
+    # shellcheck source=tests/manual.sh
+    source "$ROOT/tests/manual.sh"
     mkdir build && ln -s "$PRODUCT" build/windows && ln -s "$ROOT/runtime" .
-    grep "^$MINGW-gcc " "$ROOT/docs/windows.md" >page.sh
-    bash -e page.sh
-    ln -s "$ROOT/tests/windows/program" gemm
-    expect 1 ./gemm absent.kiln
-    has err 'cannot open absent.kiln'
+    # It is made already, and other tests are using it.
+    make() { command make -q -C "$ROOT" BUILD="$(dirname "$BUILD")" "$@"; }
+    on_bat() {
+        sed 's/\.exe//' "$1" >installer.sh
+        # shellcheck source=/dev/null
+        source installer.sh
+    }
+    kiln build -q runtime/examples/project/kernels --source-only -o sources.kiln
+    follow devices 'Windows'
+    ln -s "$ROOT/tests/windows/program" saxpy
+    KILN_STRICT=1 expect 1 ./saxpy sources.kiln
+    KILN_STRICT=1 expect 0 ./saxpy app.kiln
+    has out '1024 of 1024 results are right'
 }
 
 test_cmake_builds_the_dll_and_kiln_device() {
