@@ -1,4 +1,13 @@
-/* Answers questions about a program as its source build would. */
+/*
+ * Answers questions about a program as its source build would. tests/compare checks that. These
+ * differences remain:
+ * - The build log is the stored one, with the library's file names. NVIDIA's driver gives none for
+ *   a build that its own cache serves.
+ * - CL_PROGRAM_BINARIES is the bundle's binary, which loads later without Kiln.
+ * - Some drivers show an earlier build's options, log or binary type after a later one has failed.
+ *   If the earlier one was served, those are empty.
+ * - A build for one device keeps the other devices' builds, as OpenCL says. PoCL alone drops them.
+ */
 #include "runtime/layer/devices.h"
 #include "runtime/layer/serve/dummy_program.h"
 #include "runtime/layer/serve/serve.h"
