@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
     &command_devices, //
     &command_targets, //
     &command_build,   //
+    &command_check,   //
     &command_list,    //
     &command_show,    //
     &command_verify,  //

@@ -79,6 +79,8 @@ static void answer(struct reply *reply, struct session *session, struct loaded *
         return;
     if (request->kind == REQUEST_COMPILE)
         compile(reply, session, loaded, request, arena);
+    else if (request->kind == REQUEST_DIAGNOSE)
+        serve_diagnose(reply, session, request, arena);
     else if (request->kind == REQUEST_DRIVER_CODE)
         serve_driver_code(reply, session, arena);
     else if (request->kind == REQUEST_COMPARE)

@@ -65,6 +65,13 @@ void kiln_writer_set_origin(struct kiln_writer *writer, const char *path)
     writer->origin = path;
 }
 
+#ifndef KILN_CORE_ONLY
+void kiln_writer_set_path(struct kiln_writer *writer, const char *path)
+{
+    writer->draft.path = path;
+}
+#endif
+
 static struct kiln_key row_key(enum kiln_section section, struct kiln_key key)
 {
     struct kiln_key tag = {{0}};

@@ -29,6 +29,11 @@ void kiln_writer_free(struct kiln_writer *writer);
  */
 void kiln_writer_set_origin(struct kiln_writer *writer, const char *path);
 
+#ifndef KILN_CORE_ONLY
+/* Has the commit write another file. The path must last until then. */
+void kiln_writer_set_path(struct kiln_writer *writer, const char *path);
+#endif
+
 bool kiln_writer_has(const struct kiln_writer *writer, enum kiln_section section,
                      struct kiln_key key);
 

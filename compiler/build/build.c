@@ -4,6 +4,7 @@
 #include "cache/fail.h"
 #include "cache/rewrite.h"
 #include "compiler/build/driver_code.h"
+#include "compiler/build/partial.h"
 #include "compiler/build/remembered.h"
 #include "compiler/build/reuse.h"
 #include "compiler/build/schedule.h"
@@ -11,9 +12,14 @@
 #include "compiler/overwrite.h"
 #include "compiler/worker/devices.h"
 
+/* The bundles whose entries may be reused, in that order. Any may be NULL. */
+struct earlier {
+    const struct kiln_bundle *input, *output, *partial;
+};
+
 /* Settles the jobs that need no worker, and returns the rest. */
 static struct jobs settle_jobs(struct build_results *results, struct jobs jobs,
-                               const struct kiln_map *tunings, const struct kiln_bundle *previous,
+                               const struct kiln_map *tunings, struct earlier earlier,
                                const struct build_settings *settings)
 {
     struct jobs rest = {0};
@@ -29,9 +35,9 @@ static struct jobs settle_jobs(struct build_results *results, struct jobs jobs,
             build_results_add(results, job, entry, (struct kiln_bytes){0}, (struct kiln_bytes){0});
             PUSH(&results->result->arena, results->result->skips,
                  (struct build_skip){job->declarers->items[0].variant, job->device, job->missing});
-        } else if (settings->force ||
-                   !(reuse_entry(results, job, recipe, results->library->bundle) ||
-                     reuse_entry(results, job, recipe, previous))) {
+        } else if (!reuse_entry(results, job, recipe, earlier.input) &&
+                   !reuse_entry(results, job, recipe, earlier.output) &&
+                   !reuse_entry(results, job, recipe, earlier.partial)) {
             PUSH(&results->result->arena, rest, *job);
         }
         kiln_arena_release(&arena);
@@ -39,7 +45,15 @@ static struct jobs settle_jobs(struct build_results *results, struct jobs jobs,
     return rest;
 }
 
-static void make_entries(struct build_results *results, struct devices devices, struct pool *pool,
+static void check_unbuilt(struct build_results *results, struct devices devices)
+{
+    KILN_EACH (struct program *, program, results->library->programs)
+        if (program_is_unbuilt(*program, !devices.count))
+            build_results_check_includes(results, *program);
+}
+
+/* Returns whether the writer has new work that is worth keeping, should the build fail. */
+static bool make_entries(struct build_results *results, struct devices devices, struct pool *pool,
                          const struct kiln_bundle *previous, const struct build_settings *settings)
 {
     struct kiln_arena *arena = &results->result->arena;
@@ -48,8 +62,12 @@ static void make_entries(struct build_results *results, struct devices devices, 
             kiln_writer_add_target(results->writer, &devices.items[i].target, results->error);
     struct kiln_map tunings = plan_tunings(results->library, arena);
     const struct jobs planned = plan_jobs(results->library, devices, settings, arena);
-    const struct jobs jobs = settle_jobs(results, planned, &tunings, previous, settings);
     const struct kiln_bundle *input = results->library->bundle;
+    struct kiln_bundle *partial = settings->keeps_work ? partial_open(settings->output) : NULL;
+    const struct earlier earlier =
+        settings->force ? (struct earlier){0} : (struct earlier){input, previous, partial};
+    const struct jobs jobs = settle_jobs(results, planned, &tunings, earlier, settings);
+    kiln_bundle_close(partial);
     if (jobs.count && results->status == KILN_OK && input &&
         kiln_bundle_remembers(input, KILN_NO_SOURCE))
         results->status =
@@ -60,14 +78,15 @@ static void make_entries(struct build_results *results, struct devices devices, 
     else if (jobs.count && !interrupted())
         schedule_run(results, jobs, &tunings, pool, settings);
     kiln_map_release(&tunings);
+    /* A writer that has failed may have lost some of its bytes. */
+    const bool has_work = results->status == KILN_OK && results->new_binaries;
     if (results->status == KILN_OK && interrupted())
         results->status = KILN_FAIL(results->error, KILN_ERROR_IO, "interrupted");
     if (results->status == KILN_OK && !settings->shards)
         build_results_check_launches(results, planned);
-    KILN_EACH (struct program *, program, results->library->programs)
-        if (program_is_unbuilt(*program, !devices.count))
-            build_results_check_includes(results, *program);
+    check_unbuilt(results, devices);
     build_results_report(results);
+    return has_work;
 }
 
 /* An output that is whole, and yet does not open here, may hold the only copy of its binaries. */
@@ -121,8 +140,8 @@ kiln_status build_library(struct build_result *result, struct library *library,
                                     .no_driver_code = settings->no_driver_code};
     results.status = kiln_writer_create(&results.writer, settings->output, settings->level,
                                         settings->mode ? settings->mode : 0666, error);
-    if (results.status == KILN_OK)
-        make_entries(&results, devices, pool, previous, settings);
+    const bool has_work =
+        results.status == KILN_OK && make_entries(&results, devices, pool, previous, settings);
     if (results.status == KILN_OK && (!result->failed || settings->keep_going)) {
         const bool keep_ir = settings->finishing == FINISH_KEEPING_IR;
         if (!settings->prune)
@@ -140,6 +159,10 @@ kiln_status build_library(struct build_result *result, struct library *library,
         if (results.status == KILN_OK)
             results.status = kiln_writer_commit(results.writer, true, error);
         result->written = results.status == KILN_OK;
+        if (result->written && settings->keeps_work)
+            partial_remove(settings->output);
+    } else if (has_work && settings->keeps_work) {
+        partial_save(results.writer, settings->output, library->no_source);
     }
     kiln_rewrite_end(&rewrite);
     kiln_bundle_close(previous);
@@ -147,4 +170,32 @@ kiln_status build_library(struct build_result *result, struct library *library,
     build_results_release(&results);
     interrupts_release();
     return results.status;
+}
+
+kiln_status check_libraries(struct build_result *result, const struct check_input *inputs,
+                            size_t count, struct pool *pool, const struct build_settings *settings,
+                            kiln_error **error)
+{
+    struct batch *batches = NEW(&result->arena, struct batch, count);
+    struct jobs *planned = NEW(&result->arena, struct jobs, count);
+    const struct kiln_map no_tunings = {0}; /* they decide only what a binary is finished for */
+    for (size_t i = 0; i < count; i++) {
+        struct build_settings own = *settings;
+        own.all_candidates = inputs[i].all_candidates;
+        struct build_results *results = &batches[i].results;
+        *results = (struct build_results){.result = result, .library = inputs[i].library};
+        planned[i] = plan_jobs(inputs[i].library, inputs[i].devices, &own, &result->arena);
+        batches[i].jobs = settle_jobs(results, planned[i], &no_tunings, (struct earlier){0}, &own);
+    }
+    schedule_diagnose(batches, count, pool, settings);
+    const bool stopped = interrupted();
+    for (size_t i = 0; i < count; i++) {
+        if (!stopped)
+            build_results_check_launches(&batches[i].results, planned[i]);
+        check_unbuilt(&batches[i].results, inputs[i].devices);
+        if (i + 1 == count) /* it has the messages of all */
+            build_results_report(&batches[i].results);
+        build_results_release(&batches[i].results);
+    }
+    return stopped ? KILN_FAIL(error, KILN_ERROR_IO, "interrupted") : KILN_OK;
 }

@@ -29,14 +29,6 @@ static kiln_status make_code(const struct build_results *results, const struct d
     return status;
 }
 
-static const struct device *device_with(struct devices devices, struct kiln_key target)
-{
-    KILN_EACH (const struct device, device, devices)
-        if (kiln_key_equal(device->key, target))
-            return device;
-    return NULL;
-}
-
 static const struct kiln_code_cache *cache_of(const struct kiln_target *target)
 {
     return kiln_code_cache_of(kiln_traits_of(target));
@@ -77,7 +69,7 @@ static kiln_status keep_item(const struct packing *packing, const struct kiln_bu
                              const struct kiln_blob *row)
 {
     const struct build_results *results = packing->results;
-    const struct device *device = device_with(packing->devices, row->key);
+    const struct device *device = devices_with(packing->devices, row->key);
     if (device && (packing->force || !is_wanted(packing, device)))
         return KILN_OK;
     struct kiln_arena arena = {0};

@@ -143,7 +143,7 @@ static void write_entry(struct build_results *results, const struct job *job,
     stored.recipe = build_results_recipe(results, job, entry, entry->recipe);
     if (results->library->no_source)
         strip_record(&stored);
-    if (results->status == KILN_OK)
+    if (results->writer && results->status == KILN_OK)
         results->status =
             kiln_writer_add_entry(results->writer, &stored, binary, spare, results->error);
 }
@@ -152,6 +152,7 @@ void build_results_add(struct build_results *results, const struct job *job,
                        struct kiln_entry entry, struct kiln_bytes binary, struct kiln_bytes spare)
 {
     write_entry(results, job, &entry, binary, spare);
+    results->new_binaries += kiln_entry_has_binary(&entry);
     account(results, job, &entry, &results->result->built);
 }
 

@@ -9,7 +9,7 @@
 struct build_results {
     struct build_result *result;
     struct library *library;
-    struct kiln_writer *writer;
+    struct kiln_writer *writer; /* NULL in a check, whose entries have no binaries */
     struct progress progress;
     struct stripper stripper;
     struct kiln_map kernels; /* the set of program and kernel names that were found or missed */
@@ -17,6 +17,7 @@ struct build_results {
         compiled;       /* by program name: how many of its entries have their kernels known */
     kiln_status status; /* of the writer; once it fails, nothing more is written */
     kiln_error **error;
+    size_t new_binaries;   /* that were compiled now, even if a warning or a limit fails them */
     bool no_driver_code;   /* as in the settings */
     bool kept_specialised; /* among the entries for other targets */
 };

@@ -9,6 +9,7 @@
 #include "cache/fail.h"
 #include "cache/invariant.h"
 #include "compiler/drivers/driver.h"
+#include "compiler/interrupt.h"
 #include "compiler/print.h"
 #include "compiler/probe/prober.h"
 #include "compiler/probe/program.h"
@@ -32,6 +33,7 @@ struct pending_build {
     struct task task;
     struct pending_build *next;
     const struct job *job;
+    struct build_results *results; /* of its library */
     struct kiln_key recipe;
     struct reply compiled;
     uint32_t features;          /* that its probe must have */
@@ -53,24 +55,31 @@ struct schedule {
     double seconds, timed; /* the sum and the count of compile times */
 };
 
-static void compile(struct schedule *schedule, struct pending_build *build,
-                    enum finishing finishing)
+static struct request request_for(const struct job *job, enum request_kind kind,
+                                  struct kiln_arena *arena)
 {
-    const struct job *job = build->job;
     const struct declarer *declarer = &job->declarers->items[0];
     const struct kiln_target *target = &job->device->target;
-    struct kiln_arena *arena = &build->task.arena;
     const struct kiln_unit unit = variant_unit(declarer->program, declarer->variant, arena);
-    build->task.request = (struct request){
-        .kind = REQUEST_COMPILE,
+    return (struct request){
+        .kind = kind,
         .target = job->device->key,
         .family = kiln_target_is_family(target) ? target->device_name : NULL,
         .extensions = declarer->variant->required_extensions,
         .options = unit.options,
         .unit = unit,
-        .launches = plan_launches(job, schedule->tunings, arena),
-        .finishing = finishing,
     };
+}
+
+static void compile(struct schedule *schedule, struct pending_build *build,
+                    enum finishing finishing)
+{
+    const struct job *job = build->job;
+    const struct declarer *declarer = &job->declarers->items[0];
+    struct kiln_arena *arena = &build->task.arena;
+    build->task.request = request_for(job, REQUEST_COMPILE, arena);
+    build->task.request.launches = plan_launches(job, schedule->tunings, arena);
+    build->task.request.finishing = finishing;
     const struct kiln_map *binaries = schedule->settings->earlier;
     const struct kiln_bytes *earlier =
         binaries ? kiln_map_get(binaries, kiln_entry_key(declarer->variant->key, job->device->key))
@@ -112,15 +121,15 @@ static void conclude(struct schedule *schedule, struct pending_build *build)
 {
     struct reply *compiled = &build->compiled;
     if (*compiled->problem)
-        build_results_fail(schedule->results, build->job, compiled,
+        build_results_fail(build->results, build->job, compiled,
                            compiled->compile_error ? build->recipe : (struct kiln_key){{0}});
     else
-        build_results_add(schedule->results, build->job, compiled->entry, compiled->binary,
+        build_results_add(build->results, build->job, compiled->entry, compiled->binary,
                           compiled->spare);
 
     struct kiln_arena *arena = &build->task.arena;
     progress_step(
-        &schedule->results->progress,
+        &build->results->progress,
         FORMAT(arena, "%s on %s: %s, %s",
                variant_label(build->job->declarers->items[0].variant, arena),
                build->job->device->target.device_name,
@@ -142,7 +151,7 @@ static void strip_compiled(struct build_results *results, struct pending_build *
     compiled->spare = packed.spare;
 }
 
-static void after_compiling(struct schedule *schedule, struct pending_build *build)
+static void count_compile(struct schedule *schedule, const struct pending_build *build)
 {
     KILN_ASSERT(schedule->compiling > 0 && !build->waiting);
     schedule->compiling--;
@@ -150,6 +159,11 @@ static void after_compiling(struct schedule *schedule, struct pending_build *bui
         schedule->seconds += build->task.seconds;
         schedule->timed++;
     }
+}
+
+static void after_compiling(struct schedule *schedule, struct pending_build *build)
+{
+    count_compile(schedule, build);
     /* The driver may crash on a kernel that the program never launches, and the others still work.
      */
     const bool crashed = build->task.crashed && build->task.request.finishing != FINISH_NOTHING &&
@@ -295,17 +309,24 @@ static void advance(struct schedule *schedule, struct pending_build *build)
     }
 }
 
-/* Its probe is planned now, so that the two run side by side. */
-static void start_job(struct schedule *schedule, const struct job *job)
+static struct pending_build *add_pending(struct schedule *schedule, struct build_results *results,
+                                         const struct job *job)
 {
     struct pending_build **link = &schedule->pending;
     while (*link)
         link = &(*link)->next;
-    struct pending_build *build = *link = must(calloc(1, sizeof **link));
+    *link = must(malloc(sizeof **link));
+    **link = (struct pending_build){.job = job, .results = results};
+    return *link;
+}
+
+/* Its probe is planned now, so that the two run side by side. */
+static void start_job(struct schedule *schedule, const struct job *job)
+{
+    struct pending_build *build = add_pending(schedule, schedule->results, job);
     const struct declarer *declarer = &job->declarers->items[0];
     const struct kiln_unit unit =
         variant_unit(declarer->program, declarer->variant, &build->task.arena);
-    build->job = job;
     build->features = probe_features(&unit);
     if (schedule->results->library->no_source)
         build->shortfall = kiln_binary_shortfall(&job->device->target, &unit);
@@ -336,6 +357,14 @@ static unsigned useful_workers(const struct schedule *schedule, const struct job
     return (unsigned)fmin(most, fmax(FIRST_WORKERS, sqrt(work / context)));
 }
 
+/* Workers that have their context stay in use. */
+static bool has_free_worker(struct schedule *schedule, const struct job *job, size_t left)
+{
+    const unsigned useful = useful_workers(schedule, job, left);
+    schedule->workers = useful > schedule->workers ? useful : schedule->workers;
+    return schedule->compiling + schedule->prober.running < schedule->workers;
+}
+
 static unsigned pending_count(const struct schedule *schedule)
 {
     unsigned count = 0;
@@ -361,10 +390,7 @@ void schedule_run(struct build_results *results, struct jobs jobs, const struct 
         }
         start_probes(&schedule);
         for (; next < jobs.count && schedule.waiting < BACKLOG * settings->jobs; next++) {
-            /* Workers that have their context stay in use. */
-            const unsigned useful = useful_workers(&schedule, &jobs.items[next], jobs.count - next);
-            schedule.workers = useful > schedule.workers ? useful : schedule.workers;
-            if (schedule.compiling + schedule.prober.running >= schedule.workers)
+            if (!has_free_worker(&schedule, &jobs.items[next], jobs.count - next))
                 break;
             start_job(&schedule, &jobs.items[next]);
             start_probes(&schedule);
@@ -388,4 +414,45 @@ void schedule_run(struct build_results *results, struct jobs jobs, const struct 
     while (schedule.pending)
         drop(&schedule, schedule.pending);
     prober_release(&schedule.prober);
+}
+
+/* Returns false if no job is under way, or the command is interrupted. */
+static bool await_diagnosis(struct schedule *schedule)
+{
+    struct pending_build *build = (struct pending_build *)pool_wait(schedule->pool);
+    if (!build)
+        return false;
+    count_compile(schedule, build);
+    build->compiled = build->task.reply;
+    conclude(schedule, build);
+    return true;
+}
+
+/* As a compiler does, it shows no progress: its messages are all that it has to say. */
+void schedule_diagnose(struct batch *batches, size_t count, struct pool *pool,
+                       const struct build_settings *settings)
+{
+    struct schedule schedule = {.pool = pool, .settings = settings};
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        left += batches[i].jobs.count;
+        batches[i].results.progress = progress_start(batches[i].jobs.count, true);
+    }
+    for (size_t i = 0; i < count; i++) {
+        KILN_EACH (const struct job, job, batches[i].jobs) {
+            while (!has_free_worker(&schedule, job, left) && await_diagnosis(&schedule))
+                ;
+            if (interrupted())
+                break;
+            struct pending_build *build = add_pending(&schedule, &batches[i].results, job);
+            build->task.request = request_for(job, REQUEST_DIAGNOSE, &build->task.arena);
+            schedule.compiling++;
+            left--;
+            pool_start(pool, &build->task);
+        }
+    }
+    while (await_diagnosis(&schedule))
+        ;
+    while (schedule.pending)
+        drop(&schedule, schedule.pending);
 }

@@ -9,4 +9,14 @@
 void schedule_run(struct build_results *results, struct jobs jobs, const struct kiln_map *tunings,
                   struct pool *pool, const struct build_settings *settings);
 
+/* The jobs of one library. */
+struct batch {
+    struct build_results results;
+    struct jobs jobs;
+};
+
+/* Takes each job through one REQUEST_DIAGNOSE and nothing else. It too may be interrupted. */
+void schedule_diagnose(struct batch *batches, size_t count, struct pool *pool,
+                       const struct build_settings *settings);
+
 #endif

@@ -22,6 +22,7 @@ struct build_settings {
     bool no_driver_code;    /* drop that for every target, even if the input has it */
     bool all_candidates;    /* for tuned macros, and not only the one that each device gets */
     bool keep_going;        /* write the bundle even after failures */
+    bool keeps_work;        /* of a failed build, for the next: see partial.h */
     bool quiet;             /* show no progress */
 
     /* By entry key, a struct kiln_bytes: the driver's finished binary for other launches. Or NULL.

@@ -10,6 +10,20 @@ static uint64_t output_size(const struct build_summary *summary)
     return summary->result->written && !stat(summary->output, &info) ? (uint64_t)info.st_size : 0;
 }
 
+struct totals {
+    size_t programs, variants;
+};
+
+static struct totals totals_of(const struct build_summary *summary)
+{
+    struct totals totals = {0};
+    for (size_t i = 0; i < summary->library_count; i++) {
+        totals.programs += summary->libraries[i].programs.count;
+        totals.variants += library_variant_count(&summary->libraries[i]);
+    }
+    return totals;
+}
+
 /* One line for each device and extension, however many variants need it. */
 static void print_skips(struct build_result *result)
 {
@@ -39,9 +53,12 @@ void summary_print(const struct build_summary *summary)
     const struct {
         size_t count;
         const char *words;
-    } counts[] = {{result->built, "built"},     {result->reused, "reused"},
-                  {result->skipped, "skipped"}, {result->left_out, "left out"},
-                  {result->failed, "failed"},   {result->kept, "kept for other targets"}};
+    } counts[] = {{result->built, summary->output ? "built" : "passed"},
+                  {result->reused, "reused"},
+                  {result->skipped, "skipped"},
+                  {result->left_out, "left out"},
+                  {result->failed, "failed"},
+                  {result->kept, "kept for other targets"}};
     struct kiln_texts parts = {0};
     for (size_t i = 0; i < KILN_COUNT(counts); i++)
         if (counts[i].count || (i == 0 && summary->devices.count))
@@ -49,10 +66,10 @@ void summary_print(const struct build_summary *summary)
                  FORMAT(&result->arena, "%zu %s", counts[i].count, counts[i].words));
 
     print_skips(result);
-    const size_t programs = summary->library->programs.count;
-    const size_t variants = library_variant_count(summary->library);
-    print_line("%zu program%s, %zu variant%s, %zu target%s: %s, in %s", programs, plural(programs),
-               variants, plural(variants), summary->devices.count, plural(summary->devices.count),
+    const struct totals totals = totals_of(summary);
+    print_line("%zu program%s, %zu variant%s, %zu target%s: %s, in %s", totals.programs,
+               plural(totals.programs), totals.variants, plural(totals.variants),
+               summary->devices.count, plural(summary->devices.count),
                parts.count ? texts_join(&parts, ", ", &result->arena) : "sources only",
                format_time(summary->seconds).text);
     if (result->written)
@@ -65,6 +82,17 @@ static json_t *subject_json(const struct kiln_variant *variant, const struct dev
                      json_text(variant->options), "device_name",
                      device ? json_text(device->target.device_name) : json_null(), "target",
                      device ? json_key(device->key) : json_null());
+}
+
+/* The fields that a check lacks. */
+static json_t *output_json(const struct build_summary *summary)
+{
+    const struct build_result *result = summary->result;
+    return json_pack("{so sb sI sI sI sI sI so}", "output", json_text(summary->output), "written",
+                     result->written, "size", (json_int_t)output_size(summary), "built",
+                     (json_int_t)result->built, "reused", (json_int_t)result->reused, "finished",
+                     (json_int_t)result->finished, "kept", (json_int_t)result->kept, "unproven",
+                     json_texts(&result->unproven));
 }
 
 void summary_print_json(const struct build_summary *summary)
@@ -85,15 +113,16 @@ void summary_print_json(const struct build_summary *summary)
         json_object_set_new(item, "extension", json_text(skip->extension));
         json_array_append_new(skips, item);
     }
-    print_json(json_pack(
-        "{so sb sI sf sI sI sI sI sI sI sI sI sI so so so so so so}", "output",
-        json_text(summary->output), "written", result->written, "size",
-        (json_int_t)output_size(summary), "seconds", summary->seconds, "program_count",
-        (json_int_t)summary->library->programs.count, "variant_count",
-        (json_int_t)library_variant_count(summary->library), "built", (json_int_t)result->built,
-        "reused", (json_int_t)result->reused, "finished", (json_int_t)result->finished, "skipped",
-        (json_int_t)result->skipped, "left_out", (json_int_t)result->left_out, "failed",
-        (json_int_t)result->failed, "kept", (json_int_t)result->kept, "targets", targets, "errors",
-        errors, "warnings", warnings, "diagnostics", report_json(&summary->result->report), "skips",
-        skips, "unproven", json_texts(&result->unproven)));
+    const struct totals totals = totals_of(summary);
+    json_t *all = summary->output ? output_json(summary)
+                                  : json_pack("{sI}", "passed", (json_int_t)result->built);
+    json_object_update_new(
+        all,
+        json_pack("{sf sI sI sI sI sI so so so so so}", "seconds", summary->seconds,
+                  "program_count", (json_int_t)totals.programs, "variant_count",
+                  (json_int_t)totals.variants, "skipped", (json_int_t)result->skipped, "left_out",
+                  (json_int_t)result->left_out, "failed", (json_int_t)result->failed, "targets",
+                  targets, "errors", errors, "warnings", warnings, "diagnostics",
+                  report_json(&summary->result->report), "skips", skips));
+    print_json(all);
 }

@@ -1,4 +1,4 @@
-/* What `kiln build` says at the end. */
+/* What `kiln build` and `kiln check` say at the end. */
 #ifndef KILN_COMPILER_BUILD_SUMMARY_H
 #define KILN_COMPILER_BUILD_SUMMARY_H
 
@@ -6,9 +6,10 @@
 
 struct build_summary {
     struct build_result *result;
-    const struct library *library;
+    const struct library *libraries;
+    size_t library_count;
     struct devices devices;
-    const char *output;
+    const char *output; /* NULL for a check */
     double seconds;
 };
 

@@ -4,15 +4,12 @@
 #include "cache/system.h"
 #include "compiler/additions.h"
 #include "compiler/build/depfile.h"
-#include "compiler/build/plan.h"
 #include "compiler/build/remembered.h"
+#include "compiler/build/setup.h"
 #include "compiler/build/summary.h"
 #include "compiler/commands/commands.h"
 #include "compiler/interrupt.h"
-#include "compiler/library/places.h"
 #include "compiler/overwrite.h"
-#include "compiler/targets/named.h"
-#include "compiler/tune/import.h"
 
 #include <stdlib.h>
 
@@ -41,8 +38,8 @@ static struct build_settings read_settings(const struct cli *cli)
         .prune = cli_flag(cli, "prune") || cli_flag(cli, "source-only"),
         .driver_code = cli_flag(cli, "driver-code"),
         .no_driver_code = cli_flag(cli, "no-driver-code"),
-        .all_candidates = cli_flag(cli, "all-candidates"),
         .keep_going = cli_flag(cli, "keep-going"),
+        .keeps_work = true,
         .quiet = cli_flag(cli, "quiet"),
     };
     read_shard(&settings, cli);
@@ -56,7 +53,7 @@ static struct build_settings read_settings(const struct cli *cli)
         cli_misuse(cli, "give --keep-ir or --no-keep-ir, not both");
     if (settings.driver_code && settings.no_driver_code)
         cli_misuse(cli, "give --driver-code or --no-driver-code, not both");
-    if (settings.all_candidates && cli_flag(cli, "winners-only"))
+    if (cli_flag(cli, "all-candidates") && cli_flag(cli, "winners-only"))
         cli_misuse(cli, "give --all-candidates or --winners-only, not both");
     if (cli_flag(cli, "no-source") && (cli_flag(cli, "keep-ir") || cli_flag(cli, "source-only")))
         cli_misuse(cli, "--no-source goes with neither --keep-ir nor --source-only");
@@ -73,8 +70,6 @@ static void recall_settings(struct build_settings *settings, const struct kiln_b
         settings->level = bundle->level;
     if (!cli_flag(cli, "no-keep-ir") && !cli_flag(cli, "no-source") && remembered_keep_ir(bundle))
         settings->finishing = FINISH_KEEPING_IR;
-    if (!cli_flag(cli, "winners-only") && kiln_bundle_remembers(bundle, ALL_CANDIDATES))
-        settings->all_candidates = true;
     if (!settings->driver_code && kiln_bundle_remembers(bundle, NO_DRIVER_CODE))
         settings->no_driver_code = true;
 }
@@ -102,16 +97,7 @@ static kiln_status read_inputs(struct library *library, struct cli *cli, kiln_er
     kiln_status status = library_load(library, cli->operands.items[0], &additions, error);
     if (status == KILN_OK)
         status = settle_source(library, cli, error);
-    if (cli_flag(cli, "no-tuning"))
-        library->tunings.count = library->tuning_files.count = 0;
-    KILN_EACH (const char *, name, library->tuning_files)
-        if (status == KILN_OK)
-            status = library_import_tunings(library, path_from(library->base, *name, &cli->arena),
-                                            error);
-    const struct kiln_texts tunings = cli_values(cli, "tuning");
-    for (size_t i = 0; status == KILN_OK && i < tunings.count; i++)
-        status = library_import_tunings(library, tunings.items[i], error);
-    return status;
+    return status == KILN_OK ? setup_tunings(library, cli, error) : status;
 }
 
 static kiln_status prepare_outputs(struct kiln_buffer *depfile_text, const struct library *library,
@@ -156,18 +142,6 @@ static void warn_of_gaps(const struct library *library, bool source_only)
     }
 }
 
-/* Either option takes the place of the manifest's list. */
-static kiln_status find_targets(struct devices *out, const struct library *library, struct cli *cli,
-                                struct pool *pool, kiln_error **error)
-{
-    const bool chosen = cli_flag(cli, "target") || cli_flag(cli, "device");
-    const struct target_choice choice = {.patterns =
-                                             chosen ? cli_values(cli, "target") : library->targets,
-                                         .filters = cli_values(cli, "device"),
-                                         .extensions = plan_extensions(library, &cli->arena)};
-    return targets_find(out, pool, &choice, &cli->arena, error);
-}
-
 static kiln_status build(struct build_summary *summary, struct library *library, struct cli *cli,
                          const struct build_settings *settings, unsigned timeout,
                          kiln_error **error)
@@ -177,8 +151,9 @@ static kiln_status build(struct build_summary *summary, struct library *library,
     warn_of_gaps(library, cli_flag(cli, "source-only"));
     if (!cli_flag(cli, "source-only"))
         status = pool_create(&pool, (struct pool_settings){settings->jobs, timeout, NULL}, error);
+    const struct target_choice choice = setup_targets(library, cli);
     if (pool)
-        status = find_targets(&summary->devices, library, cli, pool, error);
+        status = targets_find(&summary->devices, pool, &choice, &cli->arena, error);
     if (status == KILN_OK)
         status = build_library(summary->result, library, summary->devices, pool, settings, error);
     pool_free(pool);
@@ -192,7 +167,7 @@ static int run(struct cli *cli)
     const unsigned timeout = cli_timeout(cli);
     struct library library = {.needs_no_source = true};
     struct build_result result = {.report.warnings = cli_warnings(cli)};
-    struct build_summary summary = {&result, &library, .output = settings.output};
+    struct build_summary summary = {&result, &library, 1, .output = settings.output};
     struct kiln_buffer depfile = {0};
     kiln_error *error = NULL;
 
@@ -201,6 +176,7 @@ static int run(struct cli *cli)
         status = prepare_outputs(&depfile, &library, cli, &error);
     if (library.bundle)
         recall_settings(&settings, library.bundle, cli);
+    settings.all_candidates = setup_all_candidates(&library, cli);
     interrupts_hold();
     if (status == KILN_OK)
         status = build(&summary, &library, cli, &settings, timeout, &error);
@@ -232,14 +208,15 @@ const struct command command_build = {
         "Compiles every variant of a library for every device here, or for the targets\n"
         "that --target or the manifest names. INPUT is a folder, a manifest, a source\n"
         "file or a bundle. Entries of an existing OUT.kiln that still hold are kept, for\n"
-        "any target. After any failure the output is left as it was.\n"
+        "any target. After any failure the output is left as it was, and what did compile\n"
+        "waits beside it, in .OUT.kiln.partial, for the next build.\n"
         "A bundle that is the INPUT gives its tunings, --level, --keep-ir and\n"
         "--all-candidates.\n",
     .options =
         (const struct cli_option[]){
             {"output", 'o', "FILE", "the bundle to write"},
             OPTION_DEVICE,
-            {"target", 0, "NAME", "a name from `kiln targets`, a pattern, or `here`; repeatable"},
+            OPTION_TARGET,
             OPTION_JOBS,
             OPTION_DEFINE,
             OPTION_INCLUDE,

@@ -7,6 +7,7 @@
 extern const struct command command_devices;
 extern const struct command command_targets;
 extern const struct command command_build;
+extern const struct command command_check;
 extern const struct command command_list;
 extern const struct command command_show;
 extern const struct command command_verify;

@@ -4,6 +4,21 @@
 #include "runtime/core/opencl/export.h"
 #include "runtime/host/loader.h"
 
+/* Whether a program is of use, now that listing its kernels gave `code`. If not, says why. */
+static bool has_use(struct reply *reply, bool executable, cl_int code, struct kiln_arena *arena)
+{
+    if (code != CL_SUCCESS) {
+        reply->problem = opencl_problem("creating its kernels", code, arena);
+        return false;
+    }
+    if (executable && !reply->entry.kernels.count) {
+        reply->entry.state = KILN_ENTRY_SKIPPED;
+        reply->entry.note = NO_KERNEL_NOTE;
+        return false;
+    }
+    return true;
+}
+
 static void export_program(struct reply *reply, struct session *session, cl_program program,
                            const struct request *request, struct kiln_arena *arena)
 {
@@ -13,15 +28,8 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
     cl_int code = executable
                       ? kiln_export_kernels(&entry->kernels, &kiln_loader, program, device, arena)
                       : CL_SUCCESS;
-    if (code != CL_SUCCESS) {
-        reply->problem = opencl_problem("creating its kernels", code, arena);
+    if (!has_use(reply, executable, code, arena))
         return;
-    }
-    if (executable && !entry->kernels.count) {
-        entry->state = KILN_ENTRY_SKIPPED;
-        entry->note = NO_KERNEL_NOTE;
-        return;
-    }
     const struct driver *driver = driver_of(&session->device.target);
     reply->last = executable && driver->fills_cache;
     if (driver->reuse && request->binary.size)
@@ -52,26 +60,90 @@ static void report_failure(struct reply *reply, const kiln_error *error, struct 
         reply->entry.failure = (uint32_t)-code;
 }
 
+/* Gives the reply the log. Returns NULL if that is of a failure. */
+static cl_program build(struct reply *reply, const struct session *session,
+                        const struct kiln_unit *unit, struct kiln_arena *arena)
+{
+    const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
+    cl_program program;
+    kiln_error *error = NULL;
+    if (kiln_build_unit(&program, &builder, unit, "it", &error) != KILN_OK) {
+        reply->log = driver_relocate_log(session, kiln_error_log(error), unit, arena);
+        report_failure(reply, error, arena);
+        kiln_error_free(error);
+        return NULL;
+    }
+    const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
+    reply->entry.log = driver_relocate_log(session, log, unit, arena);
+    return program;
+}
+
 void serve_compile(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena)
 {
-    const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
     const struct driver *driver = driver_of(&session->device.target);
     if (driver->before_compiling && request->finishing != FINISH_NOTHING &&
         (reply->problem = driver->before_compiling(session, arena))) {
         reply->only_plain = true;
         return;
     }
-    cl_program program;
-    kiln_error *error = NULL;
-    if (kiln_build_unit(&program, &builder, &request->unit, "it", &error) != KILN_OK) {
-        reply->log = driver_relocate_log(session, kiln_error_log(error), &request->unit, arena);
-        report_failure(reply, error, arena);
-        kiln_error_free(error);
+    cl_program program = build(reply, session, &request->unit, arena);
+    if (!program)
         return;
-    }
-    const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
-    reply->entry.log = driver_relocate_log(session, log, &request->unit, arena);
     export_program(reply, session, program, request, arena);
+    kiln_loader.clReleaseProgram(program);
+}
+
+/* Some drivers compile a kernel as it is created, so that is only for one that gives no names. */
+static cl_int name_kernels(struct kiln_kernels *out, cl_program program, cl_device_id device,
+                           struct kiln_arena *arena)
+{
+    size_t size = 0;
+    if (kiln_loader.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size))
+        return kiln_export_kernels(out, &kiln_loader, program, device, arena);
+    char *names = NEW(arena, char, size + 1);
+    const cl_int code =
+        size ? kiln_loader.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL)
+             : CL_SUCCESS;
+    for (const char *name; (name = strsep(&names, ";"));)
+        if (*name)
+            PUSH(arena, *out, (struct kiln_kernel){.name = name});
+    return code;
+}
+
+/* Returns false if only a whole build can tell. */
+static bool diagnose_object(struct reply *reply, const struct session *session,
+                            struct kiln_unit unit, struct kiln_arena *arena)
+{
+    const struct driver *driver = driver_of(&session->device.target);
+    if (!driver->read_object || unit.form != KILN_FORM_SOURCE || unit.object)
+        return false;
+    unit.object = true;
+    /* Or the driver's cache could give a whole build this object, which has not been linked. */
+    unit.options = FORMAT(arena, "-D__KILN_OBJECT__ %s", unit.options);
+    struct reply found = {.entry.state = KILN_ENTRY_PLAIN};
+    cl_program object = build(&found, session, &unit, arena);
+    const bool known = !object || driver->read_object(&found.entry.kernels, object, session, arena);
+    if (object)
+        kiln_loader.clReleaseProgram(object);
+    if (known)
+        *reply = found;
+    return known;
+}
+
+void serve_diagnose(struct reply *reply, const struct session *session,
+                    const struct request *request, struct kiln_arena *arena)
+{
+    if (diagnose_object(reply, session, request->unit, arena))
+        return;
+    cl_program program = build(reply, session, &request->unit, arena);
+    if (!program)
+        return;
+    struct kiln_entry *entry = &reply->entry;
+    const bool executable = kiln_unit_is_executable(&request->unit);
+    const cl_int code =
+        executable ? name_kernels(&entry->kernels, program, session->device.id, arena) : CL_SUCCESS;
+    if (has_use(reply, executable, code, arena))
+        entry->state = KILN_ENTRY_PLAIN;
     kiln_loader.clReleaseProgram(program);
 }

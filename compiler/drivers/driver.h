@@ -29,6 +29,13 @@ struct driver {
     /* Has the driver compile all that it needs for itself, and waits until its cache has that. */
     void (*make_own_code)(struct session *session);
 
+    /*
+     * For a driver whose link takes long: lists the kernels of a compiled object. False unless it
+     * is sure that the object would link by itself.
+     */
+    bool (*read_object)(struct kiln_kernels *out, cl_program object, const struct session *session,
+                        struct kiln_arena *arena);
+
     /* Before each build that will be finished. Returns why none can be, or NULL. */
     const char *(*before_compiling)(struct session *session, struct kiln_arena *arena);
 
@@ -59,6 +66,10 @@ void share_start(const char *from, const char *to);
 /* Answers a REQUEST_COMPILE: from source to finished binary. */
 void serve_compile(struct reply *reply, struct session *session, const struct request *request,
                    struct kiln_arena *arena);
+
+/* Answers a REQUEST_DIAGNOSE. Its entry has a log and the kernels' names, and no binary. */
+void serve_diagnose(struct reply *reply, const struct session *session,
+                    const struct request *request, struct kiln_arena *arena);
 
 /* A copy of the log of a build in a session, with its positions as the user's files and lines. */
 const char *driver_relocate_log(const struct session *session, const char *log,

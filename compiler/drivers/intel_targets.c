@@ -10,15 +10,19 @@
 #include "compiler/drivers/intel_kernels.h"
 #include "compiler/drivers/intel_ocloc.h"
 #include "compiler/drivers/target_kind.h"
+#include "compiler/library/spirv.h"
 #include "runtime/core/drivers/families.h"
 #include "runtime/core/drivers/parts.h"
 #include "runtime/core/identity/libraries.h"
 #include "runtime/core/identity/variables.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #define INPUT "input"
 #define BINARY "binary"
+#define ONLY_WHOLE "ocloc builds only whole programs, with no specialisation constants"
+#define VECTORS_OF_3 "-fpreserve-vec3-type"
 
 /* Releases, as year * 100 + week. */
 enum {
@@ -135,8 +139,7 @@ static const char *internal_options(const struct kiln_device *device)
     const bool emulates_division = version == kiln_intel_ip_version(12, 0, 0) ||
                                    version == kiln_intel_ip_version(12, 1, 0) ||
                                    version == kiln_intel_ip_version(12, 10, 0);
-    return emulates_division ? "-fpreserve-vec3-type -cl-intel-force-emu-sp-int32divrem"
-                             : "-fpreserve-vec3-type";
+    return emulates_division ? VECTORS_OF_3 " -cl-intel-force-emu-sp-int32divrem" : VECTORS_OF_3;
 }
 
 /* What ocloc prints around the compiler's own words. */
@@ -157,6 +160,7 @@ static const char *compiler_log(const char *output, struct kiln_arena *arena)
     return (const char *)keep_buffer(&log, arena).data;
 }
 
+/* With no device only the front end runs, and the reply's binary is SPIR-V. */
 static void build(struct reply *reply, const struct kiln_device *device, const char *folder,
                   const char *name, const struct kiln_unit *unit, struct kiln_arena *arena)
 {
@@ -178,7 +182,7 @@ static void build(struct reply *reply, const struct kiln_device *device, const c
                                  "-options",
                                  unit->options,
                                  "-internal_options",
-                                 internal_options(device),
+                                 device ? internal_options(device) : VECTORS_OF_3,
                                  "-exclude_ir",
                                  "-output",
                                  BINARY,
@@ -188,7 +192,9 @@ static void build(struct reply *reply, const struct kiln_device *device, const c
         PUSH(arena, arguments, usual[i]);
     if (unit->form == KILN_FORM_IL)
         PUSH(arena, arguments, "-spirv_input");
-    if (needs_bindful(device, folder, arena)) {
+    if (!device)
+        PUSH(arena, arguments, "-spv_only");
+    if (device && needs_bindful(device, folder, arena)) {
         PUSH(arena, arguments, "-stateful_address_mode");
         PUSH(arena, arguments, "bindful");
     }
@@ -199,7 +205,7 @@ static void build(struct reply *reply, const struct kiln_device *device, const c
     /* Later releases add a suffix after all. */
     reply->binary = ocloc_take(folder, BINARY, arena);
     if (!reply->binary.size)
-        reply->binary = ocloc_take(folder, BINARY ".bin", arena);
+        reply->binary = ocloc_take(folder, device ? BINARY ".bin" : BINARY ".spv", arena);
     if (run.spawn_error || run.signal) {
         reply->problem = ocloc_problem(&run, arena);
     } else if (!run.succeeded) {
@@ -208,10 +214,16 @@ static void build(struct reply *reply, const struct kiln_device *device, const c
     }
 }
 
+static const char *read_module(struct spirv_module *out, struct kiln_bytes bytes,
+                               struct kiln_arena *arena)
+{
+    const char *problem = spirv_read(out, bytes, arena);
+    return problem ? FORMAT(arena, "cannot read ocloc's SPIR-V: %s", problem) : NULL;
+}
+
 /* An old ocloc has no list to ask for, but each compiles: a kernel appears for every macro. */
-static const char *ask_extensions(struct device *target, const struct kiln_device *device,
-                                  const char *folder, const char *name, struct kiln_texts wanted,
-                                  struct kiln_arena *arena)
+static const char *ask_extensions(struct device *target, const char *folder, const char *name,
+                                  struct kiln_texts wanted, struct kiln_arena *arena)
 {
     struct kiln_buffer probe = {0};
     kiln_buffer_add_text(&probe, "kernel void probe(void) {}\n");
@@ -221,15 +233,14 @@ static const char *ask_extensions(struct device *target, const struct kiln_devic
                                wanted.items[i], i);
     const struct kiln_unit unit = {.options = "", .contents = keep_buffer(&probe, arena)};
     struct reply reply = {0};
-    build(&reply, device, folder, name, &unit, arena);
+    build(&reply, NULL, folder, name, &unit, arena);
     if (reply.problem)
         return FORMAT(arena, "ocloc fails to tell its extensions: %s", reply.log);
-    struct kiln_kernels kernels;
-    const char *problem = intel_read_kernels(&kernels, reply.binary, arena);
+    struct spirv_module module;
+    const char *problem = read_module(&module, reply.binary, arena);
     for (size_t i = 0; !problem && i < wanted.count; i++)
-        KILN_EACH (const struct kiln_kernel, kernel, kernels)
-            if (!strcmp(kernel->name, FORMAT(arena, "has_%zu", i)))
-                PUSH(arena, target->probed_extensions, wanted.items[i]);
+        if (texts_contain(&module.kernels, FORMAT(arena, "has_%zu", i)))
+            PUSH(arena, target->probed_extensions, wanted.items[i]);
     return problem;
 }
 
@@ -267,8 +278,7 @@ static const char *list(struct devices *out, const struct session *session, cons
         target.type = CL_DEVICE_TYPE_GPU;
         target.takes_il = true;
         if (extensions.count)
-            problem =
-                ask_extensions(&target, &device, session->cache, names.items[i], extensions, arena);
+            problem = ask_extensions(&target, session->cache, names.items[i], extensions, arena);
         PUSH(arena, *out, target);
     }
     return problem;
@@ -320,13 +330,18 @@ static const char *doubt(const struct session *session, const char *text, struct
     return first_word_among(text, extensions, agreed, arena);
 }
 
+static bool is_whole(const struct kiln_unit *unit)
+{
+    return unit->form != KILN_FORM_LINK && !unit->object && !unit->constants.count;
+}
+
 static void compile(struct reply *reply, const struct session *session, const char *name,
                     const struct kiln_unit *unit, struct kiln_arena *arena)
 {
     struct kiln_entry *entry = &reply->entry;
-    if (unit->form == KILN_FORM_LINK || unit->object || unit->constants.count) {
+    if (!is_whole(unit)) {
         entry->state = KILN_ENTRY_FAILED;
-        entry->note = "ocloc builds only whole programs, with no specialisation constants";
+        entry->note = ONLY_WHOLE;
         return;
     }
     build(reply, &session->device, session->cache, name, unit, arena);
@@ -341,6 +356,64 @@ static void compile(struct reply *reply, const struct session *session, const ch
     entry->note = entry->kernels.count ? NULL : NO_KERNEL_NOTE;
 }
 
+/* ocloc accepts a name that nothing defines, and leaves it to the driver to refuse the program. */
+static const char *first_undefined(const struct spirv_module *module)
+{
+    static const char *const built_in[] = {"_*", "llvm.*", "spirv.*", "intel_*", "printf"};
+    KILN_EACH (const char *, name, module->imports) {
+        bool known = false;
+        for (size_t i = 0; i < KILN_COUNT(built_in); i++)
+            known |= !fnmatch(built_in[i], *name, 0);
+        if (!known)
+            return *name;
+    }
+    return NULL;
+}
+
+static void diagnose_source(struct reply *reply, const struct session *session, const char *name,
+                            const struct kiln_unit *unit, struct kiln_arena *arena)
+{
+    struct kiln_entry *entry = &reply->entry;
+    struct spirv_module module;
+    build(reply, NULL, session->cache, name, unit, arena);
+    if (!reply->problem)
+        reply->problem = read_module(&module, reply->binary, arena);
+    if (reply->problem)
+        return;
+    entry->log = reply->log;
+    entry->state = KILN_ENTRY_PLAIN;
+    if (unit->object)
+        return;
+    const char *undefined = first_undefined(&module);
+    if (undefined) {
+        reply->problem =
+            FORMAT(arena, "it uses \"%s\", which is declared and not defined", undefined);
+        reply->compile_error = true;
+    }
+    KILN_EACH (const char *, kernel, module.kernels)
+        PUSH(arena, entry->kernels, (struct kiln_kernel){.name = *kernel});
+    if (!entry->kernels.count) {
+        entry->state = KILN_ENTRY_SKIPPED;
+        entry->note = NO_KERNEL_NOTE;
+    }
+}
+
+/* A link is left out, as in a build, but its sources can be read. A module has no front end. */
+static void diagnose(struct reply *reply, struct session *session, const char *name,
+                     const struct kiln_unit *unit, struct kiln_arena *arena)
+{
+    if (unit->form == KILN_FORM_SOURCE) {
+        diagnose_source(reply, session, name, unit, arena);
+    } else if (!is_whole(unit)) {
+        for (size_t i = 0; i < unit->inputs.count && !reply->problem; i++)
+            diagnose(reply, session, name, &unit->inputs.items[i], arena);
+        reply->entry = (struct kiln_entry){.state = KILN_ENTRY_FAILED, .note = ONLY_WHOLE};
+    } else if (session->device.architecture || !(reply->problem = open_compiler(session, name))) {
+        compile(reply, session, name, unit, arena);
+    }
+    reply->binary.size = 0;
+}
+
 const struct target_kind intel_targets = {
     .prefix = "intel",
     .driver = KILN_DRIVER_INTEL,
@@ -351,4 +424,5 @@ const struct target_kind intel_targets = {
     .list = list,
     .open = open_compiler,
     .compile = compile,
+    .diagnose = diagnose,
 };

@@ -4,6 +4,7 @@
  * others. The bitcode stays, so that PoCL can make up for a file that is lost.
  */
 #include "compiler/drivers/driver.h"
+#include "compiler/drivers/pocl_object.h"
 #include "compiler/drivers/pocl_shape.h"
 #include "compiler/print.h"
 #include "compiler/worker/process.h"
@@ -192,6 +193,7 @@ const struct driver driver_pocl = {
     .revision = 3,
     .bakes_launches = true,
     .prepare = prepare,
+    .read_object = pocl_read_object,
     .reuse = reuse,
     .finish = finish,
 };

@@ -62,6 +62,10 @@ struct target_kind {
     const char *(*open)(struct session *session, const char *name);
     void (*compile)(struct reply *reply, const struct session *session, const char *name,
                     const struct kiln_unit *unit, struct kiln_arena *arena);
+
+    /* Answers a REQUEST_DIAGNOSE, whether or not `open` has been called. */
+    void (*diagnose)(struct reply *reply, struct session *session, const char *name,
+                     const struct kiln_unit *unit, struct kiln_arena *arena);
 };
 
 extern const struct target_kind amd_targets, intel_targets, mesa_targets, nvidia_targets,

@@ -26,7 +26,9 @@ enum {
     IMAGE_ARRAYED = 4, /* the operand that says so */
     MODEL_KERNEL = 6,
     MEMORY_OPENCL = 2,
-    DECORATION_SPEC_ID = 1
+    DECORATION_SPEC_ID = 1,
+    DECORATION_LINKAGE = 41,
+    LINKAGE_IMPORT = 1
 };
 
 /* What is known of one id. */
@@ -76,6 +78,21 @@ static struct id *id_at(struct reader *reader, size_t index)
     return id;
 }
 
+static const char *text_at(const struct reader *reader, size_t index)
+{
+    uint8_t *text = NEW(reader->arena, uint8_t, reader->instruction.size + 1);
+    for (size_t i = 0; i < reader->instruction.size / WORD; i++)
+        kiln_store32(text + i * WORD, operand(reader, index + i));
+    return (const char *)text;
+}
+
+static void read_linkage(struct reader *reader)
+{
+    const char *name = text_at(reader, 2);
+    if (operand(reader, 3 + strlen(name) / WORD) == LINKAGE_IMPORT)
+        PUSH(reader->arena, reader->out->imports, name);
+}
+
 static void read_entry_point(struct reader *reader)
 {
     if (operand(reader, 0) != MODEL_KERNEL)
@@ -83,10 +100,7 @@ static void read_entry_point(struct reader *reader)
     struct id *function = id_at(reader, 1);
     reader->awaited += !function->awaited;
     function->awaited = true;
-    uint8_t *name = NEW(reader->arena, uint8_t, reader->instruction.size + 1);
-    for (size_t i = 0; i < reader->instruction.size / WORD; i++)
-        kiln_store32(name + i * WORD, operand(reader, 2 + i));
-    PUSH(reader->arena, reader->out->kernels, (const char *)name);
+    PUSH(reader->arena, reader->out->kernels, text_at(reader, 2));
 }
 
 static void read_constant(struct reader *reader)
@@ -115,6 +129,8 @@ static void read_instruction(struct reader *reader, uint32_t opcode)
         read_entry_point(reader);
         break;
     case OP_DECORATE:
+        if (operand(reader, 1) == DECORATION_LINKAGE)
+            read_linkage(reader);
         if (operand(reader, 1) == DECORATION_SPEC_ID) {
             id_at(reader, 0)->has_spec_id = true;
             id_at(reader, 0)->spec_id = operand(reader, 2);

@@ -6,6 +6,7 @@
 
 struct spirv_module {
     struct kiln_texts kernels;
+    struct kiln_texts imports;       /* the functions and variables that it leaves to a linker */
     struct kiln_constants constants; /* each with its id and its size, and no value */
     bool reads_clock, has_image_arrays;
 };

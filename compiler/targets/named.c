@@ -5,11 +5,13 @@
 #include "compiler/print.h"
 #include "compiler/worker/devices.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
 /* Each kind is asked once, and only if a pattern needs it. */
 struct search {
     struct pool *pool;
+    struct kiln_texts extensions;
     struct kiln_arena *arena;
     struct offer offers[TARGET_KIND_COUNT];
 };
@@ -149,12 +151,46 @@ static kiln_status fail_pattern(struct search *search, const char *pattern, kiln
                      texts_join(&listed, " ", search->arena));
 }
 
-static void add_new(struct devices *chosen, const struct device *target, struct kiln_arena *arena)
+/* A compiler that is no driver has to be asked for each extension, and that takes a compile. */
+static const char *probe_extensions(struct device *target, const struct search *search)
 {
-    KILN_EACH (const struct device, known, *chosen)
-        if (kiln_key_equal(known->key, target->key))
-            return;
-    PUSH(arena, *chosen, *target);
+    const char *name = target->target.device_name;
+    if (!search->extensions.count || !target_kind_of(name)->list)
+        return NULL;
+    const struct reply reply = ask(search->pool, name, search->extensions, search->arena);
+    if (*reply.problem || !reply.devices.count)
+        return *reply.problem ? reply.problem : "its compiler has changed";
+    target->probed_extensions = reply.devices.items->probed_extensions;
+    return NULL;
+}
+
+/* Whether the pattern is one name, which its kind can be asked for without listing the others. */
+static bool is_askable(const char *pattern)
+{
+    const struct target_kind *kind = target_kind_of(pattern);
+    if (!kind)
+        return false;
+    const char *name = strchr(pattern, ':') + 1;
+    for (const char *const *known = kind->names; known && *known; known++)
+        if (!strcmp(name, *known))
+            return true;
+    return kind->list && islower((unsigned char)*name) &&
+           !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_")];
+}
+
+/* Listing a kind takes a process for each name. It is left for patterns, and to explain a failure.
+ */
+static bool add_name(struct devices *chosen, const struct search *search, const char *pattern)
+{
+    if (!is_askable(pattern))
+        return false;
+    const struct reply reply = ask(search->pool, pattern, search->extensions, search->arena);
+    if (*reply.problem || !reply.devices.count)
+        return false;
+    KILN_EACH (const struct device, target, reply.devices)
+        if (!devices_with(*chosen, target->key))
+            PUSH(search->arena, *chosen, *target);
+    return true;
 }
 
 static kiln_status add_pattern(struct devices *chosen, struct search *search, const char *pattern,
@@ -172,45 +208,29 @@ static kiln_status add_pattern(struct devices *chosen, struct search *search, co
             /* A pattern such as `*` passes over a kind that this machine cannot build for. */
             if (problem && !works && !target_kind_of(pattern) && !interrupted())
                 break;
+            if (!problem && !devices_with(*chosen, target->key) &&
+                !(problem = probe_extensions(target, search)))
+                PUSH(search->arena, *chosen, *target);
             if (problem)
                 return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "cannot build for %s: %s",
                                  target->target.device_name, problem);
-            add_new(chosen, target, search->arena);
             found = works = true;
         }
     }
     return found ? KILN_OK : fail_pattern(search, pattern, error);
 }
 
-/* A compiler that is no driver has to be asked for each extension, and that takes a build. */
-static kiln_status probe_extensions(struct device *target, struct search *search,
-                                    struct kiln_texts extensions, kiln_error **error)
-{
-    const char *name = target->target.device_name;
-    if (!extensions.count || !target_kind_of(name)->list)
-        return KILN_OK;
-    const struct reply reply = ask(search->pool, name, extensions, search->arena);
-    if (*reply.problem || !reply.devices.count)
-        return KILN_FAIL(error, KILN_ERROR_OPENCL, "cannot build for %s: %s", name,
-                         *reply.problem ? reply.problem : "its compiler has changed");
-    target->probed_extensions = reply.devices.items->probed_extensions;
-    return KILN_OK;
-}
-
 kiln_status targets_find(struct devices *out, struct pool *pool, const struct target_choice *choice,
                          struct kiln_arena *arena, kiln_error **error)
 {
-    struct search search = {.pool = pool, .arena = arena};
+    struct search search = {.pool = pool, .extensions = choice->extensions, .arena = arena};
     kiln_status status = KILN_OK;
     *out = (struct devices){0};
     if (choice->filters.count || !choice->patterns.count ||
         texts_contain(&choice->patterns, TARGET_HERE))
         status = devices_find(out, pool, choice->filters, arena, error);
-    const size_t here = out->count;
     KILN_EACH (const char *, pattern, choice->patterns)
-        if (status == KILN_OK && strcmp(*pattern, TARGET_HERE))
+        if (status == KILN_OK && strcmp(*pattern, TARGET_HERE) && !add_name(out, &search, *pattern))
             status = add_pattern(out, &search, *pattern, error);
-    for (size_t i = here; status == KILN_OK && i < out->count; i++)
-        status = probe_extensions(&out->items[i], &search, choice->extensions, error);
     return status;
 }

@@ -172,10 +172,16 @@ void serve_family(struct reply *reply, struct session *session, const struct req
     /* A compiler that is a program has read its binary already, and has nothing to load it with. */
     if (request->kind == REQUEST_CHECK && kind->compile)
         return;
+    if (request->kind == REQUEST_DIAGNOSE && kind->diagnose) {
+        kind->diagnose(reply, session, short_name(request), &request->unit, arena);
+        return;
+    }
     if ((reply->problem = open_family(session, kind, request)))
         return;
     if (request->kind == REQUEST_COMPILE)
         compile(reply, session, kind, request, arena);
+    else if (request->kind == REQUEST_DIAGNOSE)
+        serve_diagnose(reply, session, request, arena);
     else if (request->kind == REQUEST_DRIVER_CODE)
         serve_driver_code(reply, session, arena);
     else if (request->kind == REQUEST_PROBE)

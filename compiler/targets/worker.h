@@ -8,7 +8,7 @@
 void serve_targets(struct reply *reply, const struct session *session,
                    const struct request *request, struct kiln_arena *arena);
 
-/* Answers a REQUEST_COMPILE, REQUEST_CHECK, REQUEST_PROBE or REQUEST_DRIVER_CODE for a family. */
+/* Answers any other request that has a `family`. */
 void serve_family(struct reply *reply, struct session *session, const struct request *request,
                   struct kiln_arena *arena);
 

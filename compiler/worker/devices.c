@@ -58,6 +58,14 @@ static kiln_status check_filter(struct devices all, const char *filter, struct k
                      texts_join(&labels, "\n  ", arena));
 }
 
+const struct device *devices_with(struct devices devices, struct kiln_key target)
+{
+    KILN_EACH (const struct device, device, devices)
+        if (kiln_key_equal(device->key, target))
+            return device;
+    return NULL;
+}
+
 kiln_status devices_select(struct devices *out, struct devices all, struct kiln_texts filters,
                            struct kiln_arena *arena, kiln_error **error)
 {
@@ -72,13 +80,9 @@ kiln_status devices_select(struct devices *out, struct devices all, struct kiln_
     KILN_EACH (const char *, filter, filters)
         if (check_filter(all, *filter, arena, error) != KILN_OK)
             return KILN_ERROR_NOT_FOUND;
-    KILN_EACH (const struct device, device, all) {
-        bool wanted = target_matches(&device->target, filters);
-        KILN_EACH (const struct device, chosen, *out)
-            wanted &= !kiln_key_equal(chosen->key, device->key);
-        if (wanted)
+    KILN_EACH (const struct device, device, all)
+        if (target_matches(&device->target, filters) && !devices_with(*out, device->key))
             PUSH(arena, *out, *device);
-    }
     return KILN_OK;
 }
 

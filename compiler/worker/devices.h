@@ -25,6 +25,9 @@ kiln_status devices_select(struct devices *out, struct devices all, struct kiln_
 kiln_status devices_find(struct devices *out, struct pool *pool, struct kiln_texts filters,
                          struct kiln_arena *arena, kiln_error **error);
 
+/* The one with this target, or NULL. */
+const struct device *devices_with(struct devices devices, struct kiln_key target);
+
 /* `device name (platform name)`, for messages. */
 const char *target_label(const struct kiln_target *target, struct kiln_arena *arena);
 

@@ -10,6 +10,7 @@ enum request_kind {
     REQUEST_DEVICES = 1, /* list them; with a `target`, fail unless its device can be shared */
     REQUEST_TARGETS,     /* list the named targets that `family` stands for */
     REQUEST_COMPILE,     /* build `unit`, and finish its binary */
+    REQUEST_DIAGNOSE,    /* compile `unit` only as far as it takes to find faults and kernels */
     REQUEST_CHECK,       /* load `binary` and `spare`, and compare their kernels with `entry` */
     REQUEST_PROBE,       /* launch the probe `unit`, or its `binary` or `spare`, in a new process */
     REQUEST_TUNE,        /* find the best local size for the first launch of `unit` */

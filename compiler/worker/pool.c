@@ -48,6 +48,7 @@ struct worker {
     uint64_t born, started;
     struct task *task;    /* NULL while idle */
     const char *family;   /* that a listing is of, or "" */
+    const char *listed;   /* of a lister that is kept: the cache that its targets name */
     bool narrowed;        /* it has only the driver of its target */
     struct request first; /* if so, a copy of its first request, in `arena` */
     struct kiln_arena arena;
@@ -60,6 +61,7 @@ struct pool {
     const char *hint;             /* at a cause of failures that lies in that folder, or "" */
     struct kiln_bytes start_code; /* that it was given */
     unsigned caches;
+    unsigned listers; /* how many more of them may be kept */
     struct worker *workers;
     struct {
         struct listed *items;
@@ -88,6 +90,11 @@ kiln_status pool_create(struct pool **out, struct pool_settings settings, kiln_e
 void pool_give_start_code(struct pool *pool, struct kiln_bytes item)
 {
     pool->start_code = item;
+}
+
+void pool_keep_listers(struct pool *pool)
+{
+    pool->listers = pool->settings.jobs;
 }
 
 const char *pool_scratch(const struct pool *pool)
@@ -155,6 +162,10 @@ static void note_listing(struct pool *pool, struct worker *worker, const struct 
         PUSH(&pool->arena, pool->listed, listed);
         worker->cache = NULL;
     }
+    if (!worker->cache && pool->listers) {
+        pool->listers--;
+        worker->listed = cache;
+    }
 }
 
 static const char *vendors_for(const struct pool *pool, const struct task *task,
@@ -196,12 +207,27 @@ static struct worker *add_worker(struct pool *pool, const struct task *task)
     return NULL;
 }
 
+/* A lister that was kept becomes an idle worker for the first of its targets that is asked for. */
+static void assign_lister(struct pool *pool, const struct request *request)
+{
+    const struct listed *listed = find_listed(pool, request->target);
+    for (struct worker *worker = pool->workers; listed && worker; worker = worker->next) {
+        if (!worker->listed || worker->listed != listed->cache)
+            continue;
+        worker->listed = NULL;
+        worker->kind = request->kind;
+        worker->target = request->target;
+    }
+}
+
 static struct worker *find_worker(struct pool *pool, const struct task *task)
 {
+    if (task->request.kind == REQUEST_DIAGNOSE)
+        assign_lister(pool, &task->request);
     struct worker *other_idle = NULL;
     unsigned count = 0;
     for (struct worker *worker = pool->workers; worker; worker = worker->next) {
-        if (worker->kind != task->request.kind)
+        if (worker->kind != task->request.kind || worker->listed)
             continue;
         count++;
         if (!worker->task && kiln_key_equal(worker->target, task->request.target))
@@ -314,6 +340,8 @@ static struct task *collect(struct pool *pool, struct worker *worker, bool timed
     if (*task->reply.problem && !*task->reply.log)
         task->reply.log = output;
     worker->task = NULL;
+    if (worker->listed)
+        return task;
     /* Loading a bad binary can poison a driver's cache, so only a compile error is forgiven. */
     const bool reusable = !is_listing(worker->kind) && worker->kind != REQUEST_MEASURE &&
                           worker->kind != REQUEST_PROBE && !task->reply.last &&

@@ -39,6 +39,12 @@ void pool_free(struct pool *pool);
 /* Has the listing of devices start from this, not from the user's: see drivers/start_code.h. */
 void pool_give_start_code(struct pool *pool, struct kiln_bytes item);
 
+/*
+ * Lets a worker that has listed a target go on to its REQUEST_DIAGNOSE, so that the driver starts
+ * only once. That fills the cache which other workers start from, so the pool then suits no build.
+ */
+void pool_keep_listers(struct pool *pool);
+
 /* A private folder, removed with the pool. */
 const char *pool_scratch(const struct pool *pool);
 
