@@ -133,7 +133,15 @@ const struct command command_tune = {
         "for every declared launch that has `args`, on every device here. INPUT is a\n"
         "folder, a manifest or a bundle. Each result is merged into FILE as it is found,\n"
         "and a later run goes on from there. `kiln build --tuning FILE` puts the results\n"
-        "in a bundle.\n",
+        "in a bundle.\n"
+        "\n"
+        "Macros are tuned again when the source, the candidates, their launches or the\n"
+        "tolerance change. A higher level or --force tunes everything again. A variant\n"
+        "has one winner on a device, chosen by the sum of its launches' times. If a later\n"
+        "driver cannot build it or has no room for it, applications get the default.\n"
+        "\n"
+        "A `zeros` buffer gets test data of the kernel's parameter type. If the driver\n"
+        "then crashes, as on a bad index, tuning starts again with zeros.\n",
     .options =
         (const struct cli_option[]){
             {"output", 'o', "FILE", "the tuning file to add to"},
