@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016 # the stand-ins expand what is in single quotes
+# shellcheck shell=bash disable=SC2016,SC2317 # stand-ins expand single quotes, and `follow` calls on_*
 # docs/devices.md, as its reader follows it. tests/windows/commands/compilers.sh has its part on Windows.
 # shellcheck source=tests/manual.sh
 source "$ROOT/tests/manual.sh"

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2317 # `follow` calls the on_* functions
 # docs/program.md, as its reader follows it.
 # shellcheck source=tests/manual.sh
 source "$ROOT/tests/manual.sh"

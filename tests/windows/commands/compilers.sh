@@ -27,7 +27,9 @@ test_the_manuals_example_builds_and_hits_with_no_dll_of_kilns() {
     source "$ROOT/tests/manual.sh"
     mkdir build && ln -s "$PRODUCT" build/windows && ln -s "$ROOT/runtime" .
     # It is made already, and other tests are using it.
+    # shellcheck disable=SC2317 # the page calls it
     make() { command make -q -C "$ROOT" BUILD="$(dirname "$BUILD")" "$@"; }
+    # shellcheck disable=SC2317 # `follow` calls it
     on_bat() {
         sed 's/\.exe//' "$1" >installer.sh
         # shellcheck source=/dev/null
