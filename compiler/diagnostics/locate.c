@@ -7,8 +7,7 @@
 #include "cache/source/flat.h"
 #include "cache/unit/marker.h"
 #include "compiler/diagnostics/line_map.h"
-
-#include <fnmatch.h>
+#include "compiler/diagnostics/parse.h"
 
 #define OWN_ERROR "#error \""
 #define MISSING ": " KILN_MISSING_INCLUDE
@@ -168,17 +167,6 @@ static bool place_in(struct diagnostic *diagnostic, const struct locator *locato
     return true;
 }
 
-/* What drivers call a text that does not name itself, or their copy of it. */
-static bool is_drivers_name(const char *name)
-{
-    static const char *const patterns[] = {
-        "<kernel>", "<stdin>", UNNAMED_SOURCE, "input.cl", "*/tempfile[_-]*.cl", "*/CompileSource"};
-    for (size_t i = 0; i < KILN_COUNT(patterns); i++)
-        if (!fnmatch(patterns[i], name, 0))
-            return true;
-    return !name[strspn(name, "0123456789")];
-}
-
 static void locate(struct diagnostic *diagnostic, const struct locator *locator)
 {
     KILN_EACH (struct diagnostic, note, diagnostic->notes)
@@ -187,18 +175,18 @@ static void locate(struct diagnostic *diagnostic, const struct locator *locator)
     KILN_EACH (const struct source, source, locator->sources)
         if (*name && place_in(diagnostic, locator, source, name))
             return;
-    if (*name && is_drivers_name(name) && locator->sources.count == 1 &&
+    if (*name && log_name_is_drivers(name) && locator->sources.count == 1 &&
         place_in(diagnostic, locator, locator->sources.items, UNNAMED_SOURCE))
         return;
     /* The lines of <command line> and <built-in> are the driver's, and mean nothing to a user. */
     if (*name == '<' && diagnostic->severity == SEVERITY_NOTE)
         diagnostic->at = (struct position){.file = name};
-    else if (*name == '<' || is_drivers_name(name))
+    else if (*name == '<' || log_name_is_drivers(name))
         diagnostic->at =
             (struct position){.file = path_of(locator, locator->program, UNNAMED_SOURCE)};
 }
 
-void diagnostics_locate(struct diagnostics diagnostics, struct program *program,
+void diagnostics_locate(struct diagnostics diagnostics, const struct program *program,
                         const struct kiln_variant *variant, const char *bundle,
                         struct kiln_arena *arena)
 {

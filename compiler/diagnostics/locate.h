@@ -13,7 +13,7 @@
  * with no place gets the program's file. `bundle` is the one that the program was read from, or
  * NULL. The files of a bundle are called `BUNDLE(NAME)`, as a linker calls those of an archive.
  */
-void diagnostics_locate(struct diagnostics diagnostics, struct program *program,
+void diagnostics_locate(struct diagnostics diagnostics, const struct program *program,
                         const struct kiln_variant *variant, const char *bundle,
                         struct kiln_arena *arena);
 

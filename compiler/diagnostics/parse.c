@@ -188,26 +188,50 @@ static struct kiln_texts split_lines(const char *log, struct kiln_arena *arena)
     return lines;
 }
 
+/*
+ * To the driver a header is part of the main file, where `#pragma system_header` is ignored with a
+ * warning. `quiet` has the places of those, after which a compiler would not have warned.
+ */
+static bool is_noise(const struct diagnostic *found, struct positions *quiet,
+                     struct kiln_arena *arena)
+{
+    if (found->severity != SEVERITY_WARNING)
+        return false;
+    if (!found->at.file)
+        return matches_any(found->message, noise, KILN_COUNT(noise));
+    if (!strcmp(found->message, "#pragma system_header ignored in main file"))
+        PUSH(arena, *quiet, found->at);
+    KILN_EACH (const struct position, at, *quiet)
+        if (at->line <= found->at.line && !strcmp(at->file, found->at.file))
+            return true;
+    return false;
+}
+
 struct parsed_log log_parse(const char *log, struct kiln_arena *arena)
 {
     struct diagnostics all = {0};
     struct kiln_texts rest = {0};
+    struct positions quiet = {0};
+    bool dropped = false; /* the last message, and so its notes */
     const struct kiln_texts lines = split_lines(log, arena);
     for (size_t next = 0; next < lines.count;) {
         const char *line = lines.items[next++];
         struct diagnostic found;
         if (!read_diagnostic(&found, line, arena) ||
-            (found.severity == SEVERITY_NOTE && !all.count)) {
+            (found.severity == SEVERITY_NOTE && !all.count && !dropped)) {
             if (*line && !matches_any(line, framing, KILN_COUNT(framing)))
                 PUSH(arena, rest, line);
             continue;
         }
         if (found.at.file)
             next = skip_excerpt(lines, next);
-        if (found.severity == SEVERITY_NOTE)
+        const bool is_note = found.severity == SEVERITY_NOTE;
+        dropped = is_note ? dropped : is_noise(&found, &quiet, arena);
+        if (dropped)
+            continue;
+        if (is_note)
             PUSH(arena, all.items[all.count - 1].notes, found);
-        else if (found.severity == SEVERITY_ERROR || found.at.file ||
-                 !matches_any(found.message, noise, KILN_COUNT(noise)))
+        else
             PUSH(arena, all, found);
     }
     return (struct parsed_log){all, texts_join(&rest, "\n", arena)};
@@ -222,4 +246,11 @@ bool log_has_warnings(const char *log)
         found |= diagnostic->severity == SEVERITY_WARNING;
     kiln_arena_release(&arena);
     return found;
+}
+
+bool log_name_is_drivers(const char *name)
+{
+    static const char *const names[] = {
+        "<kernel>", "<stdin>", "<source>", "input.cl", "/*/tempfile[_-]*.cl", "/*/CompileSource"};
+    return matches_any(name, names, KILN_COUNT(names)) || !name[strspn(name, "0123456789")];
 }

@@ -17,4 +17,8 @@ struct parsed_log log_parse(const char *log, struct kiln_arena *arena);
 
 bool log_has_warnings(const char *log);
 
+/* Whether it is what some driver calls a text that has no #line, or its copy of that on the disk.
+ */
+bool log_name_is_drivers(const char *name);
+
 #endif

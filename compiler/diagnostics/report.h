@@ -20,7 +20,7 @@ enum warning_mode {
 
 /* All three must last as long as the report. */
 struct report_subject {
-    struct program *program;
+    const struct program *program;
     const struct kiln_variant *variant;
     const struct device *device; /* NULL if the message holds for all */
 };

@@ -2,6 +2,7 @@
 #include "cache/source/choices.h"
 #include "cache/source/prepare.h"
 #include "compiler/diagnostics/line_map.h"
+#include "compiler/diagnostics/parse.h"
 #include "compiler/drivers/driver.h"
 #include "runtime/host/loader.h"
 
@@ -63,12 +64,29 @@ static const char *relocate(const char *log, const char *name, const char *sourc
     return (const char *)keep_buffer(&out, arena).data;
 }
 
+/* A driver's copy of the source has a new path each time, and a bundle must not depend on that. */
+static const char *without_temporary_names(const char *log, struct kiln_arena *arena)
+{
+    const struct diagnostics all = log_parse(log, arena).diagnostics;
+    KILN_EACH (const struct diagnostic, diagnostic, all) {
+        const char *path = diagnostic->at.file;
+        if (!path || *path != '/' || !log_name_is_drivers(path) || !strstr(log, path))
+            continue;
+        struct kiln_buffer out = {0};
+        for (const char *found; (found = strstr(log, path)); log = found + strlen(path))
+            kiln_buffer_format(&out, "%.*s" UNNAMED_SOURCE, (int)(found - log), log);
+        kiln_buffer_add_text(&out, log);
+        log = (const char *)keep_buffer(&out, arena).data;
+    }
+    return log;
+}
+
 const char *driver_relocate_log(const struct session *session, const char *log,
                                 const struct kiln_unit *unit, struct kiln_arena *arena)
 {
     const char *sometimes = driver_of(&session->device.target)->source_name;
     const char *name = sometimes ? sometimes : kiln_traits_of(&session->device.target)->source_name;
-    log = FORMAT(arena, "%s", log);
+    log = without_temporary_names(FORMAT(arena, "%s", log), arena);
     if (!name || !strstr(log, name))
         return log;
     if (unit->form != KILN_FORM_SOURCE && !(unit = failing_source(session, unit)))

@@ -80,12 +80,25 @@ struct job {
     kiln_error **error;
 };
 
-static kiln_status fail_with(const struct job *job, kiln_error *cause)
+/* The flattener says `NAME:LINE: ...`, and a user wants a path that opens. */
+static const char *with_path(const char *message, const struct kiln_flat_source *flat,
+                             struct kiln_arena *arena)
+{
+    KILN_EACH (const struct kiln_flat_file, file, flat->files) {
+        const size_t length = strlen(file->place.name);
+        if (!strncmp(message, file->place.name, length) && message[length] == ':')
+            return FORMAT(arena, "%s%s", file->place.path, message + length);
+    }
+    return message;
+}
+
+static kiln_status fail_with(const struct job *job, kiln_error *cause,
+                             const struct kiln_flat_source *flat)
 {
     const char *origin = job->declaration->origin;
-    const kiln_status status =
-        KILN_FAIL(job->error, kiln_error_status(cause), "%s%s%s", origin ? origin : "",
-                  origin ? ": " : "", kiln_error_message(cause));
+    const kiln_status status = KILN_FAIL(
+        job->error, kiln_error_status(cause), "%s%s%s", origin ? origin : "", origin ? ": " : "",
+        with_path(kiln_error_message(cause), flat, &job->library->arena));
     kiln_error_free(cause);
     return status;
 }
@@ -97,18 +110,19 @@ static kiln_status flatten_variant(struct gathering *gathering, const struct job
     struct kiln_arena arena = {0};
     struct kiln_build_options options;
     struct kiln_flatten_input input = job->input;
-    struct kiln_flat_source flat;
+    struct kiln_flat_source flat = {0};
     kiln_error *cause = NULL;
     kiln_status status = KILN_OK;
     input.build = &options;
     if (kiln_options_join(&options, record->options, own_options, &arena, &cause) != KILN_OK ||
         kiln_flatten(&flat, &input, &arena, &cause) != KILN_OK) {
-        status = fail_with(job, cause);
+        status = fail_with(job, cause, &flat);
     } else if (flat.unkeyable) {
         const struct kiln_variant variant = {record->name,
                                              .options = flat.evaluated ? own_options : ""};
-        status = KILN_FAIL(job->error, KILN_ERROR_FORMAT, "%s cannot be prebuilt: %s",
-                           variant_label(&variant, &arena), flat.unkeyable);
+        status =
+            KILN_FAIL(job->error, KILN_ERROR_FORMAT, "%s cannot be prebuilt: %s",
+                      variant_label(&variant, &arena), with_path(flat.unkeyable, &flat, &arena));
     } else {
         gathering->ambiguous =
             input.file.path && !input.literal_names &&
@@ -259,7 +273,7 @@ static kiln_status read_text(struct job *job, struct kiln_arena *arena)
     job->input.file.path = NULL;
     if (kiln_file_read_up_to(&job->input.text, path, KILN_MAX_FLATTENED_BYTES, arena, &cause) ||
         pieces_join(&job->input.text, job->library, job->declaration->base, arena, &cause))
-        return fail_with(job, cause);
+        return fail_with(job, cause, &(struct kiln_flat_source){0});
     return KILN_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/tune/comparison.h"
 
+#include "compiler/drivers/driver.h"
 #include "compiler/tune/test_launch.h"
 #include "compiler/tune/testbed.h"
 #include "runtime/core/opencl/info.h"
@@ -205,7 +206,7 @@ void serve_comparison(struct reply *reply, const struct session *session,
         status = compare(reply, &comparison, &error);
     if (status != KILN_OK) {
         reply->problem = FORMAT(arena, "%s", kiln_error_message(error));
-        reply->log = FORMAT(arena, "%s", kiln_error_log(error));
+        reply->log = driver_relocate_log(session, kiln_error_log(error), &request->unit, arena);
     }
     kiln_error_free(error);
     comparison_close(&comparison);

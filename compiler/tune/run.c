@@ -1,11 +1,27 @@
 #include "compiler/tune/run.h"
 
 #include "cache/system.h"
+#include "compiler/diagnostics/parse.h"
+#include "compiler/diagnostics/report.h"
 #include "compiler/interrupt.h"
 #include "compiler/print.h"
 #include "compiler/progress.h"
 #include "compiler/tune/test_launch.h"
 #include "runtime/tune/tuner.h"
+
+static void say_failure(struct report_subject subject, enum job_state state, const char *label,
+                        const char *reason, const char *log)
+{
+    struct kiln_arena arena = {0};
+    struct report report = {.arena = &arena};
+    report_log(&report, subject, log,
+               state == JOB_FAILED ? LOG_OF_FAILURE : LOG_OF_ALLOWED_FAILURE);
+    report_print(&report);
+    const char *rest = log_parse(log, &arena).rest;
+    (state == JOB_FAILED ? print_problem : print_warning)("cannot tune %s: %s%s%s", label, reason,
+                                                          *rest ? "\n" : "", rest);
+    kiln_arena_release(&arena);
+}
 
 static void take_reply(struct tuning_job *job, const struct reply *reply, kiln_tuning_level level,
                        struct kiln_arena *arena)
@@ -56,9 +72,8 @@ static void tune_job(struct tuning_job *job, kiln_tuning_level level, struct poo
         take_reply(job, &task.reply, level, arena);
     if (!interrupted() && *task.reply.problem) {
         progress_clear(progress);
-        (job->state == JOB_FAILED ? print_problem : print_warning)(
-            "cannot tune %s: %s%s%s", tuning_job_label(job, arena), job->reason,
-            *task.reply.log ? "\n" : "", task.reply.log);
+        say_failure((struct report_subject){job->program, job->variant, job->device}, job->state,
+                    tuning_job_label(job, arena), job->reason, task.reply.log);
     }
     kiln_arena_release(&task.arena);
 }
@@ -98,8 +113,9 @@ static void report_problems(const struct macro_job *job, const char *label)
     KILN_EACH (const struct rejection, rejection, job->rejections)
         print_warning("%s: %s is rejected: %s", label, rejection->macros, rejection->reason);
     if (job->log)
-        (job->state == JOB_FAILED ? print_problem : print_warning)(
-            "cannot tune %s: %s%s%s", label, job->reason, *job->log ? "\n" : "", job->log);
+        say_failure((struct report_subject){job->set->program, job->set->members.items[0].variant,
+                                            job->device},
+                    job->state, label, job->reason, job->log);
 }
 
 kiln_status tuning_run_candidate_sets(struct tuning_run *run, struct pool *pool,

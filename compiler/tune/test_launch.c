@@ -1,6 +1,7 @@
 #include "compiler/tune/test_launch.h"
 
 #include "cache/system.h"
+#include "compiler/drivers/driver.h"
 #include "compiler/launch/types.h"
 #include "runtime/host/loader.h"
 #include "runtime/tensor/types.h"
@@ -156,7 +157,7 @@ void serve_tune(struct reply *reply, const struct session *session, const struct
         status = find_size(&reply->finding, &test, request, &error);
     if (status != KILN_OK) {
         reply->problem = FORMAT(arena, "%s", kiln_error_message(error));
-        reply->log = FORMAT(arena, "%s", kiln_error_log(error));
+        reply->log = driver_relocate_log(session, kiln_error_log(error), &request->unit, arena);
     }
     kiln_error_free(error);
     test_launch_close(&test);

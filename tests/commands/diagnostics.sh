@@ -82,10 +82,11 @@ test_a_flattened_file_is_named_with_its_own_lines() {
     expect 0 kiln extract a.kiln -o flat
     expect 0 kiln build flat -o a.kiln
     has err "flat/k.cl:$(grep -n '% 0' flat/k.cl | cut -d: -f1):20: warning: "
-    printf '\nkernel void k(global int *o) { *o = nowhere; }\n' >plain.cl
+    printf '\nkernel void k(global int *o) { *o = 1 / 0; }\n' >plain.cl
     echo 'programs: [{source: plain.cl, flattened: true}]' >plain.yaml
-    expect 1 kiln build plain.yaml -o b.kiln
-    equal "$(messages)" 'plain.cl:2:37: error'
+    expect 0 kiln build plain.yaml -o b.kiln --level 0
+    equal "$(messages)" 'plain.cl:2:39: warning'
+    has b.kiln 'warning: <source>:2:39' # and not the path of PoCL's temporary copy
 }
 
 test_werror_and_w_change_no_binary() {
@@ -161,4 +162,15 @@ test_what_is_not_understood_of_a_failure_is_shown_as_it_is() {
     printf 'int g(int);\nkernel void k(global int *o) { *o = g(1); }\n' >k.cl
     expect 1 kiln build k.cl -o a.kiln
     has err 'Cannot find symbol g'
+}
+
+test_other_errors_have_paths_that_open_too() {
+    mkdir src
+    printf '\n#import "h.h"\n' >src/k.cl
+    expect 1 kiln build src -o a.kiln --source-only
+    has err ' src/k.cl:2: #import'
+    printf '\nkernel void k(global int *o) { *o = nowhere; }\n' >src/k.cl
+    echo 'programs: [{source: k.cl, launches: [{kernel: k, global: [8], args: [{buffer: int, count: 8}]}]}]' >src/kiln.yaml
+    expect 1 kiln tune src -o a.tuning
+    has err 'src/k.cl:2:37: error: '
 }

@@ -45,7 +45,7 @@ test_a_source_only_build_says_what_it_cannot_know() {
     lacks err sum.cl
     rm lib/include/step.h
     expect 0 kiln build -q lib -o a.kiln --source-only
-    has err 'sum.cl has an #include that is not found'
+    has err 'warning: step.h: include file not found'
 }
 
 test_a_missing_shard_draws_a_warning() {
@@ -159,5 +159,5 @@ END
     mkdir sub && echo '#include <a.cl>' >sub/b.cl
     echo '{options: -I"", programs: [sub/b.cl]}' >kiln.yaml
     expect 0 kiln build . --source-only -o b.kiln
-    has err 'is not found'
+    has err 'sub/b.cl:1:10: warning: a.cl: include file not found'
 }

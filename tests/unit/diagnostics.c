@@ -17,7 +17,7 @@ static void describe(struct kiln_buffer *out, struct diagnostics all)
 {
     KILN_EACH (const struct diagnostic, found, all) {
         kiln_buffer_format(out, "%c|%s|%lu|%lu|%s|%s\n", "NWE"[found->severity],
-                           found->at.file ? found->at.file : "", found->at.line, found->at.column,
+                           found -> at.file ? found->at.file : "", found->at.line, found->at.column,
                            found->message, found->option ? found->option : "");
         describe(out, found->notes);
     }
@@ -96,6 +96,13 @@ Test(diagnostics, noise_is_no_warning)
         "Parsing SPIR-V from OpenCL C 101000 source file "));
     cr_expect_not(log_has_warnings(NULL));
     cr_expect(log_has_warnings("<kernel>:1:1: warning: x"));
+}
+
+Test(diagnostics, a_system_header_is_spared_its_warnings)
+{
+    parses_as("s.h:2:13: warning: #pragma system_header ignored in main file\n"
+              "s.h:3:1: warning: a\ns.h:3:1: note: b\ns.h:4:1: error: c\nk.cl:3:1: warning: d\n",
+              "E|s.h|4|1|c|\nW|k.cl|3|1|d|\n", "");
 }
 
 /* ---- The line map ----------------------------------------------------------------------------*/
