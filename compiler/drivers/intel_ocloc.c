@@ -11,6 +11,19 @@
 
 #define OUTPUT "ocloc.output"
 
+/* With no sync, which can take longer than the compile. */
+const char *ocloc_give(const char *folder, const char *name, struct kiln_bytes contents,
+                       struct kiln_arena *arena)
+{
+    const char *path = FORMAT(arena, "%s/%s", folder, name), *problem = NULL;
+    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0 || !kiln_file_write(fd, contents.data, contents.size))
+        problem = FORMAT(arena, "cannot write %s: %s", path, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return problem;
+}
+
 struct kiln_bytes ocloc_take(const char *folder, const char *name, struct kiln_arena *arena)
 {
     const char *path = FORMAT(arena, "%s/%s", folder, name);

@@ -15,6 +15,10 @@ struct ocloc_run {
 struct ocloc_run ocloc_run(const char *folder, const char *const *arguments,
                            struct kiln_arena *arena);
 
+/* Writes a file for a run to read. Returns NULL, or else why not. */
+const char *ocloc_give(const char *folder, const char *name, struct kiln_bytes contents,
+                       struct kiln_arena *arena);
+
 /* Reads and removes a file that a run has left. Empty if there is none. */
 struct kiln_bytes ocloc_take(const char *folder, const char *name, struct kiln_arena *arena);
 

@@ -3,7 +3,6 @@
  * it, and does not compile it again in silence. Its format is ocloc's default, which is also the
  * driver's: release 22.43 can load a zebin, but crashes when asked about its arguments.
  */
-#include "cache/output.h"
 #include "cache/source/prepare.h"
 #include "cache/text.h"
 #include "compiler/drivers/failure.h"
@@ -167,12 +166,8 @@ static void build(struct reply *reply, const struct kiln_device *device, const c
     struct kiln_bytes input = unit->contents;
     if (unit->form == KILN_FORM_SOURCE)
         input = kiln_text_bytes(must((char *)kiln_source_for_driver(input, unit->options, arena)));
-    kiln_error *error = NULL;
-    if (kiln_output_save(FORMAT(arena, "%s/" INPUT, folder), input, &error) != KILN_OK) {
-        reply->problem = FORMAT(arena, "%s", kiln_error_message(error));
-        kiln_error_free(error);
+    if ((reply->problem = ocloc_give(folder, INPUT, input, arena)))
         return;
-    }
 
     const char *const usual[] = {"compile",
                                  "-file",
@@ -356,16 +351,27 @@ static void compile(struct reply *reply, const struct session *session, const ch
     entry->note = entry->kernels.count ? NULL : NO_KERNEL_NOTE;
 }
 
-/* ocloc accepts a name that nothing defines, and leaves it to the driver to refuse the program. */
-static const char *first_undefined(const struct spirv_module *module)
+/*
+ * ocloc accepts a name that nothing defines, and leaves it to the driver to refuse the program. A
+ * mangled name is a built-in function's, unless the source has overloadable ones of its own.
+ */
+static const char *first_undefined(const struct spirv_module *module, struct kiln_bytes source,
+                                   struct kiln_arena *arena)
 {
     static const char *const built_in[] = {"_*", "llvm.*", "spirv.*", "intel_*", "printf"};
-    KILN_EACH (const char *, name, module->imports) {
+    const bool overloads = memmem(source.data, source.size, "overloadable", strlen("overloadable"));
+    KILN_EACH (const char *, symbol, module->imports) {
+        const char *name = *symbol;
+        if (overloads && !fnmatch("_Z[1-9]*", name, 0)) {
+            char *start;
+            const size_t length = strtoul(name + 2, &start, 10);
+            name = must(kiln_arena_text(arena, start, strnlen(start, length)));
+        }
         bool known = false;
         for (size_t i = 0; i < KILN_COUNT(built_in); i++)
-            known |= !fnmatch(built_in[i], *name, 0);
+            known |= !fnmatch(built_in[i], name, 0);
         if (!known)
-            return *name;
+            return name;
     }
     return NULL;
 }
@@ -384,7 +390,7 @@ static void diagnose_source(struct reply *reply, const struct session *session, 
     entry->state = KILN_ENTRY_PLAIN;
     if (unit->object)
         return;
-    const char *undefined = first_undefined(&module);
+    const char *undefined = first_undefined(&module, unit->contents, arena);
     if (undefined) {
         reply->problem =
             FORMAT(arena, "it uses \"%s\", which is declared and not defined", undefined);

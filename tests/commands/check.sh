@@ -105,20 +105,19 @@ test_inputs_share_a_warning_and_one_start_of_the_driver() {
 finds_faults() {
     printf 'kernel void k(global int *a)\n{\n    *a = absent;\n}\n' >typo.cl
     printf 'int f(int);\nkernel void k(global int *a) { *a = f(*a); }\n' >undefined.cl
-    echo 'kernel void blur(global float *a) { printf("%d", (int)exp(a[get_global_id(0)])); }' >good.cl
+    sed 's/^int f/__attribute__((overloadable)) &/; s/f(/mine(/' undefined.cl >mangled.cl
+    echo '/* overloadable */ kernel void blur(global float *a) { printf("%d", (int)exp(a[get_global_id(0)])); }' >good.cl
     echo 'programs: [{source: good.cl, kernels: [blur, blurr]}]' >kiln.yaml
-    expect 1 kiln check typo.cl undefined.cl kiln.yaml --json -j1 "$@"
+    expect 1 kiln check typo.cl undefined.cl mangled.cl kiln.yaml --json -j1 "$@"
     equal "$(jq -c '[.diagnostics[] | select(.line) | [.file, .line, .column]]' out)" '[["typo.cl",3,10]]'
-    equal "$(jq -c '[.errors[].program]' out)" '["good.cl","typo.cl","undefined.cl"]'
+    equal "$(jq -c '[.errors[].program]' out)" '["good.cl","mangled.cl","typo.cl","undefined.cl"]'
     has err 'no kernel "blurr", which `kernels` lists (did you mean "blur"?)'
 }
 
 test_pocl_stops_before_its_link_and_still_finds_what_a_link_would() {
     finds_faults
     has err 'Cannot find symbol f'
-    printf '__attribute__((overloadable)) int f(int);\nkernel void k(global int *a) { *a = f(*a); }\n' >mangled.cl
-    expect 1 kiln check mangled.cl
-    has err 'Cannot find symbol _Z1fi'
+    has err 'Cannot find symbol _Z4minei'
     printf '#ifndef __KILN_OBJECT__\n#error this is a whole build\n#endif\n' >>good.cl
     expect 0 kiln check good.cl
 }
@@ -127,6 +126,7 @@ test_ocloc_runs_three_times_and_makes_no_machine_code() {
     command -v ocloc >/dev/null || skip 'ocloc is not installed'
     finds_faults --target intel:tgllp
     has err 'it uses "f", which is declared and not defined'
+    has err 'it uses "mine", which'
 
     mkdir bin
     printf '#!/bin/sh\necho "$*" >>%q\nexec %q "$@"\n' "$WORK/runs" "$(command -v ocloc)" >bin/ocloc
