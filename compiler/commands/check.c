@@ -1,3 +1,4 @@
+#include "cache/file.h"
 #include "cache/system.h"
 #include "compiler/additions.h"
 #include "compiler/build/setup.h"
@@ -9,6 +10,7 @@ struct checking {
     struct cli *cli;
     struct library *libraries;
     struct check_input *inputs;
+    struct kiln_texts paths;
     size_t count;
     struct devices devices; /* of all the inputs */
 };
@@ -26,12 +28,32 @@ static void read_inputs(struct checking *checking)
         *library = (struct library){0};
         if (library_load(library, *path, &additions, &error) == KILN_OK &&
             setup_tunings(library, cli, &error) == KILN_OK) {
+            PUSH(&cli->arena, checking->paths, *path);
             checking->inputs[checking->count++] =
                 (struct check_input){library, .all_candidates = setup_all_candidates(library, cli)};
         } else {
             print_error(error);
             library_release(library);
         }
+    }
+}
+
+/* Messages name a variant by its program, and two inputs may each have a kernel.cl. */
+static void tell_programs_apart(const struct checking *checking, size_t input)
+{
+    struct library *library = &checking->libraries[input];
+    const char *path = checking->paths.items[input];
+    KILN_EACH (struct program *, program, library->programs) {
+        const char *name = (*program)->record.name;
+        bool shared = false;
+        for (size_t i = 0; i < checking->count && !shared; i++)
+            shared = i != input && library_find(&checking->libraries[i], name);
+        if (!shared)
+            continue;
+        name = strcmp(kiln_base_name(path), name) ? FORMAT(&library->arena, "%s(%s)", path, name)
+                                                  : path;
+        KILN_EACH (struct kiln_variant, variant, (*program)->variants)
+            variant->program = name;
     }
 }
 
@@ -92,6 +114,8 @@ static int run(struct cli *cli)
     kiln_error *error = NULL;
 
     read_inputs(&checking);
+    for (size_t i = 0; i < checking.count; i++)
+        tell_programs_apart(&checking, i);
     const kiln_status status = checking.count ? check(&result, &checking, limits, &error) : KILN_OK;
     result.failed += cli->operands.count - checking.count;
 
@@ -120,7 +144,9 @@ const struct command command_check = {
         "the targets that --target or the manifest names. Each INPUT is a source file, a\n"
         "folder, a manifest or a bundle. The compiler stops before it makes machine code,\n"
         "if it can. So only a build tests the manifest's limits, and finds what only a\n"
-        "code generator refuses. The exit status is 1 if there is an error.\n",
+        "code generator refuses. The exit status is 1 if there is an error.\n"
+        "Only with Rusticl is a file kept: the driver's own start-up code, in\n"
+        "~/.cache/kiln, which spares each later check some seconds.\n",
     .options =
         (const struct cli_option[]){
             OPTION_DEVICE,

@@ -18,6 +18,7 @@ struct report_item {
     struct report_subject subject;
     enum log_kind kind;
     const char *log;
+    const char *bundle; /* as the report had it then */
     struct diagnostic own;
     size_t order; /* of arrival, which counts only within one subject */
 };
@@ -44,6 +45,7 @@ struct merged {
 static void add_item(struct report *report, struct report_item item)
 {
     item.order = report->items.count;
+    item.bundle = report->bundle;
     PUSH(report->arena, report->items, item);
 }
 
@@ -51,7 +53,7 @@ static bool has_device(const struct device *const *devices, size_t count,
                        const struct device *device)
 {
     for (size_t i = 0; i < count; i++)
-        if (devices[i] == device)
+        if (kiln_key_equal(devices[i]->key, device->key))
             return true;
     return false;
 }
@@ -103,8 +105,7 @@ static int compare_items(const void *left, const void *right)
 }
 
 /* Many variants of a program have one log, and its text is then read once. */
-static struct diagnostics diagnostics_of(const struct report *report,
-                                         const struct report_item *item, struct kiln_map *known,
+static struct diagnostics diagnostics_of(const struct report_item *item, struct kiln_map *known,
                                          struct kiln_arena *arena)
 {
     const struct report_subject subject = item->subject;
@@ -118,7 +119,7 @@ static struct diagnostics diagnostics_of(const struct report *report,
         *found = log_parse(item->log, arena).diagnostics;
     else
         PUSH(arena, *found, item->own);
-    diagnostics_locate(*found, subject.program, subject.variant, report->bundle, arena);
+    diagnostics_locate(*found, subject.program, subject.variant, item->bundle, arena);
     must_succeed(!item->log || kiln_map_put(known, key, found));
     return *found;
 }
@@ -172,7 +173,7 @@ static struct merged merge(struct report *report, struct kiln_arena *arena)
     if (report->items.count)
         qsort(report->items.items, report->items.count, sizeof *report->items.items, compare_items);
     KILN_EACH (const struct report_item, item, report->items) {
-        const struct diagnostics all = diagnostics_of(report, item, &logs, arena);
+        const struct diagnostics all = diagnostics_of(item, &logs, arena);
         for (size_t i = 0; i < all.count; i++) {
             struct diagnostic diagnostic = all.items[i];
             if (!apply_mode(&diagnostic, item->kind, report->warnings, arena))

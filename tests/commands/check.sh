@@ -37,6 +37,7 @@ test_every_input_is_checked_whatever_becomes_of_the_others() {
     mkdir 'a b' && printf '#error no\nkernel void k(void) {}\n' >'a b/other.cl'
     equal "$(builds expect 1 kiln check 'a b/other.cl' absent.cl lib/other.cl app.kiln secret.kiln lib/kiln.yaml --json)" 12
     equal "$(counts) $(jq '.targets | length' out)" '[11,0,0,3] 1'
+    equal "$(jq -r '.errors[].program' out)" 'a b/other.cl'
     has err 'cannot read absent.cl'
     has err 'secret.kiln was built with --no-source'
     expect 1 kiln check absent.cl
@@ -95,8 +96,11 @@ test_inputs_share_a_warning_and_one_start_of_the_driver() {
     expect 0 strace -f -qq -o .steps -e trace=execve kiln check one/k.cl two -j1
     equal "$(grep -c 'common.h:1:2: warning: shared' err) $(grep -c execve .steps)" '1 2'
     equal "$(files)" "$before"
-    expect 1 kiln check one -Werror
-    has err 'common.h:1:2: error: shared'
+    kiln build -q one --source-only -o one.kiln
+    expect 1 kiln check one.kiln two -Werror --json
+    equal "$(jq -c '[.errors[].program]' out)" '["one.kiln(k.cl)","two(k.cl)"]'
+    has err 'one.kiln(../common.h):1:2: error: shared'
+    has err 'two/../common.h:1:2: error: shared'
     expect 0 kiln check one -w -q
     equal "$(cat err)" ''
 }
@@ -111,7 +115,7 @@ finds_faults() {
     expect 1 kiln check typo.cl undefined.cl mangled.cl kiln.yaml --json -j1 "$@"
     equal "$(jq -c '[.diagnostics[] | select(.line) | [.file, .line, .column]]' out)" '[["typo.cl",3,10]]'
     equal "$(jq -c '[.errors[].program]' out)" '["good.cl","mangled.cl","typo.cl","undefined.cl"]'
-    has err 'no kernel "blurr", which `kernels` lists (did you mean "blur"?)'
+    has err 'it has no kernel "blurr"'
 }
 
 test_pocl_stops_before_its_link_and_still_finds_what_a_link_would() {
