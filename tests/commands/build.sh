@@ -126,7 +126,7 @@ names_the_line() {
 test_a_compile_error_names_file_line_variant_and_device() {
     names_the_line
     expect 1 kiln build lib -o a.kiln --keep-going --json
-    equal "$(jq -c '[.written, .built, .failed, .errors[0].options]' out)" '[true,2,1,"-DN=2"]'
+    equal "$(jq -c '[.written, .built, .reused, .failed, .errors[0].options]' out)" '[true,0,2,1,"-DN=2"]'
     equal "$(ask a.kiln sum -DN=1)" '111 bundle none'
 }
 
