@@ -98,7 +98,8 @@ $(BUILD)/lib/libkiln-tensor.so.$(VERSION): $(TENSOR_PARTS) $(BUILD)/lib/libkiln.
 	$(LINK) -shared -Wl,-soname,libkiln-tensor.so.$(ABI) -Wl,--version-script=$(filter %.map,$^) \
 	    $(filter-out %.map,$^) $(RUNTIME_LIBS) -o $@
 
-$(BUILD)/lib/libkiln-layer.so: $(call objects,runtime/layer/serve/*.c runtime/layer/named.c)
+$(BUILD)/lib/libkiln-layer.so: $(call objects,runtime/layer/serve/*.c runtime/layer/named.c \
+    runtime/layer/learn/*.c)
 $(BUILD)/lib/libkiln-machine.so: $(call objects,runtime/layer/serve/*.c runtime/layer/machine/*.c \
     runtime/layer/learn/*.c)
 $(BUILD)/lib/libkiln-record.so: $(call objects,runtime/layer/record/*.c runtime/layer/named.c)
@@ -321,7 +322,7 @@ INJECTED := malloc calloc realloc strdup realpath tsearch deflateInit2_ inflateI
 wrap = $(1:%=-Wl,--wrap=%)
 $(BUILD)/tests/inject $(BUILD)/core/tests/inject: LDLIBS += $(call wrap,$(INJECTED))
 $(BUILD)/tests/inject-layer: $(call objects,tests/programs/inject.c runtime/layer/*.c \
-    runtime/layer/serve/*.c) $(TEST_ARCHIVES)
+    runtime/layer/serve/*.c runtime/layer/learn/*.c) $(TEST_ARCHIVES)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(call wrap,$(INJECTED)) $(TEST_LIBS) -o $@
 

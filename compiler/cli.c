@@ -158,8 +158,9 @@ static bool parse(struct cli *cli, int argc, char **argv)
         else
             add_setting(cli, &tables, code, word);
     }
-    if (command->tail == TAIL_COMMAND && cli->operands.count < command->least_operands)
-        cli_misuse(cli, "an argument is missing");
+    /* All that follows `--` is the command, even if an operand was left out. */
+    while (optind < argc && command->tail == TAIL_COMMAND)
+        PUSH(&cli->arena, cli->tail, argv[optind++]);
     while (optind < argc)
         add_operand(cli, argv[optind++]);
     if (cli->operands.count < command->least_operands)

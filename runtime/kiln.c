@@ -69,6 +69,7 @@
 #include "cache/unit/driver_text.c"
 #include "cache/unit/features.c"
 #include "cache/unit/key.c"
+#include "cache/unit/label.c"
 #include "cache/unit/marker.c"
 #include "cache/unit/option_words.c"
 #include "cache/unit/options.c"

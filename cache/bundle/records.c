@@ -149,7 +149,8 @@ KILN_SCHEMA(kiln_variant_schema, T,                //
             KILN_FIELD(5, BOOL, T, optional, NULL),
             KILN_FIELD(6, RECORDS, T, launches, &kiln_launch_schema),
             KILN_FIELD(7, BOOL, T, may_fail, NULL), //
-            KILN_FIELD(8, BOOL, T, candidate, NULL));
+            KILN_FIELD(8, BOOL, T, candidate, NULL), KILN_FIELD(9, TEXTS, T, applications, NULL),
+            KILN_FIELD(10, TEXTS, T, kernels, NULL));
 #undef T
 
 #define T struct kiln_parameter

@@ -215,6 +215,10 @@ struct kiln_variant {
     struct kiln_launches launches; /* the program's and its own */
     bool may_fail;  /* the application expects that, so a compile error is stored and served */
     bool candidate; /* only its program's candidates declare it, so it is built where it wins */
+
+    /* These are only shown. */
+    struct kiln_texts applications; /* that stored it in a cache, or that it was recorded from */
+    struct kiln_texts kernels; /* in the local cache: as the application's own build had them */
 };
 
 /* ---- Entries: one variant on one target ------------------------------------------------------*/

@@ -39,7 +39,7 @@ enum {
     MOST_ZOMBIES = 64
 };
 
-static struct caps read_caps(struct kiln_arena *arena)
+static struct caps read_caps(const char *purpose, struct kiln_arena *arena)
 {
     const uint64_t part = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / MEMORY_PART;
     uint64_t memory = part < MOST_MEMORY ? part : MOST_MEMORY, seconds = 0;
@@ -48,8 +48,12 @@ static struct caps read_caps(struct kiln_arena *arena)
     const unsigned step = !seconds                      ? STEP_SECONDS
                           : seconds < MOST_STEP_SECONDS ? (unsigned)seconds
                                                         : MOST_STEP_SECONDS;
-    return (struct caps){memory, SCRATCH_BYTES, step, LIFETIME_STEPS * step + PATIENCE_SECONDS,
-                         control_groups_find("/proc/self", arena)};
+    return (struct caps){memory,
+                         SCRATCH_BYTES,
+                         step,
+                         LIFETIME_STEPS * step + PATIENCE_SECONDS,
+                         control_groups_find("/proc/self", arena),
+                         !strcmp(purpose, KILN_JOB_FOR_MACHINE)};
 }
 
 static uint64_t size_of(const char *path)
@@ -205,10 +209,11 @@ static void take_processors(long wanted)
 
 void learn_if_job(int argc, char **argv)
 {
-    if (argc < 5 || argc > 6 || strcmp(argv[1], KILN_JOB_ARGUMENT))
+    if (argc < 5 || argc > 7 || strcmp(argv[1], KILN_JOB_ARGUMENT))
         return;
     if (argv[5])
         take_processors(strtol(argv[5], NULL, 10));
+    const char *purpose = argc > 6 ? argv[6] : "";
     static struct background_job job; /* the watchdog reads it to the last */
     job = (struct background_job){.library = argv[4], .vendors = getenv("OCL_ICD_VENDORS")};
     if (fcntl(KILN_JOB_CLAIM, F_SETFD, FD_CLOEXEC) || !kiln_key_from_text(&job.target, argv[3]) ||
@@ -223,14 +228,15 @@ void learn_if_job(int argc, char **argv)
         prctl(PR_SET_NAME, JOB_NAME); /* it may become a zombie too */
         _exit(EXIT_SUCCESS);
     }
-    become_idle();
+    if (strcmp(purpose, KILN_JOB_FOR_RUN))
+        become_idle();
     prctl(PR_SET_NAME, JOB_NAME);
     signal(SIGXFSZ, SIG_IGN); /* a failure that counts, and no interruption */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){SCRATCH_BYTES, SCRATCH_BYTES});
 
     complete_path(&arena);
-    if (watchdog_start(read_caps(&arena), &job.local))
+    if (watchdog_start(read_caps(purpose, &arena), &job.local))
         work(&job, turn, &arena);
     kiln_work_queue_unlock(KILN_JOB_CLAIM);
     _exit(EXIT_SUCCESS);

@@ -4,6 +4,7 @@
 #include "cache/system.h"
 #include "compiler/cache/control_group.h"
 #include "runtime/host/thread.h"
+#include "runtime/layer/learn/machine_switch.h"
 
 #include <ftw.h>
 #include <signal.h>
@@ -150,6 +151,8 @@ static void *watch(void *unused)
     const uint64_t start = kiln_system_nanoseconds();
     for (useconds_t tick = TICK_MICROSECONDS;; usleep(tick)) {
         const uint64_t age = (kiln_system_nanoseconds() - start) / 1000000000;
+        if (caps.for_machine && age < caps.lifetime && !kiln_machine_is_on())
+            caps.lifetime = (unsigned)age;
         if (age >= caps.lifetime + GRACE_SECONDS) {
             visit_workers(true);
             _exit(EXIT_FAILURE);

@@ -15,6 +15,8 @@ struct caps {
 
     /* Its control groups. The workers get half of the memory that all else there leaves free. */
     struct kiln_texts groups;
+
+    bool for_machine; /* its lifetime is over as soon as Kiln is off for the machine */
 };
 
 /* It runs until the process ends, and keeps `local`. */

@@ -1,13 +1,15 @@
-#include "compiler/cache/cached.h"
+#include "cache/fail.h"
 #include "compiler/cache/entries.h"
 #include "compiler/cache/finish.h"
 #include "compiler/cache/learn_requests.h"
+#include "compiler/cache/listing.h"
 #include "compiler/commands/commands.h"
 #include "compiler/worker/devices.h"
 #include "runtime/core/local/trim.h"
 #include "runtime/core/local/user_folder.h"
 #include "runtime/layer/learn/work_queue.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -26,38 +28,6 @@ static kiln_status measure(struct usage *out, struct cli *cli, const struct kiln
     return status;
 }
 
-/* Adds the entry to `list`, or if that is NULL prints it. */
-static void show_entry(json_t *list, const struct kiln_local *local,
-                       const struct kiln_local_file *file)
-{
-    struct kiln_arena arena = {0};
-    struct cached cached;
-    kiln_error *error = NULL;
-    const bool sound = cached_load(&cached, local, file->key, &arena, &error) == KILN_OK;
-    const char *state = sound ? cached_state_name(&cached, &arena) : "unusable";
-    const char *note = sound && cached.entry.note && *cached.entry.note ? cached.entry.note : NULL;
-    if (list)
-        json_array_append_new(
-            list, json_pack("{so ss sI sI so? so? so? so? so? sI}", "key", json_key(file->key),
-                            "state", state, "size", (json_int_t)file->size, "used",
-                            (json_int_t)file->used.tv_sec, //
-                            "program", sound ? json_text(cached.program.record.name) : NULL,
-                            "options", sound ? json_text(cached.variant.options) : NULL, "target",
-                            sound ? json_target(&cached.target, cached.target_key) : NULL,
-                            "problem", sound ? NULL : json_text(kiln_error_message(error)), "note",
-                            note ? json_text(note) : NULL, "launch_count",
-                            (json_int_t)(sound ? cached.variant.launches.count : 0)));
-    else
-        print_line("  %-8s  %9s  %s", state, format_size(file->size).text,
-                   sound ? FORMAT(&arena, "%s on %s", variant_label(&cached.variant, &arena),
-                                  target_label(&cached.target, &arena))
-                         : kiln_error_message(error));
-    if (!list && note)
-        print_line("  %-8s  %9s  %s", "", "", note);
-    kiln_error_free(error);
-    kiln_arena_release(&arena);
-}
-
 static kiln_status finish_all(struct cache_finish *finish, struct cli *cli, kiln_error **error)
 {
     const struct pool_settings settings = {finish->jobs, cli_timeout(cli), NULL};
@@ -73,32 +43,76 @@ static kiln_status finish_all(struct cache_finish *finish, struct cli *cli, kiln
     return status;
 }
 
-static void report(const struct cli *cli, const struct cache_finish *finish,
-                   const struct usage *usage, bool listed, size_t removed)
+static const char *entries_text(size_t count, uint64_t bytes, struct kiln_arena *arena)
 {
+    return FORMAT(arena, "%zu entr%s, %s", count, count == 1 ? "y" : "ies",
+                  format_size(bytes).text);
+}
+
+/* What the command has done, and what it leaves. */
+struct outcome {
+    const struct cache_finish *finish;
+    size_t removed;
+    struct usage usage;
+    struct kiln_local_files listed;
+};
+
+static void print_outcome(const struct outcome *outcome, struct kiln_arena *arena)
+{
+    const struct cache_finish *finish = outcome->finish;
     const struct kiln_local *local = finish->local;
-    const size_t count = usage->entries.count;
-    const bool busy = kiln_work_queue_is_busy(local);
-    json_t *list = cli_flag(cli, "json") ? must(json_array()) : NULL;
-    if (!list && finish->quiet)
-        return;
-    if (!list && finish->built + finish->failed)
+    if (finish->built + finish->failed)
         print_line("%zu built, %zu failed", finish->built, finish->failed);
-    if (!list && removed)
-        print_line("%zu removed", removed);
-    if (!list)
-        print_line("%s: %zu entr%s, %s of %s", local->folder, count, count == 1 ? "y" : "ies",
-                   format_size(usage->bytes).text, format_size(local->limit).text);
-    if (!list && busy)
+    if (outcome->removed)
+        print_line("%zu removed", outcome->removed);
+    print_line("%s: %s of %s", local->folder,
+               entries_text(outcome->usage.entries.count, outcome->usage.bytes, arena),
+               format_size(local->limit).text);
+    if (kiln_work_queue_is_busy(local))
         print_line("A background job is waiting or at work.");
-    for (size_t i = 0; (listed || list) && i < count; i++)
-        show_entry(list, local, &usage->entries.items[i]);
-    if (list)
-        print_json(json_pack("{so sI sI sI sI sI sb so}", "folder", json_text(local->folder),
-                             "size", (json_int_t)usage->bytes, "limit", (json_int_t)local->limit, //
-                             "built", (json_int_t)finish->built,                                  //
-                             "failed", (json_int_t)finish->failed,                                //
-                             "removed", (json_int_t)removed, "learning", busy, "entries", list));
+    KILN_EACH (const struct kiln_local_file, file, outcome->listed)
+        cache_print_entry(local, file);
+    const struct holdings holdings = cache_holdings(local, outcome->listed, arena);
+    if (holdings.count)
+        print_line("By application:");
+    KILN_EACH (const struct holding, holding, holdings)
+        print_line("  %s: %s", holding->application,
+                   entries_text(holding->count, holding->bytes, arena));
+}
+
+static json_t *outcome_json(const struct outcome *outcome, struct kiln_arena *arena)
+{
+    const struct cache_finish *finish = outcome->finish;
+    const struct kiln_local *local = finish->local;
+    const bool busy = kiln_work_queue_is_busy(local);
+    json_t *entries = must(json_array()), *applications = must(json_array());
+    KILN_EACH (const struct kiln_local_file, file, outcome->listed)
+        json_array_append_new(entries, cache_entry_json(local, file));
+    const struct holdings holdings = cache_holdings(local, outcome->listed, arena);
+    KILN_EACH (const struct holding, holding, holdings)
+        json_array_append_new(applications,
+                              json_pack("{so sI sI}", "name", json_text(holding->application),
+                                        "entry_count", (json_int_t)holding->count, "size",
+                                        (json_int_t)holding->bytes));
+    return json_pack("{so sI sI sI sI sI sb so so}", "folder", json_text(local->folder),          //
+                     "size", (json_int_t)outcome->usage.bytes, "limit", (json_int_t)local->limit, //
+                     "built", (json_int_t)finish->built, "failed", (json_int_t)finish->failed,    //
+                     "removed", (json_int_t)outcome->removed, "learning", busy,                   //
+                     "applications", applications, "entries", entries);
+}
+
+static kiln_status clear_application(const struct kiln_local *local, struct kiln_local_files files,
+                                     const char *application, struct kiln_arena *arena,
+                                     kiln_error **error)
+{
+    const kiln_status status = cache_select(&files, local, application, arena, error);
+    if (status != KILN_OK)
+        return status;
+    KILN_EACH (const struct kiln_local_file, file, files)
+        if (!cache_remove(local, file->key) && errno != ENOENT)
+            return KILN_FAIL_ERRNO(error, "remove", file->path);
+    /* This counts the size anew, and evicts nothing. */
+    return kiln_local_trim(&(struct kiln_local){local->folder, .limit = INT64_MAX}, error);
 }
 
 static struct kiln_local read_settings(struct cli *cli)
@@ -128,11 +142,15 @@ static int run(struct cli *cli)
     if (!texts_contain(&(struct kiln_texts){actions, KILN_COUNT(actions)}, action))
         cli_misuse(cli, "unknown action \"%s\"%s", action,
                    suggestion(action, actions, KILN_COUNT(actions)).text);
+    const bool show = !strcmp(action, "show"), clear = !strcmp(action, "clear");
+    const char *application = cli_value(cli, "application");
+    if (application && !show && !clear)
+        cli_misuse(cli, "--application goes with `show` or `clear`");
+    if (cli_values(cli, "application").count > 1)
+        cli_misuse(cli, "give --application only once");
     const struct kiln_local local = read_settings(cli);
-    const struct kiln_local kept = {local.folder,
-                                    .limit = strcmp(action, "clear") ? local.limit : 0};
+    const struct kiln_local kept = {local.folder, .limit = clear ? 0 : local.limit};
     struct cache_finish finish = {&local, .jobs = cli_jobs(cli), .quiet = cli_flag(cli, "quiet")};
-    const bool show = !strcmp(action, "show");
 
     struct usage before, after;
     kiln_error *error = NULL;
@@ -141,15 +159,27 @@ static int run(struct cli *cli)
         (status = finish_all(&finish, cli, &error)) == KILN_OK)
         status = measure(&before, cli, &local, &error);
     after = before;
-    if (!strcmp(action, "clear"))
+    if (clear && !application)
         learn_requests_clear(&local);
-    if (status == KILN_OK && !show && (status = kiln_local_trim(&kept, &error)) == KILN_OK)
+    if (status == KILN_OK && !show)
+        status = application
+                     ? clear_application(&local, before.entries, application, &cli->arena, &error)
+                     : kiln_local_trim(&kept, &error);
+    if (status == KILN_OK && !show)
         status = measure(&after, cli, &local, &error);
+    struct kiln_local_files listed =
+        show || cli_flag(cli, "json") ? after.entries : (struct kiln_local_files){0};
+    if (status == KILN_OK && show && application)
+        status = cache_select(&listed, &local, application, &cli->arena, &error);
     if (status != KILN_OK)
         return (int)print_error(error);
     const size_t left = after.entries.count;
-    report(cli, &finish, &after, show,
-           before.entries.count > left ? before.entries.count - left : 0);
+    const struct outcome outcome = {
+        &finish, before.entries.count > left ? before.entries.count - left : 0, after, listed};
+    if (cli_flag(cli, "json"))
+        print_json(outcome_json(&outcome, &cli->arena));
+    else if (!finish.quiet)
+        print_outcome(&outcome, &cli->arena);
     return finish.failed ? EXIT_FAILED : EXIT_DONE;
 }
 
@@ -157,16 +187,23 @@ const struct command command_cache = {
     .name = "cache",
     .usage = "[show|trim|clear|finish] [OPTIONS]",
     .summary = "show, trim, clear or finish the local cache",
-    .description = "Works on the writable local cache, and touches only files that Kiln wrote.\n"
-                   "\n"
-                   "  show    lists the entries, last used first (the default)\n"
-                   "  trim    evicts the least recently used, down to the limit\n"
-                   "  clear   removes them all\n"
-                   "  finish  compiles and finishes them for the devices here, then trims\n",
+    .description =
+        "Works on the writable local cache, and touches only files that Kiln wrote.\n"
+        "\n"
+        "  show    lists the entries, last used first (the default)\n"
+        "  trim    evicts the least recently used, down to the limit\n"
+        "  clear   removes them all, or those of one application\n"
+        "  finish  compiles and finishes them for the devices here, then trims\n"
+        "\n"
+        "Each entry is listed under its build's id, as KILN_LOG=1 and `kiln list` show\n"
+        "it, with its application and kernels. An entry belongs to the application that\n"
+        "stored it. If it is removed, another that used it misses once, and stores it\n"
+        "again.\n",
     .options =
         (const struct cli_option[]){
             {"dir", 0, "FOLDER", "the cache (default: KILN_CACHE_DIR, or ~/.cache/kiln)"},
             {"limit", 0, "SIZE", "its size cap (default: KILN_CACHE_LIMIT, or 256M)"},
+            {"application", 0, "NAME", "show or clear only what this application stored"},
             OPTION_DEVICE,
             OPTION_JOBS,
             OPTION_TIMEOUT,

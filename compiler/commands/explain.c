@@ -1,20 +1,30 @@
 #include "cache/bundle/remembered.h"
+#include "cache/fail.h"
+#include "cache/unit/label.h"
+#include "compiler/cache/entries.h"
 #include "compiler/commands/commands.h"
+#include "compiler/inspect/build_id.h"
 #include "compiler/inspect/entry.h"
 #include "compiler/library/candidate_sets.h"
 #include "compiler/print.h"
 #include "compiler/worker/devices.h"
 #include "runtime/core/catalog/catalog.h"
+#include "runtime/core/local/learned.h"
+#include "runtime/core/local/user_folder.h"
 #include "runtime/core/resolve/family.h"
 #include "runtime/core/resolve/miss.h"
 #include "runtime/core/resolve/resolve.h"
 
+#include <unistd.h>
+
 struct question {
     struct kiln_arena *arena;
-    struct kiln_resolver resolver; /* with the one bundle */
+    struct kiln_resolver resolver; /* with the one bundle, or the cache's entries for one build */
     struct pool *pool;
-    const char *kernel; /* NULL: the question is about every variant of `library` */
-    const char *program, *options;
+    const char *program; /* NULL: the question is about every variant of `library` */
+    const char *options;
+    const char *kernel; /* NULL for a build that was given by its id */
+    bool cached;        /* no bundle was given */
     struct library library;
 };
 
@@ -82,19 +92,24 @@ static struct answer ask_variant(const struct question *question, const struct d
     if (result.reason)
         return (struct answer){result.reason, result.detail};
     const struct kiln_device here = device_for_resolver(device);
-    const char *place = result.origin == KILN_ORIGIN_CACHE ? " in the local cache" : "";
+    const char *name =
+        must(kiln_build_label(wanted->program.name, kiln_key_to_text(wanted->key).text,
+                              question->kernel ? "" : wanted->own_options, question->arena));
+    const char *place =
+        result.origin == KILN_ORIGIN_CACHE || question->cached ? " in the local cache" : "";
     if (!kiln_target_is_own(&here, entry.target))
         place = " for its family";
     if (result.failure)
-        return (struct answer){KILN_REASON_NONE,
-                               FORMAT(question->arena, "%s fails to build, and that is stored%s",
-                                      wanted->program.name, place)};
+        return (struct answer){
+            KILN_REASON_NONE,
+            FORMAT(question->arena, "%s fails to build, and that is stored%s", name, place)};
+    bool found = !question->kernel;
     KILN_EACH (const struct kiln_kernel, kernel, entry.kernels)
-        if (!strcmp(kernel->name, question->kernel))
-            return (struct answer){KILN_REASON_NONE,
-                                   FORMAT(question->arena, "%s has a %s binary%s, which loads",
-                                          wanted->program.name, entry_state_name(entry.state),
-                                          place)};
+        found = found || !strcmp(kernel->name, question->kernel);
+    if (found)
+        return (struct answer){KILN_REASON_NONE,
+                               FORMAT(question->arena, "%s has a %s binary%s, which loads", name,
+                                      entry_state_name(entry.state), place)};
     return (struct answer){KILN_REASON_NOT_BUILT,
                            FORMAT(question->arena, "this variant has no kernel \"%s\"%s",
                                   question->kernel,
@@ -207,7 +222,7 @@ static bool report(const struct question *question, struct devices devices, bool
     json_t *list = as_json ? json_array() : NULL;
     KILN_EACH (const struct device, device, devices) {
         struct answer answer =
-            question->kernel ? ask_kernel(question, device) : ask_library(question, device);
+            question->program ? ask_kernel(question, device) : ask_library(question, device);
         all &= !answer.reason;
         if (answer.reason && kiln_bundle_remembers(question->resolver.bundles[0], KILN_NO_SOURCE))
             answer.detail = FORMAT(question->arena,
@@ -230,14 +245,63 @@ static bool report(const struct question *question, struct devices devices, bool
     return all;
 }
 
+static kiln_status choose_build(struct question *question, const struct cli *cli, const char *id,
+                                kiln_error **error)
+{
+    if (cli->tail.count)
+        cli_misuse(cli, "%s is a build's id, which stands for its options too", id);
+    struct kiln_variant variant;
+    const kiln_status status =
+        build_find(&variant, question->resolver.bundles[0], id, question->arena, error);
+    if (status == KILN_OK) {
+        question->program = variant.program;
+        question->options = variant.options;
+    }
+    return status;
+}
+
+/* Each entry is a small bundle. There is one for each target that the build has missed on. */
+static kiln_status add_entries(struct question *question, const char *id, kiln_error **error)
+{
+    struct kiln_local *local = &question->resolver.local;
+    if (!local->folder)
+        must_succeed(kiln_local_configure(local, kiln_user_folder(question->arena), 0));
+    struct kiln_local_files files = {0};
+    kiln_status status =
+        local->folder ? cache_list(&files, local, question->arena, error) : KILN_OK;
+    for (size_t i = 0; status == KILN_OK && i < files.count; i++) {
+        struct kiln_variant variant;
+        const struct kiln_learning entry =
+            kiln_learning_open(local, files.items[i].key, question->arena);
+        if (kiln_learning_variant(&variant, &entry, question->arena) && key_has_id(variant.key, id))
+            status = kiln_resolver_add(&question->resolver, entry.bundle, error);
+        else
+            kiln_bundle_close(entry.bundle);
+    }
+    question->cached = true;
+    if (status != KILN_OK || question->resolver.bundle_count)
+        return status;
+    return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
+                     "%s is no file, and no build in the local cache: see `kiln cache`, or put a "
+                     "bundle before it",
+                     id);
+}
+
 static kiln_status read_question(struct question *question, struct cli *cli, kiln_error **error)
 {
+    const char *last = cli->operands.items[cli->operands.count - 1];
+    if (cli->operands.count == 1 && is_build_id(last) && access(last, F_OK)) {
+        const kiln_status status = add_entries(question, last, error);
+        return status == KILN_OK ? choose_build(question, cli, last, error) : status;
+    }
     struct kiln_bundle *bundle;
     kiln_status status = kiln_bundle_open(&bundle, cli->operands.items[0], error);
     if (status == KILN_OK)
         status = kiln_resolver_add(&question->resolver, bundle, error);
     if (status != KILN_OK || cli->operands.count == 1)
         return status == KILN_OK ? library_unpack(&question->library, bundle, error) : status;
+    if (names_build(bundle, last))
+        return choose_build(question, cli, last, error);
     const struct kiln_catalog catalog = {.resolver = &question->resolver, .arena = &cli->arena};
     struct kiln_wanted wanted;
     question->options = texts_join(&cli->tail, " ", &cli->arena);
@@ -268,13 +332,16 @@ static int run(struct cli *cli)
 
 const struct command command_explain = {
     .name = "explain",
-    .usage = "BUNDLE [KERNEL [BUILD-OPTIONS]] [OPTIONS]",
+    .usage = "BUNDLE [KERNEL [BUILD-OPTIONS] | ID] [OPTIONS]",
     .summary = "say whether this machine hits a bundle, and if not, why",
     .description =
         "Says, for each device here, whether the bundle has binaries for it: for all its\n"
         "variants, or for one kernel with its variant's options, which is then loaded.\n"
         "A miss gives its reason, such as the target field that differs. The local cache\n"
-        "counts as it would for a program. Exits with 1 unless every device hits.\n",
+        "counts as it would for a program. Exits with 1 unless every device hits.\n"
+        "\n"
+        "ID is a build's id, as KILN_LOG=1, `kiln cache` and `kiln list` show it. With no\n"
+        "bundle, `kiln explain ID` asks about that build in your local cache.\n",
     .options = (const struct cli_option[]){OPTION_DEVICE, OPTION_TIMEOUT, OPTION_JSON, {0}},
     .least_operands = 1,
     .most_operands = 2,

@@ -1,4 +1,5 @@
 #include "cache/bundle/check.h"
+#include "cache/unit/label.h"
 #include "compiler/commands/commands.h"
 #include "compiler/library/candidate_sets.h"
 #include "compiler/worker/devices.h"
@@ -58,7 +59,11 @@ static uint64_t driver_code_bytes(const struct listing *listing, const struct de
 static void print_variant(struct listing *listing, const struct kiln_variant *variant)
 {
     struct kiln_arena arena = {0};
-    print_line("  variant %s", *variant->options ? variant->options : "(no options)");
+    print_line("  variant %s; build %.*s%s%s",
+               *variant->options ? variant->options : "(no options)", KILN_ID_DIGITS,
+               kiln_key_to_text(variant->key).text,
+               variant->applications.count ? "; application " : "",
+               texts_join(&variant->applications, ", ", &arena));
     for (size_t i = 0; i < listing->targets.count; i++) {
         const struct cell cell = read_cell(listing, variant, &listing->targets.items[i], &arena);
         if (!cell.present)
@@ -85,12 +90,17 @@ static size_t contents_size(const struct program *program)
     return size;
 }
 
+static const char *shown_name(const struct kiln_program *program)
+{
+    return kiln_program_has_name(program->name) ? program->name : "unnamed program";
+}
+
 static void print_inputs(const struct kiln_program *link, int indent)
 {
     KILN_EACH (const struct kiln_program, input, link->inputs) {
         const bool library = input->form == KILN_FORM_LINK;
         const char *options = library ? input->link_options : input->options;
-        print_line("%*slinks %s%s%s", indent, "", library ? "a library" : input->name,
+        print_line("%*slinks %s%s%s", indent, "", library ? "a library" : shown_name(input),
                    *options ? " " : "", options);
         print_inputs(input, indent + 2);
     }
@@ -147,7 +157,7 @@ static void print_listing(struct listing *listing)
     }
     KILN_EACH (struct program *, item, library->programs) {
         const struct program *program = *item;
-        print_line("\n%s (%s)", program->record.name,
+        print_line("\n%s (%s)", shown_name(&program->record),
                    library->no_source ? "no source" : format_size(contents_size(program)).text);
         if (program->record.form != KILN_FORM_LINK && program_is_renamed(program))
             print_line("  source %s", kiln_program_file(&program->record));
@@ -201,9 +211,10 @@ static json_t *variant_json(struct listing *listing, const struct kiln_variant *
             json_array_append_new(entries, cell_json(&cell, target));
     }
     kiln_arena_release(&arena);
-    return json_pack("{so so so sb sb so so}", "options", json_text(variant->options), "key",
-                     json_key(variant->key), "requires", json_texts(&variant->required_extensions),
-                     "optional", variant->optional, "candidate", variant->candidate, "launches",
+    return json_pack("{so so so so sb sb so so}", "options", json_text(variant->options), "key",
+                     json_key(variant->key), "applications", json_texts(&variant->applications),
+                     "requires", json_texts(&variant->required_extensions), "optional",
+                     variant->optional, "candidate", variant->candidate, "launches",
                      launches_json(variant->launches), "entries", entries);
 }
 

@@ -102,7 +102,7 @@ static kiln_status add_builds(struct destination *destination, struct watch *wat
     struct library *library = &destination->library;
     struct gains gains = {0};
     kiln_status status = recording_add(&gains, library, destination->folder, &watch->events, error);
-    if (status == KILN_OK && (gains.variants || gains.launches))
+    if (status == KILN_OK && (gains.variants || gains.launches || gains.applications))
         status = destination_save(destination, error);
     warn_of_gaps(watch, &gains, events_count(&watch->events, KILN_EVENT_OWN_BINARY));
     if (status == KILN_OK && !events_count(&watch->events, KILN_EVENT_VARIANT))

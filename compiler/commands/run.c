@@ -1,4 +1,5 @@
-/* kiln run: runs an unmodified program on a bundle. */
+/* kiln run: runs an unmodified program on a bundle, or lets it learn. */
+#include "compiler/cache/learning_run.h"
 #include "compiler/commands/commands.h"
 #include "compiler/record/watch.h"
 #include "runtime/core/resolve/resolver.h"
@@ -35,8 +36,8 @@ static void print_stats(const struct events *events)
 /* A list, as in KILN_BUNDLE, unless something has that very name. An empty item names nothing. */
 static struct kiln_texts split_bundles(struct cli *cli)
 {
-    const char *operand = cli->operands.items[0];
-    if (!access(operand, F_OK))
+    const char *operand = cli->operands.count ? cli->operands.items[0] : NULL;
+    if (!operand || !access(operand, F_OK))
         return cli->operands;
     struct kiln_texts paths = {0};
     char *rest = FORMAT(&cli->arena, "%s", operand);
@@ -51,10 +52,11 @@ static struct kiln_texts split_bundles(struct cli *cli)
  * With a bundle that does not open the program runs all the same, as it would if the bundle were
  * lost after it started. The drivers' start is prepared here because a layer comes too late for it.
  */
-static void look_at_bundles(struct kiln_texts paths)
+static void look_at_bundles(struct kiln_texts paths, const struct kiln_local *local)
 {
     struct kiln_resolver resolver;
     kiln_resolver_init(&resolver, NULL, 0);
+    must_succeed(kiln_local_configure(&resolver.local, local->folder, 0));
     KILN_EACH (const char *, path, paths) {
         must_succeed(kiln_resolver_add_path(&resolver, *path));
         if (resolver.skipped)
@@ -89,8 +91,10 @@ static int run(struct cli *cli)
     struct watch watch = {.arena = &cli->arena};
     kiln_error *error = NULL;
     const struct kiln_texts bundles = split_bundles(cli);
+    const struct kiln_local local =
+        cli->operands.count ? (struct kiln_local){0} : learning_run_begin(&cli->arena);
     /* First, since a private cache is given only to a process with one thread. */
-    look_at_bundles(bundles);
+    look_at_bundles(bundles, &local);
     if (prepare(&watch, cli, bundles, &error) != KILN_OK) {
         watch_close(&watch);
         return print_error(error);
@@ -105,6 +109,9 @@ static int run(struct cli *cli)
         print_problem("strict mode refused %zu build%s", refused, plural(refused));
         events_print_causes(&watch.events, KILN_EVENT_REFUSED);
     }
+    if (local.folder)
+        learning_run_end(&local, &watch.events, !cli_flag(cli, "no-wait") && !watch.ending.signal,
+                         &cli->arena);
     const int status = ending_pass_on(&watch.ending);
     /* A refusal may be among what the journal lost. */
     const bool failed = refused || (cli_flag(cli, "strict") && watch.incomplete);
@@ -113,19 +120,25 @@ static int run(struct cli *cli)
 
 const struct command command_run = {
     .name = "run",
-    .usage = "[--strict] [--stats] BUNDLE -- COMMAND...",
-    .summary = "run an unmodified program on a bundle",
-    .description = "Runs COMMAND, and serves the OpenCL programs that it and its child processes\n"
-                   "build from BUNDLE. What the bundle lacks is built from source, as it would be\n"
-                   "without Kiln. Signals go to COMMAND, and its exit status is Kiln's.\n"
-                   "BUNDLE may be a folder of bundles, or a list of either with colons between.\n",
+    .usage = "[--strict] [--stats] [--no-wait] [BUNDLE] -- COMMAND...",
+    .summary = "run an unmodified program on a bundle, or on your own cache",
+    .description =
+        "Runs COMMAND, and serves the OpenCL programs that it and its child processes\n"
+        "build from BUNDLE. What the bundle lacks is built from source, as it would be\n"
+        "without Kiln. Signals go to COMMAND, and its exit status is Kiln's.\n"
+        "BUNDLE may be a folder of bundles, or a list of either with colons between.\n"
+        "\n"
+        "With no BUNDLE, what COMMAND builds is learned into your local cache, which\n"
+        "needs no root. After COMMAND has ended, Kiln waits until the builds that missed\n"
+        "have been compiled, so that the next run hits. --strict learns nothing that it\n"
+        "refuses.\n",
     .options =
         (const struct cli_option[]){
             {"strict", 0, NULL, "fail each build that misses, and then exit non-zero"},
             {"stats", 0, NULL, "sum up hits, misses and their reasons on standard error"},
+            {"no-wait", 0, NULL, "with no BUNDLE: leave the compiling to the background"},
             {0},
         },
-    .least_operands = 1,
     .most_operands = 1,
     .tail = TAIL_COMMAND,
     .run = run,

@@ -16,8 +16,9 @@ static const char *const state_names[] = {[STATE_BUILT] = "built",
                                           [STATE_FAILED] = "failed",
                                           [STATE_IGNORED] = "ignored"};
 
-static const char *const route_names[] = {
-    [ROUTE_NONE] = NULL, [ROUTE_VENDOR_FILE] = VENDOR_FILE, [ROUTE_LAYER_FILE] = LAYER_FILE};
+static const char *const route_names[] = {[ROUTE_NONE] = NULL,
+                                          [ROUTE_VENDOR_FILE] = KILN_VENDOR_FILE,
+                                          [ROUTE_LAYER_FILE] = KILN_LAYER_FILE};
 
 static struct kiln_texts devices_of(const struct driver_status *driver)
 {

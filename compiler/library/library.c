@@ -3,6 +3,7 @@
 #include "cache/fail.h"
 #include "cache/limits.h"
 #include "cache/source/replay.h"
+#include "cache/unit/label.h"
 
 void library_release(struct library *library)
 {
@@ -63,7 +64,7 @@ static kiln_status set_key(struct kiln_variant *variant, const struct program *p
     return status;
 }
 
-/* Gives `kept` the requirements and launches of `other` that it lacks. */
+/* Gives `kept` the requirements, launches and applications of `other` that it lacks. */
 static void add_details(struct library *library, struct kiln_variant *kept,
                         const struct kiln_variant *other)
 {
@@ -79,6 +80,10 @@ static void add_details(struct library *library, struct kiln_variant *kept,
         if (set_add(&library->details, kiln_key_of_pair(KILN_KEY_LOCAL, owner, key)))
             PUSH(&library->arena, kept->launches, *launch);
     }
+    KILN_EACH (const char *, name, other->applications)
+        PUSH(&library->arena, kept->applications, FORMAT(&library->arena, "%s", *name));
+    if (other->applications.count)
+        kiln_texts_sort(&kept->applications);
 }
 
 kiln_status library_add_variant(struct library *library, struct program *program,
@@ -122,8 +127,9 @@ const char *variant_options(const struct program *program, const struct kiln_var
 
 const char *variant_label(const struct kiln_variant *variant, struct kiln_arena *arena)
 {
-    return *variant->options ? FORMAT(arena, "%s [%s]", variant->program, variant->options)
-                             : variant->program;
+    const struct kiln_key_text key = kiln_key_to_text(variant->key);
+    const bool keyed = !kiln_key_equal(variant->key, (struct kiln_key){{0}});
+    return must(kiln_build_label(variant->program, keyed ? key.text : "", variant->options, arena));
 }
 
 size_t library_variant_count(const struct library *library)

@@ -87,15 +87,18 @@ static void read_variant(struct reader *reader, const struct element *node)
         LAUNCHES,
         MAY_FAIL,
         CANDIDATE,
+        BUILD, /* its id, which is written for people to search for, and never read */
+        APPLICATIONS,
         COUNT
     };
-    static const char *const keys[] = {"options",  "requires", "optional",
-                                       "launches", "may_fail", "candidate"};
+    static const char *const keys[] = {"options",  "requires",  "optional", "launches",
+                                       "may_fail", "candidate", "build",    "applications"};
     const struct element *values[COUNT] = {node};
     if (node->kind == ELEMENT_MAP)
         node_fields(values, document, node, "a variant", keys, COUNT);
     struct kiln_variant variant = {.options = options_read(document, values[OPTIONS])};
     variant.required_extensions = node_texts(document, values[REQUIRES], "an extension");
+    variant.applications = node_texts(document, values[APPLICATIONS], "an application");
     variant.optional = node_bool(document, values[OPTIONAL], "`optional`");
     variant.may_fail = node_bool(document, values[MAY_FAIL], "`may_fail`");
     variant.candidate = node_bool(document, values[CANDIDATE], "`candidate`");

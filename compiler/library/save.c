@@ -2,12 +2,14 @@
 #include "cache/fail.h"
 #include "cache/limits.h"
 #include "cache/output.h"
+#include "cache/unit/label.h"
 #include "compiler/folder.h"
 #include "compiler/launch/types.h"
 #include "compiler/library/library.h"
 #include "compiler/library/names.h"
 #include "compiler/library/pieces.h"
 #include "compiler/library/sources.h"
+#include "compiler/print.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -151,13 +153,31 @@ static bool is_full(const struct emitter *emitter)
     return emitter->bytes >= PART_BYTES;
 }
 
+/* YAML holds only UTF-8, and an application's file may be named in any way. */
+static struct kiln_texts printable_texts(struct kiln_texts texts, struct kiln_arena *arena)
+{
+    struct kiln_texts printable = {0};
+    KILN_EACH (const char *, item, texts) {
+        json_t *string = json_text(*item);
+        texts_add(&printable, json_string_value(string), arena);
+        json_decref(string);
+    }
+    return printable;
+}
+
 static int variant_node(struct emitter *emitter, const struct kiln_variant *variant)
 {
     if (!variant->required_extensions.count && !variant->optional && !variant->launches.count &&
-        !variant->candidate)
+        !variant->candidate && !variant->applications.count)
         return text(emitter, variant->options);
     const int node = map(emitter, false);
     put(emitter, node, "options", text(emitter, variant->options));
+    if (variant->applications.count)
+        put(emitter, node, "build",
+            text(emitter, FORMAT(&emitter->arena, "%.*s", KILN_ID_DIGITS,
+                                 kiln_key_to_text(variant->key).text)));
+    put_texts(emitter, node, "applications",
+              printable_texts(variant->applications, &emitter->arena));
     put_texts(emitter, node, "requires", variant->required_extensions);
     if (variant->optional)
         put(emitter, node, variant->may_fail ? "may_fail" : "optional", text(emitter, "true"));

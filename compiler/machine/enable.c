@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const files[] = {LAYER_FILE, VENDOR_FILE};
+static const char *const files[] = {KILN_LAYER_FILE, KILN_VENDOR_FILE};
 
 static bool mentions(struct kiln_bytes library, const char *variable)
 {
@@ -50,11 +50,10 @@ static bool exists(const char *path)
 
 struct layer_state layer_examine(struct kiln_arena *arena)
 {
-    struct layer_state state = {examine_loader(arena), exists(LAYER_FILE) || exists(VENDOR_FILE),
-                                NULL, NULL};
+    struct layer_state state = {examine_loader(arena), kiln_machine_is_on(), NULL, NULL};
     if (!state.enabled)
         return state;
-    const char *file = state.loader.route == ROUTE_VENDOR_FILE ? VENDOR_FILE : LAYER_FILE;
+    const char *file = state.loader.route == ROUTE_VENDOR_FILE ? KILN_VENDOR_FILE : KILN_LAYER_FILE;
     state.module = listed_library(file, arena);
     if (!state.loader.path)
         state.problem = "there is no OpenCL loader: install one, such as ocl-icd-libopencl1";
@@ -163,7 +162,7 @@ kiln_status layer_enable(bool *changed, struct kiln_arena *arena, kiln_error **e
 
 kiln_status layer_disable(bool *changed, kiln_error **error)
 {
-    *changed = exists(LAYER_FILE) || exists(VENDOR_FILE);
+    *changed = kiln_machine_is_on();
     for (size_t i = 0; i < KILN_COUNT(files); i++)
         if (exists(files[i]) && check_rights(files[i], error) != KILN_OK)
             return KILN_ERROR_IO;

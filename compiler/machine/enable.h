@@ -3,9 +3,7 @@
 #define KILN_COMPILER_MACHINE_ENABLE_H
 
 #include "compiler/machine/installed.h"
-
-#define VENDOR_FILE VENDORS_FOLDER "/kiln.icd"
-#define LAYER_FILE "/etc/OpenCL/layers/kiln.lay"
+#include "runtime/layer/learn/machine_switch.h"
 
 /* How a loader takes a layer of the machine's. */
 enum loader_route {

@@ -109,7 +109,7 @@ static kiln_status choose_entries(struct merge *merge, const struct kiln_bundle 
     return status;
 }
 
-/* A cache entry lists its kernels only beside its binary. */
+/* A cache entry lists its kernels only beside its binary, or until it has one in its variant. */
 static kiln_status unpack_cached(struct library *library, kiln_error **error)
 {
     struct cached cached;
@@ -119,6 +119,9 @@ static kiln_status unpack_cached(struct library *library, kiln_error **error)
     for (size_t i = 0; status == KILN_OK && i < cached.entry.kernels.count; i++)
         PUSH(&library->arena, library->programs.items[0]->found,
              cached.entry.kernels.items[i].name);
+    for (size_t i = 0;
+         status == KILN_OK && !cached.entry.kernels.count && i < cached.variant.kernels.count; i++)
+        PUSH(&library->arena, library->programs.items[0]->found, cached.variant.kernels.items[i]);
     return status;
 }
 

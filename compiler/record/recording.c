@@ -86,6 +86,18 @@ static void note_failure(struct merger *merger, const struct place *place)
     variant->optional = variant->may_fail = true;
 }
 
+static void note_application(struct merger *merger, const struct kiln_event *event)
+{
+    const struct place *place = kiln_map_get(&merger->places, event->variant);
+    struct kiln_variant *variant = place ? &place->program->variants.items[place->position] : NULL;
+    if (!variant || !*event->application)
+        return;
+    const size_t known = variant->applications.count;
+    texts_add(&variant->applications, event->application, &merger->library->arena);
+    kiln_texts_sort(&variant->applications);
+    merger->gains->applications |= variant->applications.count > known;
+}
+
 static kiln_status add_variant(struct merger *merger, struct kiln_event *event, kiln_error **error)
 {
     const struct place *place = kiln_map_get(&merger->places, event->variant);
@@ -183,6 +195,8 @@ kiln_status recording_add(struct gains *gains, struct library *library, const ch
     KILN_EACH (const struct kiln_event, event, *events)
         if (event->kind == KILN_EVENT_LAUNCH)
             add_launch(&merger, event);
+        else if (event->kind == KILN_EVENT_VARIANT)
+            note_application(&merger, event);
 
     kiln_distinct_release(&merger.launches);
     units_release(&merger.units);

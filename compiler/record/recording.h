@@ -10,6 +10,7 @@ struct gains {
     size_t launches; /* those that only got their arguments too */
     size_t known;    /* variants that the library had already; only requests_gather() counts them */
     bool excess;     /* launches were past the limits of runtime/layer/distinct.h */
+    bool applications; /* some variant has gained one */
 };
 
 /*

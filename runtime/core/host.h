@@ -48,6 +48,15 @@ struct kiln_host {
                          const struct kiln_lookup *lookup, const struct kiln_hit *hit,
                          struct kiln_arena *arena);
 
+    /*
+     * These add the application and the kernels to a line of the log, and to a new entry of the
+     * local cache. `program` is NULL unless it is built, and `wanted` may be NULL.
+     */
+    void (*note_in_log)(struct kiln_buffer *line, const cl_icd_dispatch *cl, cl_program program,
+                        const struct kiln_wanted *wanted);
+    void (*note_in_entry)(struct kiln_variant *variant, const cl_icd_dispatch *cl,
+                          cl_program program, struct kiln_arena *arena);
+
     /* One for each of enum kiln_driver. Without them a driver gets its binary as it is. */
     const struct kiln_driver_handlers *drivers;
 

@@ -36,6 +36,9 @@ void kiln_explain_more(struct kiln_lookup_result *result, const struct kiln_reso
         (*lookup->program_name || lookup->wanted->unit.form == KILN_FORM_SOURCE) &&
         (lookup->peek || resolver->flags & (KILN_FLAG_LOG | KILN_FLAG_STRICT)))
         result->detail = kiln_name_nearest(result->detail, resolver, lookup->wanted, arena);
+    if (result->reason == KILN_REASON_NO_BUNDLE && !resolver->skipped && resolver->learn)
+        result->detail =
+            hit->cached ? "it is not compiled yet" : "the local cache does not have it yet";
     if (hit->changed && hit->changed_for_machine)
         blame_file(result, hit->changed, arena);
     else if (!hit->changed && resolver->machine)

@@ -1,6 +1,7 @@
 #include "runtime/host/nearest.h"
 
 #include "cache/text.h"
+#include "cache/unit/label.h"
 
 enum {
     MOST_NAMED = 4 /* differences in one message */
@@ -69,7 +70,9 @@ static void consider(struct nearest *nearest, const struct kiln_bundle *bundle, 
         !split(&known, options.normal, arena))
         return;
     struct kiln_buffer text = {0};
-    kiln_buffer_format(&text, "%s [%s], ", variant.program, variant.options);
+    const char *label = kiln_build_label(variant.program, kiln_key_to_text(variant.key).text,
+                                         variant.options, arena);
+    kiln_buffer_format(&text, "%s, ", label ? label : variant.program);
     const size_t distance = compare(&text, nearest->asked, known);
     if (distance < nearest->distance) {
         kiln_buffer_release(&nearest->text);

@@ -131,7 +131,6 @@ static void wake(void)
 {
     settle();
     kiln_module_wake();
-    kiln_presence_wake();
 }
 
 void kiln_wake(void)

@@ -44,6 +44,7 @@ static KILN_SCHEMA(event_schema, T,                          //
                    KILN_FIELD(13, BYTES, T, inputs, NULL), //
                    KILN_FIELD(14, BOOL, T, failed, NULL),  //
                    KILN_FIELD(15, TEXT, T, program, NULL), //
+                   KILN_FIELD(16, TEXT, T, application, NULL),
                    KILN_FIELD(20, U32, T, process, NULL));
 #undef T
 

@@ -26,7 +26,7 @@ enum kiln_event_kind {
     KILN_EVENT_OWN_BINARY,  /* it built a program from a binary of its own */
 
     KILN_EVENT_HIT,     /* nanoseconds */
-    KILN_EVENT_MISS,    /* reason, text (its detail), nanoseconds */
+    KILN_EVENT_MISS,    /* reason, text (its detail), nanoseconds, variant (or zero) */
     KILN_EVENT_REFUSED, /* the same, in strict mode */
 
     KILN_EVENT_SOURCE,    /* source (the key of its contents), and text (flattened) or module */
@@ -47,6 +47,7 @@ struct kiln_event {
     uint64_t nanoseconds;
     const char *text;
     const char *program;
+    const char *application; /* of a VARIANT */
     struct kiln_key source;
     struct kiln_key variant;
     struct kiln_bytes module;

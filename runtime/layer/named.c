@@ -35,7 +35,3 @@ void kiln_presence_start(cl_icd_dispatch *hooks)
 {
     kiln_module_start(hooks);
 }
-
-void kiln_presence_wake(void)
-{
-}

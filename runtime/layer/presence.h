@@ -19,7 +19,4 @@ void kiln_presence_restore_list(void);
 /* Once: starts the module, if it is wanted here. */
 void kiln_presence_start(cl_icd_dispatch *hooks);
 
-/* Once, after the module has woken. */
-void kiln_presence_wake(void);
-
 #endif

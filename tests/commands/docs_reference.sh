@@ -117,7 +117,7 @@ test_json_has_the_promised_fields() {
 
 test_every_variable_of_the_manual_page_is_listed() {
     local name
-    grep -oE 'KILN_[A-Z_]+' "$ROOT/scripts/packaging/environment.man" >names
+    sed '/^.SS Private/,$d' "$ROOT/scripts/packaging/environment.man" | grep -oE 'KILN_[A-Z_]+' >names
     while read -r name; do
         has "$ROOT/docs/commands.md" "\`$name"
     done <names

@@ -448,3 +448,85 @@ test_a_sandbox_is_not_provoked() {
         'as_user sh -c "client source=a.cl options=-DN=1 build; :"; await_jobs'
     asks 1 hit
 }
+
+# runs N OUTCOME [OPTION...]: as `asks`, under `kiln run` with no bundle.
+runs() {
+    expect 0 as_user env KILN_LOG=1 kiln run "${@:3}" -- client source=a.cl "options=-DN=$1" build run
+    equal "$(cat out) $(sed -En 's/^kiln: (hit|miss) .*/\1/p' err)" "$1 $2"
+}
+
+test_run_with_no_bundle_hits_the_second_time_with_kiln_on_or_off() {
+    private_machine
+    start
+    runs 1 miss
+    has err 'the local cache does not have it yet'
+    lacks err warning
+    runs 1 hit --strict
+    lacks err compiling
+    kiln disable -q
+    use_pocl
+    KILN_LEARN=0 runs 2 miss
+    rm -r "$POCL_CACHE_DIR"
+    expect 0 as_user kiln run --strict -- env PATH=/nonexistent "$PREFIX/bin/client" source=a.cl options=-DN=2 build run
+    equal "$(cat out) $(entries .application)" '2 client client'
+}
+
+test_run_with_no_bundle_learns_by_either_route_and_only_when_asked() {
+    private_machine
+    start
+    kiln disable -q
+    local unused n=0 app
+    kiln build -q a.cl --options -DN=9 -o never-named.kiln
+    for unused in OPENCL_LAYERS LD_PRELOAD; do
+        app=(env -u "$unused" client source=a.cl "options=-DN=$((++n))" build run)
+        expect 1 as_user kiln run --strict -- "${app[@]}"
+        expect 7 as_user kiln run -- "${app[@]}" exit=7
+        expect 0 as_user kiln run --strict -- "${app[@]}"
+    done
+    runs 9 miss ''
+    equal "$(entries .options)" '-DN=1 -DN=2'
+    runs 9 miss
+    FAKE_FAULTS=export:crash:N=4 runs 4 miss
+    has err '1 of 1 build will miss again: see'
+    HOME=/nonexistent runs 5 miss
+    has err 'nothing will be learned'
+}
+
+test_run_with_no_bundle_stops_waiting_when_told_and_its_job_outlasts_disable() {
+    private_machine
+    start
+    export FAKE_FAULTS=export:hang:N=
+    setpriv --reuid=65534 --regid=65534 --clear-groups kiln run -- client source=a.cl options=-DN=1 build exit=7 2>waiting &
+    local run=$! status=0 job
+    await_export 1
+    has waiting 'compiling 1 build for the next run'
+    kill "$run"
+    wait "$run" || status=$?
+    equal "$status" 7
+    job=$(job_ids)
+    expect 0 kiln disable
+    equal "$(cat err)" ''
+    runs 2 miss --no-wait
+    has err 'in the background'
+    equal "$(job_ids)" "$job"
+}
+
+test_disable_ends_the_jobs_at_work_and_waiting_and_leaves_the_cache_whole() {
+    private_machine
+    start
+    learns 1 miss
+    asks 2 miss FAKE_FAULTS=export:hang:N=
+    await_export 2
+    asks 3 miss FAKE_VERSION=other FAKE_FAULTS=export:hang:N=
+    until (($(job_ids | wc -l) == 2)); do sleep 0.05; done
+    local sessions
+    sessions=$(job_ids | paste -sd,)
+    hurry_jobs
+    expect 0 kiln disable
+    equal "$(cat err)$(pgrep -s "$sessions" -r R,S,D || true)" ''
+    equal "$(entries)" 'plain source source'
+    equal "$(find "$CACHE/.kiln-learn" -mindepth 1 -type d)" ''
+    kiln enable -q
+    learns 2 miss
+    asks 2 hit
+}

@@ -272,6 +272,15 @@ test_a_loader_with_no_layers_is_left_with_no_variable() {
         MESA_SHADER_CACHE_DIR)" 'set unset'
 }
 
+test_run_with_no_bundle_learns_the_drivers_own_code() {
+    set_up
+    export KILN_CACHE_DIR=$WORK/learned
+    expect 0 kiln run -- "${APP[@]}"
+    new_mesa_cache
+    compiles '' kiln run --strict -- "${APP[@]}"
+    equal "$(<out)" 5
+}
+
 test_learning_keeps_the_drivers_own_code_once() {
     private_machine
     play_rusticl

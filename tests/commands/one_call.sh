@@ -242,7 +242,7 @@ test_a_flattened_text_with_no_plan_is_right_or_refused_in_the_two_files() {
     echo '#include "h.h"' | cat - k.cl >main.cl
     expect 0 "$WHOLE" cache=cache options='-I. -DN=1' build=main.cl
     local entry=(cache/*.kiln) name
-    name=$(kiln list "${entry[0]}" | grep -oE '[0-9a-f]{32}\.cl' | head -n 1)
+    name=$(kiln list --json "${entry[0]}" | jq -r ".programs[0].name")
     equal "$("$BUILD/tests/by_name" "${entry[0]}" "$name" -DN=2)" 2
     expect 1 "$BUILD/tests/by_name" "${entry[0]}" "$name" '-DN=3 -Wall -Werror'
     has err "convert its bundle with \`kiln merge\`"

@@ -24,6 +24,8 @@ programs:
 - source: answer.cl
   variants:
   - options: -DN=2
+    build: 4db5da4c
+    applications: [client]
     optional: true
     launches:
     - kernel: answer

@@ -36,7 +36,7 @@ test_variables_set_by_hand_work_and_print_nothing() {
     done
     expect 0 env OPENCL_LAYERS="$BUILD/lib/libkiln-layer.so" KILN_BUNDLE=app.kiln KILN_LOG=1 \
         "${client[@]}" options=-DN=9 build
-    has err "kiln: hit answer [-DN=4]: from the bundle"
+    has err "kiln: hit $(sed -n 's/.*build: //p' kernels/kiln.yaml) [-DN=4]: from the bundle"
     has err "[-DN=9]: unknown-variant"
 }
 

@@ -190,9 +190,9 @@ Test(runtime_serve, the_log_has_a_line_for_each_program)
     cr_assert(!kiln_file_read(&text, "log", &arena, NULL));
     int end = 0;
     sscanf((const char *)text.data,
-           "kiln: hit sum.cl [-DBASE=100 -DN=1]: from the bundle, %*f ms\n"
+           "kiln: hit sum.cl [-DBASE=100 -DN=1]: from the bundle, %*f m%*[^\n]\n"
            "kiln: miss sum.cl [-DBASE=100 -DN=3]: unknown-variant (%*[^)]), built from source, "
-           "%*f ms\n%n",
+           "%*f m%*[^\n]\n%n",
            &end);
     cr_assert(end && (size_t)end == text.size, "the log is %s", text.data);
     kiln_arena_release(&arena);

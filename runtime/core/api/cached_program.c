@@ -96,7 +96,8 @@ static cl_program program_from_source(struct program_call *call, cl_int refusal,
     return program;
 }
 
-static void report_program(const struct program_call *call, uint64_t start, kiln_status status)
+static void report_program(const struct program_call *call, cl_program program, uint64_t start,
+                           kiln_status status)
 {
     const struct kiln_key_text key = kiln_key_to_text(call->wanted.key);
     const kiln_report report = {call->result.origin,
@@ -106,7 +107,7 @@ static void report_program(const struct program_call *call, uint64_t start, kiln
                                 .options = call->wanted.own_options,
                                 .key = call->wanted.unkeyable ? "" : key.text,
                                 .nanoseconds = kiln_system_nanoseconds() - start};
-    kiln_resolver_log(&call->resolver, &report, status);
+    kiln_resolver_log(&call->resolver, &report, status, &call->wanted, program);
 }
 
 static cl_program serve_program(struct program_call *call, const kiln_options *settings,
@@ -132,7 +133,10 @@ static cl_program serve_program(struct program_call *call, const kiln_options *s
     cl_program program = call->load.program;
     if (!program)
         program = program_from_source(call, refusal, code);
-    report_program(call, start, !*code ? KILN_OK : strict ? KILN_ERROR_MISS : KILN_ERROR_BUILD);
+    report_program(call, program, start,
+                   !*code   ? KILN_OK
+                   : strict ? KILN_ERROR_MISS
+                            : KILN_ERROR_BUILD);
     if (!*code && result->reason && !call->load.blameless)
         KILN_EACH (const struct kiln_hit, hit, call->hits)
             kiln_store_program(&call->resolver, hit->device, &call->wanted, program,

@@ -1,5 +1,6 @@
 /* Handing out kernels and programs. */
 #include "cache/fail.h"
+#include "cache/unit/label.h"
 #include "runtime/core/api/launches.h"
 #include "runtime/core/catalog/plain_text.h"
 #include "runtime/core/drivers/traits.h"
@@ -23,19 +24,23 @@ static kiln_status fail_without_kernel(const kiln_runtime *runtime,
                                        const struct kiln_acquisition *request, kiln_error **error)
 {
     const struct kiln_program *program = &request->wanted->program;
-    const char *options = request->slot->report.options, *names;
+    const char *names,
+        *label = kiln_build_label(program->name, request->slot->report.key,
+                                  request->slot->report.options, request->catalog->arena);
+    if (!label)
+        return KILN_FAIL_MEMORY(error);
     bool provided = false;
     KILN_EACH (const char *, name, program->provides)
         provided |= !strcmp(*name, request->kernel_name);
     if (!provided)
-        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s [%s] has no kernel \"%s\"", program->name,
-                         options, request->kernel_name);
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "%s has no kernel \"%s\"", label,
+                         request->kernel_name);
     kiln_info_text(&names, runtime->cl, (struct kiln_subject){.program = request->slot->program},
                    CL_PROGRAM_KERNEL_NAMES, request->catalog->arena);
     return KILN_FAIL(
         error, KILN_ERROR_VARIANT,
-        "%s provides \"%s\" only under some options, and [%s] gives %s: is a -D missing?",
-        program->name, request->kernel_name, options, names && *names ? names : "no kernel");
+        "%s provides \"%s\" only under some options, and %s gives %s: is a -D missing?",
+        program->name, request->kernel_name, label, names && *names ? names : "no kernel");
 }
 
 /* A binary may crash its driver at another kernel than the one that it was loaded for. */

@@ -3,6 +3,7 @@
 
 #include "cache/fail.h"
 #include "cache/text.h"
+#include "cache/unit/label.h"
 #include "runtime/core/drivers/traits.h"
 #include "runtime/core/opencl/profile.h"
 
@@ -101,8 +102,9 @@ static kiln_status find_launch(kiln_launch_sizes *out, const kiln_runtime *runti
         copy_range(out->local, &launch->local);
         return KILN_OK;
     }
-    return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "no bundle declares a launch %zu of %s [%s]",
-                     index, kernel, slot->report.options);
+    const char *label = kiln_build_label(kernel, "", slot->report.options, arena);
+    return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "no bundle declares a launch %zu of %s", index,
+                     label ? label : kernel);
 }
 
 kiln_status kiln_get_launch(kiln_launch_sizes *sizes, kiln_runtime *runtime, cl_kernel kernel,

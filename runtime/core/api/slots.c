@@ -11,6 +11,7 @@
 #include "cache/fail.h"
 #include "cache/invariant.h"
 #include "cache/system.h"
+#include "cache/unit/label.h"
 #include "runtime/core/api/open_runtimes.h"
 #include "runtime/core/local/store.h"
 #include "runtime/core/opencl/build.h"
@@ -141,8 +142,8 @@ static kiln_status build(struct kiln_acquisition *request, const kiln_runtime *r
     struct kiln_wanted *wanted = request->wanted;
     struct kiln_arena *arena = request->catalog->arena;
     const kiln_report *report = &slot->report;
-    const char *subject = kiln_arena_format(
-        arena, "%s [%s]", *report->program ? report->program : "the source", report->options);
+    const char *subject = kiln_build_label(*report->program ? report->program : "the source", "",
+                                           report->options, arena);
     if (!subject)
         return KILN_ERROR_MEMORY;
     if (result->failure)
@@ -186,7 +187,7 @@ static kiln_status fill_slot(struct kiln_acquisition *request, const kiln_runtim
         kiln_open_runtimes_visit(kiln_slots_forget_given, slot->program);
     slot->proven = !loaded || !request->kernel_name;
     slot->report.nanoseconds = kiln_system_nanoseconds() - start;
-    kiln_resolver_log(&runtime->resolver, &slot->report, status);
+    kiln_resolver_log(&runtime->resolver, &slot->report, status, request->wanted, slot->program);
     if (status == KILN_OK && !loaded && !request->blameless)
         kiln_store_program(&runtime->resolver, hit.device, request->wanted, slot->program,
                            result.reason);

@@ -1,5 +1,6 @@
 /* A warm-up: which variants lack a binary, in what order they are built, and who is told. */
 #include "cache/fail.h"
+#include "cache/unit/label.h"
 #include "runtime/core/api/slots.h"
 #include "runtime/core/catalog/winner.h"
 #include "runtime/core/local/lookup.h"
@@ -270,9 +271,13 @@ static void note_failure(struct warm_up *warm, const struct warm_job *job, kiln_
         add_job(warm, &other, false);
         progress->optional = 1;
     }
-    if (!progress->optional && !warm->failed)
-        kiln_error_set(&warm->failure, KILN_ERROR_BUILD, 0, progress->log, "%s [%s]: %s",
-                       progress->program, progress->options, progress->detail);
+    if (!progress->optional && !warm->failed) {
+        const char *label =
+            kiln_build_label(progress->program, kiln_key_to_text(job->variant.key).text,
+                             progress->options, &warm->arena);
+        kiln_error_set(&warm->failure, KILN_ERROR_BUILD, 0, progress->log, "%s: %s",
+                       label ? label : progress->program, progress->detail);
+    }
     warm->failed |= !progress->optional;
 }
 

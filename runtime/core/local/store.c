@@ -4,6 +4,7 @@
 #include "cache/unit/features.h"
 #include "runtime/core/catalog/plain_text.h"
 #include "runtime/core/drivers/traits.h"
+#include "runtime/core/host.h"
 #include "runtime/core/identity/built_with.h"
 #include "runtime/core/identity/file.h"
 #include "runtime/core/local/lookup.h"
@@ -26,6 +27,8 @@ void kiln_store_describe(struct kiln_cached *cached, const struct kiln_miss *mis
         return;
     }
     variant.program = program.name;
+    if (kiln_host.note_in_entry)
+        kiln_host.note_in_entry(&variant, miss->cl, miss->program, &cached->arena);
     kiln_cached_describe(cached, &miss->device->target, &program, &variant, &wanted->unit);
 }
 
@@ -149,8 +152,7 @@ bool kiln_store_knows(const struct kiln_device *device)
     return known;
 }
 
-static void store(const struct kiln_resolver *resolver, const struct kiln_miss *miss,
-                  cl_program program)
+static void store(const struct kiln_resolver *resolver, const struct kiln_miss *miss)
 {
     if (!resolver->local.folder || resolver->flags & KILN_FLAG_DISABLE || miss->wanted->unkeyable ||
         kiln_binary_shortfall(&miss->device->target, &miss->wanted->unit) ||
@@ -159,7 +161,7 @@ static void store(const struct kiln_resolver *resolver, const struct kiln_miss *
     if (resolver->learn)
         resolver->learn(miss);
     else if (kiln_store_may_write(resolver, miss->device))
-        store_entry(resolver, miss, may_export(miss) ? program : NULL);
+        store_entry(resolver, miss, may_export(miss) ? miss->program : NULL);
     else
         kiln_resolver_say(resolver, not_stored, "the program has entered a sandbox");
 }
@@ -168,11 +170,11 @@ void kiln_store_program(const struct kiln_resolver *resolver, const struct kiln_
                         const struct kiln_wanted *wanted, cl_program program, kiln_reason reason)
 {
     const bool refused = reason == KILN_REASON_DAMAGED || reason == KILN_REASON_REJECTED;
-    store(resolver, &(struct kiln_miss){device, wanted, .refused = refused}, program);
+    store(resolver, &(struct kiln_miss){device, wanted, resolver->cl, program, .refused = refused});
 }
 
 void kiln_store_failure(const struct kiln_resolver *resolver, const struct kiln_device *device,
                         const struct kiln_wanted *wanted)
 {
-    store(resolver, &(struct kiln_miss){device, wanted, .failed = true}, NULL);
+    store(resolver, &(struct kiln_miss){device, wanted, .failed = true});
 }

@@ -44,7 +44,9 @@ static inline bool kiln_store_is_final(const struct kiln_entry *entry)
 struct kiln_miss {
     const struct kiln_device *device;
     const struct kiln_wanted *wanted;
-    bool refused; /* an entry that is there may be the one that failed */
+    const cl_icd_dispatch *cl;
+    cl_program program; /* as the driver has built it, or NULL */
+    bool refused;       /* an entry that is there may be the one that failed */
     bool failed;
 };
 

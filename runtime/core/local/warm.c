@@ -6,6 +6,7 @@
 #include "cache/unit/features.h"
 #include "runtime/core/drivers/handlers.h"
 #include "runtime/core/drivers/traits.h"
+#include "runtime/core/host.h"
 #include "runtime/core/identity/built_with.h"
 #include "runtime/core/local/lookup.h"
 #include "runtime/core/local/store.h"
@@ -138,6 +139,8 @@ static kiln_status store_built(struct warm_build *build, const struct kiln_varia
     struct kiln_variant variant = *declared;
     variant.optional = true;
     variant.may_fail = variant.candidate = false;
+    if (kiln_host.note_in_entry)
+        kiln_host.note_in_entry(&variant, NULL, NULL, build->arena);
     struct kiln_cached cached = {0};
     kiln_cached_describe(&cached, &device->target, &build->wanted->program, &variant,
                          &build->wanted->unit);

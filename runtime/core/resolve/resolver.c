@@ -5,6 +5,7 @@
 #include "cache/file.h"
 #include "cache/system.h"
 #include "cache/text.h"
+#include "cache/unit/label.h"
 #include "runtime/core/host.h"
 #include "runtime/core/settings.h"
 
@@ -178,16 +179,15 @@ static const char *what_followed(kiln_status status, uint64_t flags)
 }
 
 void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *report,
-                       kiln_status status)
+                       kiln_status status, const struct kiln_wanted *wanted, cl_program program)
 {
     if (!(resolver->flags & KILN_FLAG_LOG))
         return;
     struct kiln_buffer line = {0};
-    kiln_buffer_format(&line, "%s %s [%s]: ", report->reason ? "miss" : "hit",
-                       *report->program ? report->program
-                       : *report->key   ? report->key
-                                        : "source",
-                       report->options);
+    struct kiln_arena arena = {0};
+    const char *label = kiln_build_label(report->program, report->key, report->options, &arena);
+    kiln_buffer_format(&line, "%s %s: ", report->reason ? "miss" : "hit", label ? label : "");
+    kiln_arena_release(&arena);
     if (report->reason)
         kiln_buffer_format(&line, "%s (%s), %s", kiln_reason_text(report->reason), report->detail,
                            what_followed(status, resolver->flags));
@@ -197,6 +197,8 @@ void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *
     /* In whole numbers, so that the caller's locale does not change the line. */
     kiln_buffer_format(&line, ", %llu.%02u ms", (unsigned long long)(report->nanoseconds / 1000000),
                        (unsigned)(report->nanoseconds / 10000 % 100));
+    if (kiln_host.note_in_log)
+        kiln_host.note_in_log(&line, resolver->cl, status == KILN_OK ? program : NULL, wanted);
     kiln_resolver_say(resolver, kiln_buffer_text(&line), "");
     kiln_buffer_release(&line);
 }

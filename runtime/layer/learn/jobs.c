@@ -18,8 +18,8 @@
 /* What was put into the program is not for the job. */
 static bool is_passed_on(const char *assignment)
 {
-    static const char *const dropped[] = {"LD_PRELOAD=", "LD_AUDIT=", "LD_DEBUG", "LD_PROFILE",
-                                          "OPENCL_LAYERS="};
+    static const char *const dropped[] = {"LD_PRELOAD=", "LD_AUDIT=",      "LD_DEBUG",
+                                          "LD_PROFILE",  "OPENCL_LAYERS=", "KILN_RUN_"};
     for (size_t i = 0; i < KILN_COUNT(dropped); i++)
         if (!strncmp(assignment, dropped[i], strlen(dropped[i])))
             return false;
@@ -70,14 +70,15 @@ static char *find_command(struct kiln_arena *arena)
     return NULL;
 }
 
-static bool spawn(const struct kiln_device *device, const struct kiln_local *local, int claim)
+static bool spawn(const struct kiln_device *device, const struct kiln_local *local,
+                  const char *purpose, int claim)
 {
     struct kiln_arena arena = {0};
     struct kiln_key_text target = kiln_key_to_text(device->key);
     char *command = find_command(&arena), *library = driver_library(device->id);
     char *processors = kiln_arena_format(&arena, "%u", kiln_processors_usable());
-    char *const arguments[] = {command, KILN_JOB_ARGUMENT, local->folder, target.text,
-                               library, processors,        NULL};
+    char *const arguments[] = {command, KILN_JOB_ARGUMENT, local->folder,   target.text,
+                               library, processors,        (char *)purpose, NULL};
     char *const *environment = filter_environment(&arena);
     const bool started = command && library && environment &&
                          kiln_spawn_unseen(arguments, environment, claim, KILN_JOB_CLAIM);
@@ -87,12 +88,13 @@ static bool spawn(const struct kiln_device *device, const struct kiln_local *loc
 }
 
 /* The job inherits the claim, so no second one starts while the first is on its way. */
-void kiln_job_ensure(const struct kiln_device *device, const struct kiln_local *local)
+void kiln_job_ensure(const struct kiln_device *device, const struct kiln_local *local,
+                     const char *purpose)
 {
     const int locks = kiln_can_spawn_unseen() ? kiln_work_queue_open_locks(local) : -1;
     if (locks < 0)
         return;
-    if (kiln_work_queue_claim(local, locks, device->key) && !spawn(device, local, locks))
+    if (kiln_work_queue_claim(local, locks, device->key) && !spawn(device, local, purpose, locks))
         kiln_work_queue_unlock(locks);
     kiln_system_close(locks);
 }

@@ -9,6 +9,7 @@
  * Starts the job for the device's target, unless it is running or the program would notice. The
  * work queue then waits for another program's job, or for `kiln cache finish`.
  */
-void kiln_job_ensure(const struct kiln_device *device, const struct kiln_local *local);
+void kiln_job_ensure(const struct kiln_device *device, const struct kiln_local *local,
+                     const char *purpose);
 
 #endif

@@ -4,7 +4,7 @@
 #include "runtime/host/fork.h"
 #include "runtime/layer/learn/learn.h"
 #include "runtime/layer/learn/shapes.h"
-#include "runtime/layer/serve/serve.h"
+#include "runtime/layer/serve/outcome.h"
 
 enum {
     RECENT_BITS = 10
@@ -102,7 +102,7 @@ static void watch(cl_program program)
     static _Atomic(cl_device_id)
         watched; /* the last: some programs make a kernel for each launch */
     struct kiln_outcome *outcome = kiln_outcome_of_program(program);
-    for (size_t i = 0; outcome && kiln_serving.learn && i < outcome->built.count; i++) {
+    for (size_t i = 0; outcome && kiln_learn_is_on() && i < outcome->built.count; i++) {
         const struct kiln_built *built = &outcome->built.items[i];
         const struct kiln_traits *traits = learns_launches(outcome, built);
         if (!traits)

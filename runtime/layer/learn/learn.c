@@ -8,22 +8,25 @@
 #include "runtime/host/drivers/cache_switches.h"
 #include "runtime/layer/learn/home.h"
 #include "runtime/layer/learn/jobs.h"
+#include "runtime/layer/learn/machine_switch.h"
 #include "runtime/layer/learn/shapes.h"
 #include "runtime/layer/learn/work_queue.h"
+#include "runtime/layer/presence.h"
 
 #include <unistd.h>
 
 /* Set once, before any build. */
 static const struct kiln_resolver *learner;
 static uid_t user;
-static bool folder_is_named;
+static bool asked_for;      /* the user has named a folder, or used `kiln run` */
+static const char *purpose; /* of its jobs */
 static bool cache_was_off[KILN_DRIVER_COUNT];
 
-/* Whoever turns the driver's own cache off wants no trace of a kernel, short of naming a folder. */
+/* Whoever turns the driver's own cache off wants no trace of a kernel, short of asking for one. */
 static bool is_unwanted(const struct kiln_device *device)
 {
     const enum kiln_driver driver = kiln_driver_of(&device->target);
-    return !folder_is_named && (cache_was_off[driver] || kiln_driver_cache_is_off(driver));
+    return !asked_for && (cache_was_off[driver] || kiln_driver_cache_is_off(driver));
 }
 
 /* A program may enter its sandbox, or become another user, at any time. */
@@ -36,7 +39,8 @@ static void ask(const struct kiln_device *device, struct kiln_key variant,
                 const struct kiln_launch *launch)
 {
     kiln_work_queue_add(&learner->local, device->key, variant, launch);
-    kiln_job_ensure(device, &learner->local);
+    if (strcmp(purpose, KILN_JOB_FOR_MACHINE) || kiln_machine_is_on())
+        kiln_job_ensure(device, &learner->local, purpose);
 }
 
 /* The attempts carry over, or a binary that is always refused would be built for ever. */
@@ -102,6 +106,9 @@ void kiln_learn_launch(const struct kiln_device *device, struct kiln_key variant
 
 void kiln_learn_note_switches(void)
 {
+    purpose = !kiln_machine_wide()   ? KILN_JOB_FOR_RUN
+              : kiln_machine_is_on() ? KILN_JOB_FOR_MACHINE
+                                     : "";
     for (enum kiln_driver driver = 0; driver < KILN_DRIVER_COUNT; driver++)
         cache_was_off[driver] = kiln_driver_cache_is_off(driver);
 }
@@ -109,10 +116,11 @@ void kiln_learn_note_switches(void)
 /* A folder that the user named stays on whatever happens here, as under any other layer. */
 void kiln_learn_start(struct kiln_resolver *resolver)
 {
-    if (!kiln_setting("KILN_LEARN", true) || resolver->flags & KILN_FLAG_DISABLE ||
+    const bool for_run = !kiln_machine_wide();
+    if (!(for_run || kiln_setting("KILN_LEARN", true)) || resolver->flags & KILN_FLAG_DISABLE ||
         kiln_is_sandboxed() || getuid() != geteuid())
         return;
-    folder_is_named = resolver->local.folder != NULL;
+    asked_for = for_run || resolver->local.folder;
     struct kiln_arena arena = {0};
     const char *folder = kiln_home_choose(resolver->local.folder, &arena);
     const bool usable =
@@ -124,4 +132,9 @@ void kiln_learn_start(struct kiln_resolver *resolver)
     learner = resolver;
     resolver->learn = learn_miss;
     resolver->may_learn = may_learn;
+}
+
+bool kiln_learn_is_on(void)
+{
+    return learner;
 }

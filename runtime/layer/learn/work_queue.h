@@ -12,8 +12,17 @@
 #define KILN_WORK_QUEUE_FOLDER ".kiln-learn"
 #define KILN_WORK_QUEUE_SUFFIX ".agenda"
 
-/* A job is `kiln --learn CACHE TARGET DRIVER-LIBRARY`, with its claim as this descriptor. */
+/* Set by `kiln run` when it has no bundle: libkiln-layer.so then learns too. */
+#define KILN_RUN_LEARN "KILN_RUN_LEARN"
+
+/*
+ * A job is `kiln --learn CACHE TARGET DRIVER-LIBRARY PROCESSORS PURPOSE`, with its claim as the
+ * descriptor below. One for the machine ends when Kiln is turned off there. One for `kiln run` is
+ * waited for, so it is not idle. The purpose is "" if someone loaded the machine's module by hand.
+ */
 #define KILN_JOB_ARGUMENT "--learn"
+#define KILN_JOB_FOR_MACHINE "for-machine"
+#define KILN_JOB_FOR_RUN "for-run"
 enum {
     KILN_JOB_CLAIM = 3
 };

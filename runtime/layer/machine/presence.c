@@ -7,8 +7,6 @@
 #include "runtime/host/processors.h"
 #include "runtime/layer/entry.h"
 #include "runtime/layer/learn/home.h"
-#include "runtime/layer/learn/launches.h"
-#include "runtime/layer/learn/learn.h"
 #include "runtime/layer/machine/lent_variables.h"
 #include "runtime/layer/machine/vendor.h"
 #include "runtime/layer/serve/serve.h"
@@ -92,15 +90,7 @@ void kiln_presence_restore_list(void)
 void kiln_presence_start(cl_icd_dispatch *hooks)
 {
     serving = is_wanted();
-    if (serving) {
+    if (serving)
         kiln_module_start(hooks);
-        kiln_learn_hook(hooks);
-        kiln_learn_note_switches();
-    }
     kiln_vendor_hook(hooks);
-}
-
-void kiln_presence_wake(void)
-{
-    kiln_learn_start(&kiln_serving);
 }

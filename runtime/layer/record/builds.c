@@ -1,5 +1,6 @@
 /* Journals each build, compile and link as a unit, with options in normal form. */
 #include "runtime/core/opencl/build.h"
+#include "runtime/host/application.h"
 #include "runtime/host/recorder.h"
 #include "runtime/layer/devices.h"
 #include "runtime/layer/record/record.h"
@@ -56,6 +57,7 @@ static void journal_variant(const struct kiln_keyed *keyed, const char *kernels,
                                      .source = kiln_unit_contents_key(unit),
                                      .variant = keyed->wanted.key,
                                      .text = unit->options,
+                                     .application = kiln_application_name(),
                                      .form = unit->form,
                                      .object = unit->object,
                                      .constants = unit->constants,

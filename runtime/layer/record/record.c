@@ -1,5 +1,6 @@
 #include "runtime/layer/record/record.h"
 
+#include "runtime/host/application.h"
 #include "runtime/host/fork.h"
 #include "runtime/layer/distinct.h"
 #include "runtime/layer/il.h"
@@ -32,6 +33,7 @@ void kiln_module_start(cl_icd_dispatch *hooks)
                     (int)getpid(), journal.path);
         return;
     }
+    kiln_application_name(); /* while the program still allows the use of files */
     kiln_after_fork(free_lock);
     kiln_objects_hook(hooks);
     kiln_il_hook(hooks);

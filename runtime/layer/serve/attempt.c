@@ -137,20 +137,22 @@ void kiln_attempt_store(const struct kiln_attempt *attempt, cl_program program, 
     }
 }
 
-void kiln_attempt_report(const struct kiln_attempt *attempt, cl_int code)
+void kiln_attempt_report(const struct kiln_attempt *attempt, cl_program program, cl_int code)
 {
     const struct kiln_wanted *wanted = &attempt->keyed->wanted;
     const struct kiln_lookup_result *result = &attempt->result;
     const struct kiln_built *built = &attempt->next->built.items[0];
     const struct kiln_key_text key = kiln_key_to_text(wanted->key);
     kiln_report whole = {result->origin, result->reason, .detail = result->detail};
-    whole.program = built->entry.kernels.count ? built->entry.kernels.items[0].name : "";
+    whole.program = "";
     whole.options = built->options ? built->options : "";
     whole.key = wanted->unkeyable ? "" : key.text;
     whole.nanoseconds = kiln_system_nanoseconds() - attempt->start;
-    kiln_serve_report(&whole, code == CL_SUCCESS  ? KILN_OK
-                              : result->forbidden ? KILN_ERROR_MISS
-                                                  : KILN_ERROR_BUILD);
+    kiln_serve_report(&whole,
+                      code == CL_SUCCESS  ? KILN_OK
+                      : result->forbidden ? KILN_ERROR_MISS
+                                          : KILN_ERROR_BUILD,
+                      wanted, program ? program : attempt->next->binary_program);
 }
 
 void kiln_attempt_release(struct kiln_attempt *attempt)
@@ -168,5 +170,5 @@ void kiln_report_unkeyable(const char *detail, kiln_status status)
                                 .program = "",
                                 .options = "",
                                 .key = ""};
-    kiln_serve_report(&report, status);
+    kiln_serve_report(&report, status, NULL, NULL);
 }

@@ -31,8 +31,8 @@ void kiln_attempt_resolve(struct kiln_attempt *attempt, cl_context context, cl_p
 /* After the driver has given `code`. `program` is NULL if it cannot be read back. */
 void kiln_attempt_store(const struct kiln_attempt *attempt, cl_program program, cl_int code);
 
-/* Counts and logs it. `code` is what the application gets. */
-void kiln_attempt_report(const struct kiln_attempt *attempt, cl_int code);
+/* Counts and logs it. `program` is as above, or NULL. `code` is what the application gets. */
+void kiln_attempt_report(const struct kiln_attempt *attempt, cl_program program, cl_int code);
 
 void kiln_attempt_release(struct kiln_attempt *attempt);
 

@@ -136,12 +136,12 @@ static cl_int build_from_source(struct build *build)
     publish(build);
     build->object->builds++;
     const cl_int code = pass_on(build);
-    kiln_attempt_report(&build->attempt, code);
     take_turn(build);
     build->object->builds--;
     /* With a callback the build may not be over, or the program may be gone already. */
-    const bool readable = !call->notify && can_read_back(build);
-    kiln_attempt_store(&build->attempt, readable ? call->program : NULL, code);
+    cl_program readable = !call->notify && can_read_back(build) ? call->program : NULL;
+    kiln_attempt_report(&build->attempt, readable, code);
+    kiln_attempt_store(&build->attempt, readable, code);
     return code;
 }
 
@@ -200,7 +200,7 @@ static cl_int resolve(struct build *build)
     else if (result->reason)
         code = build_beside_served(build);
     publish(build);
-    kiln_attempt_report(attempt, code);
+    kiln_attempt_report(attempt, NULL, code);
     return notify(build, code);
 }
 

@@ -135,7 +135,7 @@ static cl_program link_from_source(struct link *link, cl_int *code)
 {
     cl_program program = pass_on(link, link->attempt.next, code);
     kiln_attempt_store(&link->attempt, NULL, *code);
-    kiln_attempt_report(&link->attempt, *code);
+    kiln_attempt_report(&link->attempt, NULL, *code);
     return program;
 }
 
@@ -152,7 +152,7 @@ static cl_program serve(struct link *link, cl_int *code)
         return kiln_no_object(code, CL_OUT_OF_HOST_MEMORY);
     link->handle = NULL;
     *code = attempt->result.failure;
-    kiln_attempt_report(attempt, *code);
+    kiln_attempt_report(attempt, NULL, *code);
     if (call->notify)
         call->notify(program, call->user_data);
     return program;
@@ -173,7 +173,7 @@ static cl_program resolve(struct link *link, struct kiln_keyed_inputs inputs, cl
         return kiln_no_object(code, CL_OUT_OF_HOST_MEMORY);
     kiln_attempt_resolve(attempt, link->call->context, link->handle);
     if (result->forbidden) {
-        kiln_attempt_report(attempt, CL_LINK_PROGRAM_FAILURE);
+        kiln_attempt_report(attempt, NULL, CL_LINK_PROGRAM_FAILURE);
         return kiln_no_object(code, CL_LINK_PROGRAM_FAILURE);
     }
     if (result->reason || kiln_refuses_options(result->failure))

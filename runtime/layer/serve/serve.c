@@ -1,15 +1,21 @@
 #include "runtime/layer/serve/serve.h"
 
 #include "cache/system.h"
+#include "runtime/host/application.h"
 #include "runtime/layer/il.h"
 #include "runtime/layer/journal.h"
 #include "runtime/layer/keying.h"
+#include "runtime/layer/learn/launches.h"
+#include "runtime/layer/learn/learn.h"
+#include "runtime/layer/learn/work_queue.h"
+#include "runtime/layer/presence.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 struct kiln_resolver kiln_serving;
 static struct kiln_journal journal;
+static bool learning;
 static long first_filters; /* a program may shut itself in before it makes its first cl_program */
 
 void kiln_module_start(cl_icd_dispatch *hooks)
@@ -17,6 +23,8 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     kiln_journal_join(&journal, KILN_RUN_JOURNAL);
     if (secure_getenv("KILN_CACHE_DIR"))
         first_filters = kiln_system_filter_count();
+    if (kiln_setting("KILN_LOG", false))
+        kiln_application_name(); /* while the program still allows the use of files */
 
     kiln_objects_hook(hooks);
     kiln_il_hook(hooks);
@@ -26,6 +34,12 @@ void kiln_module_start(cl_icd_dispatch *hooks)
     kiln_serve_binaries(hooks);
     kiln_serve_kernels(hooks);
     kiln_serve_extensions(hooks);
+
+    learning = kiln_machine_wide() || kiln_setting(KILN_RUN_LEARN, false);
+    if (learning) {
+        kiln_learn_hook(hooks);
+        kiln_learn_note_switches();
+    }
 }
 
 void kiln_module_wake(void)
@@ -34,18 +48,22 @@ void kiln_module_wake(void)
     kiln_serving.filters = first_filters;
     /* A bundle that does not open is the reason given for each miss, and no more than that. */
     kiln_resolver_add_listed(&kiln_serving, NULL);
+    if (learning)
+        kiln_learn_start(&kiln_serving);
 }
 
-void kiln_serve_report(const kiln_report *report, kiln_status status)
+void kiln_serve_report(const kiln_report *report, kiln_status status,
+                       const struct kiln_wanted *wanted, cl_program program)
 {
-    const struct kiln_event event = {.kind = !report->reason             ? KILN_EVENT_HIT
-                                             : status == KILN_ERROR_MISS ? KILN_EVENT_REFUSED
-                                                                         : KILN_EVENT_MISS,
-                                     .reason = report->reason,
-                                     .text = report->detail,
-                                     .nanoseconds = report->nanoseconds};
+    struct kiln_event event = {.kind = !report->reason             ? KILN_EVENT_HIT
+                                       : status == KILN_ERROR_MISS ? KILN_EVENT_REFUSED
+                                                                   : KILN_EVENT_MISS,
+                               .reason = report->reason,
+                               .text = report->detail,
+                               .nanoseconds = report->nanoseconds};
+    kiln_key_from_text(&event.variant, report->key);
     kiln_journal_add(&journal, &event);
-    kiln_resolver_log(&kiln_serving, report, status);
+    kiln_resolver_log(&kiln_serving, report, status, wanted, program);
 }
 
 void kiln_serve_report_own_binary(void)

@@ -8,8 +8,9 @@
 /* Read-only once the module has started. */
 extern struct kiln_resolver kiln_serving;
 
-/* Counts and logs one build. `status` is KILN_ERROR_MISS if strict mode refused it. */
-void kiln_serve_report(const kiln_report *report, kiln_status status);
+/* Counts one build, and logs it as kiln_resolver_log() does. KILN_ERROR_MISS is a refusal. */
+void kiln_serve_report(const kiln_report *report, kiln_status status,
+                       const struct kiln_wanted *wanted, cl_program program);
 void kiln_serve_report_own_binary(void);
 
 /* In builds.c and links.c. */
