@@ -48,6 +48,7 @@ void strip_record(struct kiln_entry *entry)
 {
     /* A program that is served a stored failure shows this to its user. */
     entry->log = entry->failure ? "error: the build fails; --no-source has left its log out" : "";
+    entry->warnings = "";
     entry->recipe = stripped_recipe(entry->recipe);
 }
 

@@ -184,7 +184,8 @@ KILN_SCHEMA(kiln_entry_schema, T,                 //
             KILN_FIELD(7, RECORDS, T, baked, &kiln_launch_schema),
             KILN_FIELD(8, KEY, T, recipe, NULL), //
             KILN_FIELD(9, U32, T, failure, NULL),
-            KILN_FIELD(10, RECORDS, T, built_with, &kiln_driver_file_schema));
+            KILN_FIELD(10, RECORDS, T, built_with, &kiln_driver_file_schema),
+            KILN_FIELD(11, TEXT, T, warnings, NULL));
 KILN_SCHEMA(kiln_entry_driver_schema, T,
             KILN_FIELD(10, RECORDS, T, built_with, &kiln_driver_file_schema));
 #undef T

@@ -271,6 +271,7 @@ struct kiln_entry {
     struct kiln_key recipe;      /* covers all else that decided the binary */
     uint32_t failure; /* if failed: the OpenCL code, negated, that every such build gives; or 0 */
     struct kiln_driver_files built_with; /* what the target's key does not cover of its driver */
+    const char *warnings; /* that the driver left out of `log`, which is what a program is served */
     struct kiln_bytes
         driver_code; /* no field of the record: its item of KILN_DRIVER_CODE, if read */
 };

@@ -55,9 +55,10 @@ struct schedule {
     double seconds, timed; /* the sum and the count of compile times */
 };
 
-static struct request request_for(const struct job *job, enum request_kind kind,
-                                  struct kiln_arena *arena)
+static struct request request_for(struct pending_build *build, enum request_kind kind)
 {
+    const struct job *job = build->job;
+    struct kiln_arena *arena = &build->task.arena;
     const struct declarer *declarer = &job->declarers->items[0];
     const struct kiln_target *target = &job->device->target;
     const struct kiln_unit unit = variant_unit(declarer->program, declarer->variant, arena);
@@ -68,6 +69,7 @@ static struct request request_for(const struct job *job, enum request_kind kind,
         .extensions = declarer->variant->required_extensions,
         .options = unit.options,
         .unit = unit,
+        .wants_warnings = build->results->result->report.warnings != WARNINGS_UNASKED,
     };
 }
 
@@ -77,7 +79,7 @@ static void compile(struct schedule *schedule, struct pending_build *build,
     const struct job *job = build->job;
     const struct declarer *declarer = &job->declarers->items[0];
     struct kiln_arena *arena = &build->task.arena;
-    build->task.request = request_for(job, REQUEST_COMPILE, arena);
+    build->task.request = request_for(build, REQUEST_COMPILE);
     build->task.request.launches = plan_launches(job, schedule->tunings, arena);
     build->task.request.finishing = finishing;
     const struct kiln_map *binaries = schedule->settings->earlier;
@@ -445,7 +447,7 @@ void schedule_diagnose(struct batch *batches, size_t count, struct pool *pool,
             if (interrupted())
                 break;
             struct pending_build *build = add_pending(&schedule, &batches[i].results, job);
-            build->task.request = request_for(job, REQUEST_DIAGNOSE, &build->task.arena);
+            build->task.request = request_for(build, REQUEST_DIAGNOSE);
             schedule.compiling++;
             left--;
             pool_start(pool, &build->task);

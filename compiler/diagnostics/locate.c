@@ -161,9 +161,10 @@ static bool place_in(struct diagnostic *diagnostic, const struct locator *locato
     diagnostic->source_line =
         file.text && !(run && run->renumbered) ? text_line(file.text, at->line) : flat_line;
     reword_own_error(diagnostic, flat_line, locator->arena);
-    if (run)
+    if (run) {
         add_includers(&diagnostic->included_from, locator, source, run->inclusion);
-    note_other_copies(diagnostic, locator, source, copies);
+        note_other_copies(diagnostic, locator, source, copies);
+    }
     return true;
 }
 

@@ -5,7 +5,7 @@
 
 const char *entry_warnings(const struct kiln_entry *entry)
 {
-    return entry->log;
+    return entry->warnings && *entry->warnings ? entry->warnings : entry->log;
 }
 
 struct kiln_key recipe_with_warnings(struct kiln_key recipe, const struct kiln_entry *entry,

@@ -90,6 +90,8 @@ void serve_compile(struct reply *reply, struct session *session, const struct re
     cl_program program = build(reply, session, &request->unit, arena);
     if (!program)
         return;
+    if (request->wants_warnings)
+        reply->entry.warnings = driver_hidden_warnings(session, &request->unit, arena);
     export_program(reply, session, program, request, arena);
     kiln_loader.clReleaseProgram(program);
 }
@@ -139,6 +141,8 @@ void serve_diagnose(struct reply *reply, const struct session *session,
     cl_program program = build(reply, session, &request->unit, arena);
     if (!program)
         return;
+    if (request->wants_warnings)
+        reply->entry.warnings = driver_hidden_warnings(session, &request->unit, arena);
     struct kiln_entry *entry = &reply->entry;
     const bool executable = kiln_unit_is_executable(&request->unit);
     const cl_int code =

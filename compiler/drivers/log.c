@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-#define LAST_LINE "#error Kiln asks for the warnings"
+#define OWN_ERROR "Kiln asks for the warnings"
 
 /* The log of a text that is made to fail. */
 static const char *failure_log(const struct session *session, const char *source,
@@ -98,19 +98,32 @@ const char *driver_relocate_log(const struct session *session, const char *log,
     return relocate(log, name, source, unit->options, arena);
 }
 
-/* An #error after the last line stops the driver before its back end, and changes no warning. */
+/* The start of the line that `at` lies in. */
+static const char *line_start(const char *text, const char *at)
+{
+    const char *newline = memrchr(text, '\n', (size_t)(at - text));
+    return newline ? newline + 1 : text;
+}
+
+/*
+ * An #error at the end stops the driver before its back end. The typedef keeps the compiler from
+ * reading that ahead, and so from skipping its analysis of the last function.
+ */
 const char *driver_hidden_warnings(const struct session *session, const struct kiln_unit *unit,
                                    struct kiln_arena *arena)
 {
+    static const char ending[] = "\n\ntypedef int kiln_last_line;\n#error " OWN_ERROR "\n";
     if (!driver_of(&session->device.target)->hides_warnings || unit->form != KILN_FORM_SOURCE)
         return "";
     const char *source = must((char *)kiln_source_for_driver(unit->contents, unit->options, arena));
     const char *log =
-        failure_log(session, FORMAT(arena, "%s\n\n" LAST_LINE "\n", source), unit->options, arena);
-    const char *own = strstr(log, LAST_LINE + strlen("#error "));
-    const char *end = own ? memrchr(log, '\n', (size_t)(own - log)) : NULL;
-    if (!end)
+        failure_log(session, FORMAT(arena, "%s%s", source, ending), unit->options, arena);
+    const char *own = strstr(log, OWN_ERROR);
+    if (!own)
         return "";
-    return driver_relocate_log(session, must(kiln_arena_text(arena, log, (size_t)(end + 1 - log))),
-                               unit, arena);
+    /* A few come only when the whole text has been read. */
+    const char *later = strstr(own, ": warning: ");
+    log = FORMAT(arena, "%.*s%s", (int)(line_start(log, own) - log), log,
+                 later ? line_start(log, later) : "");
+    return driver_relocate_log(session, log, unit, arena);
 }

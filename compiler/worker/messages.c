@@ -48,7 +48,8 @@ static KILN_SCHEMA(request_schema, T,                     //
                    KILN_FIELD(31, TEXT, T, tolerance, NULL), //
                    KILN_FIELD(50, TEXT, T, family, NULL),    //
                    KILN_FIELD(51, TEXTS, T, extensions, NULL),
-                   KILN_FIELD(52, RECORD, T, device, &device_schema));
+                   KILN_FIELD(52, RECORD, T, device, &device_schema),
+                   KILN_FIELD(60, BOOL, T, wants_warnings, NULL));
 #undef T
 
 #define T struct measurement

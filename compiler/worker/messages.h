@@ -80,6 +80,7 @@ struct request {
     struct kiln_unit unit;
     struct kiln_launches launches;
     enum finishing finishing;
+    bool wants_warnings; /* even if the driver must compile once more to give them */
 
     struct kiln_entry entry;
     struct kiln_bytes binary, spare;

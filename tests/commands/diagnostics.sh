@@ -34,10 +34,14 @@ test_pocl_warns() {
     warns_on
 }
 
-test_clover_warns() {
-    use_drivers mesa
-    export LP_CL=1
-    warns_on
+test_rusticl_warns_although_its_log_is_empty() {
+    use_drivers rusticl
+    warns_on --level 0
+    expect 1 kiln check 'my lib' -Ithïrd -Werror
+    has err 'my lib/k.cl:4:20: error: remainder by zero is undefined [-Werror,-Wdivision-by-zero]'
+    expect 0 kiln build a.kiln -o bare.kiln --no-source --level 0
+    has a.kiln 'remainder by zero'
+    lacks bare.kiln 'remainder by zero'
 }
 
 test_oclgrind_warns_although_it_ignores_markers() {

@@ -41,6 +41,16 @@ test_errors_name_the_users_file_and_line() {
     done
 }
 
+test_warnings_are_shown_although_the_log_of_a_success_is_empty() {
+    use_drivers rusticl
+    printf '\n#warning careful\n' >h.h
+    printf '\n\n#include "h.h"\nkernel void k(global int *o) { *o = 1; }\n' >k.cl
+    expect 0 kiln build k.cl -o a.kiln
+    has err 'In file included from k.cl:3:'
+    has err 'h.h:2:2: warning: careful'
+    expect 1 kiln build k.cl -o a.kiln -Werror
+}
+
 test_a_program_cannot_tell_a_hit_from_a_miss() {
     use_drivers rusticl
     PATH+=:$BUILD/tests
