@@ -78,6 +78,9 @@ test_a_program_of_a_library_keeps_its_name_and_no_options_are_no_brackets() {
     KILN_LOG=1 expect 0 "$BUILD/tests/ask" b.kiln probe ''
     has err 'kiln: hit b.cl: from the bundle'
     has err "; build $(kiln list --json b.kiln | jq -r '.programs[].variants[].key[:8]'); application ask; kernels probe"
+    echo '#error not today' >bad.cl
+    expect 1 "$BUILD/tests/ask" b.kiln @bad.cl ''
+    has err 'the source does not compile'
 }
 
 test_a_build_that_no_driver_made_has_the_kernels_of_its_text() {

@@ -65,7 +65,7 @@ test_options_that_do_not_give_the_kernel_are_an_error() {
     kiln build -q lib -o a.kiln
     # From a binary, from source, and from source that has no kernel at all.
     expect 1 ask a.kiln op_SUB '-DOP=ADD -DN=4'
-    has err 'op.cl provides "op_SUB" only under some options, and [-DN=4 -DOP=ADD] gives op_ADD'
+    has err 'op.cl provides "op_SUB" only under some options, and op.cl [-DN=4 -DOP=ADD] gives op_ADD'
     expect 1 ask a.kiln op_ADD '-DOP=SUB -DN=4'
     has err 'gives op_SUB'
     expect 1 ask a.kiln op_ADD ''
