@@ -2,6 +2,7 @@
 
 #include "cache/bundle/writer.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
@@ -112,12 +113,25 @@ static const struct cli_option *compiler_option(const struct command *command, c
     return NULL;
 }
 
+/* The operand that comes next, as the usage names it. */
+static const char *next_operand(struct cli *cli)
+{
+    const char *word = cli->command->usage;
+    const bool repeats = strstr(word, "... ");
+    for (size_t i = 0; !repeats && i < cli->operands.count; i++)
+        word += strcspn(word, " ") + 1;
+    word += *word == '[';
+    if (islower((unsigned char)*word))
+        return "the action";
+    return FORMAT(&cli->arena, "%.*s", (int)strcspn(word, " .]"), word);
+}
+
 static void add_operand(struct cli *cli, const char *word)
 {
     const bool is_operand = cli->operands.count < cli->command->most_operands;
     /* A command that is run goes on without a bundle, as it does if that cannot be opened. */
     if (is_operand && !*word && cli->command->tail != TAIL_COMMAND)
-        cli_misuse(cli, "an argument is empty");
+        cli_misuse(cli, "%s is empty: is a variable not set?", next_operand(cli));
     if (is_operand)
         PUSH(&cli->arena, cli->operands, word);
     else if (cli->command->tail != TAIL_NONE)
@@ -164,7 +178,7 @@ static bool parse(struct cli *cli, int argc, char **argv)
     while (optind < argc)
         add_operand(cli, argv[optind++]);
     if (cli->operands.count < command->least_operands)
-        cli_misuse(cli, "an argument is missing");
+        cli_misuse(cli, "%s is missing", next_operand(cli));
     if (command->tail == TAIL_COMMAND && !cli->tail.count)
         cli_misuse(cli, "the command to run is missing");
     PUSH(&cli->arena, cli->tail, NULL);

@@ -123,6 +123,17 @@ test_record_keeps_a_manifest_that_it_did_not_write() {
     equal "$(echo lib/*.orig*)" lib/kiln.yaml.orig
 }
 
+test_a_missing_or_empty_argument_is_named() {
+    expect 2 kiln list
+    has err 'BUNDLE is missing'
+    expect 2 kiln explain a.kiln ''
+    has err 'KERNEL is empty'
+    expect 2 kiln merge a.kiln '' -o b.kiln
+    has err 'INPUT is empty'
+    expect 2 kiln cache ''
+    has err 'the action is empty'
+}
+
 test_an_empty_word_never_means_the_current_folder() {
     use_fake_driver
     echo 'kernel void answer(global int *out) { out[0] = 7; }' >a.cl

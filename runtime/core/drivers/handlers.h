@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_CORE_DRIVERS_HANDLERS_H
 #define KILN_RUNTIME_CORE_DRIVERS_HANDLERS_H
 
-#include "runtime/core/drivers/traits.h"
+#include "runtime/core/drivers/known.h"
 #include "runtime/core/host.h"
 
 struct kiln_creation;
@@ -49,11 +49,6 @@ static inline const struct kiln_driver_handlers *kiln_handlers_for(enum kiln_dri
 {
     static const struct kiln_driver_handlers none = {0};
     return kiln_host.drivers ? &kiln_host.drivers[driver] : &none;
-}
-
-static inline const struct kiln_driver_handlers *kiln_handlers_of(const struct kiln_target *target)
-{
-    return kiln_handlers_for(kiln_driver_of(target));
 }
 
 #endif

@@ -4,7 +4,6 @@
 #include "cache/text.h"
 #include "cache/unit/features.h"
 #include "cache/unit/option_words.h"
-#include "runtime/core/drivers/handlers.h"
 #include "runtime/core/opencl/device.h"
 #include "runtime/core/opencl/info.h"
 

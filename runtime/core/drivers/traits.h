@@ -4,6 +4,7 @@
 
 #include "cache/unit/dialect.h"
 #include "cache/unit/unit.h"
+#include "runtime/core/drivers/handlers.h"
 #include "runtime/core/drivers/known.h"
 
 #include <CL/cl_icd.h>
@@ -88,6 +89,11 @@ const char *kiln_binary_shortfall(const struct kiln_target *target, const struct
 static inline const struct kiln_traits *kiln_traits_of(const struct kiln_target *target)
 {
     return &kiln_traits[kiln_driver_of(target)];
+}
+
+static inline const struct kiln_driver_handlers *kiln_handlers_of(const struct kiln_target *target)
+{
+    return kiln_handlers_for(kiln_driver_of(target));
 }
 
 #endif

@@ -38,7 +38,7 @@ static const struct kiln_traits *learns_launches(const struct kiln_outcome *outc
         (outcome->kind != KILN_OUTCOME_NATIVE && !built->cached))
         return NULL;
     const struct kiln_traits *traits = kiln_traits_of(&built->device.target);
-    return kiln_handlers_for(kiln_driver_of(&built->device.target))->watch_launches ? traits : NULL;
+    return kiln_handlers_of(&built->device.target)->watch_launches ? traits : NULL;
 }
 
 /*
@@ -108,8 +108,7 @@ static void watch(cl_program program)
         if (!traits)
             continue;
         epoch++;
-        const struct kiln_driver_handlers *handlers =
-            kiln_handlers_for(kiln_driver_of(&built->device.target));
+        const struct kiln_driver_handlers *handlers = kiln_handlers_of(&built->device.target);
         if (watched != built->device.id && handlers->watch_launches)
             handlers->watch_launches(&kiln_next, built->device.id, notice);
         watched = built->device.id;
