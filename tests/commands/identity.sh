@@ -146,7 +146,7 @@ test_a_large_file_is_hashed_only_in_doubt() {
 
     poke "$data" 1000000 @1
     blames a.kiln spirv64-mesa3d-.spv
-    equal "$(builds kiln build -q lib -o a.kiln)" 5
+    equal "$(builds kiln build -q lib -o a.kiln)" 10 # each of the 5 once more, for its warnings
     serves a.kiln
     poke "$data" 1000001 @1
     blames a.kiln spirv64-mesa3d-.spv
@@ -156,7 +156,7 @@ test_a_large_file_is_hashed_only_in_doubt() {
 
     touch "$data" && kiln build -q lib -o a.kiln
     poke "$data" 1000002
-    equal "$(builds kiln build -q lib -o a.kiln)" 5
+    equal "$(builds kiln build -q lib -o a.kiln)" 10
 }
 
 test_a_header_of_pocl_counts_under_any_prefix() {

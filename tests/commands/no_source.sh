@@ -30,9 +30,9 @@ stripped_sample() {
 test_pocl_keeps_no_text_log_bitcode_or_debug_information_and_hits() {
     echo '#warning secret_warning' >secret.h
     printf '#include "secret.h"\nkernel void probe(global int *out) { int secret_name = 5; out[0] = secret_name; } // secret_comment\n' >a.cl
-    kiln build -q a.cl --options=-g --keep-ir --level 0 -o whole.kiln
+    kiln build -q -w a.cl --options=-g --keep-ir --level 0 -o whole.kiln
     for text in secret_{warning,name,comment} "$BITCODE"; do holds whole.kiln "$text"; done
-    kiln build -q a.cl --options=-g --no-source --level 0 -o built.kiln 2>warnings
+    kiln build -q -w a.cl --options=-g --no-source --level 0 -o built.kiln 2>warnings
     kiln merge -q whole.kiln --no-source -o merged.kiln 2>>warnings
     equal "$(cat warnings)" ''
     for bundle in built.kiln merged.kiln; do
