@@ -2,26 +2,13 @@
 #include "compiler/commands/commands.h"
 #include "compiler/inspect/disassemble.h"
 #include "compiler/inspect/entry.h"
+#include "compiler/inspect/figure_table.h"
+#include "compiler/inspect/figures.h"
 #include "compiler/match.h"
 #include "compiler/worker/devices.h"
 #include "runtime/core/catalog/catalog.h"
 
 #include <inttypes.h>
-
-static const struct {
-    const char *field, *label, *unit;
-} figures[FIGURE_COUNT] = {
-    [FIGURE_CODE_SIZE] = {"code_size", "code", " bytes"},
-    [FIGURE_SIMD_WIDTH] = {"simd_width", "SIMD width", ""},
-    [FIGURE_REGISTERS] = {"registers", "registers", ""},
-    [FIGURE_SCALAR_REGISTERS] = {"scalar_registers", "scalar registers", ""},
-    [FIGURE_LOCAL_MEMORY] = {"local_memory", "local memory", " bytes a work-group"},
-    [FIGURE_PRIVATE_MEMORY] = {"private_memory", "private memory", " bytes a work-item"},
-    [FIGURE_SCRATCH_MEMORY] = {"scratch_memory", "scratch memory", " bytes a hardware thread"},
-    [FIGURE_SPILLED_BYTES] = {"spilled_bytes", "spills", " bytes"},
-    [FIGURE_SPILLED_REGISTERS] = {"spilled_registers", "spills", " registers"},
-    [FIGURE_SPILL_INSTRUCTIONS] = {"spill_instructions", "spills", " instructions"},
-};
 
 /* The kernel on one target. */
 struct view {
@@ -79,8 +66,11 @@ static kiln_status read_view(struct view *view, const struct showing *showing, k
     view->state = entry_state_name(stored.entry.state);
     if ((view->note = why_not(&stored.entry, showing->kernel, arena)))
         return KILN_OK;
-    const struct packed_entry packed = {stored.entry, stored.binary, stored.spare};
-    if (!format_of(&view->device.target)->describe(&view->code, &packed, showing->kernel, arena))
+    const struct kernel_codes codes = figures_of(&stored, &view->device.target, arena);
+    KILN_EACH (const struct kernel_code, code, codes)
+        if (code->found && !strcmp(code->name, showing->kernel))
+            view->code = *code;
+    if (!view->code.found)
         view->note = "Kiln cannot read this kind of binary: `kiln extract --binary` writes it out";
     if (cli_flag(showing->cli, "no-code"))
         view->code.listings.count = 0;
@@ -89,43 +79,52 @@ static kiln_status read_view(struct view *view, const struct showing *showing, k
     return status;
 }
 
-static bool is_wanted(const struct device *device, struct kiln_texts names)
+static bool is_wanted(const struct device *device, struct kiln_texts names,
+                      struct kiln_texts filters)
 {
     KILN_EACH (const char *, name, names)
         if (target_is_named(&device->target, device->key, *name))
             return true;
-    return !names.count;
+    return filters.count ? target_matches(&device->target, filters) : !names.count;
+}
+
+static kiln_status choose_targets(struct devices *out, const struct kiln_bundle *bundle,
+                                  struct cli *cli, kiln_error **error)
+{
+    struct kiln_arena *arena = &cli->arena;
+    struct kiln_texts names = cli_values(cli, "target"), labels = {0};
+    const struct kiln_texts filters = cli_values(cli, "device");
+    struct devices all;
+    const kiln_status status = bundle_targets(&all, bundle, arena, error);
+    if (status != KILN_OK)
+        return status;
+    if (!all.count)
+        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
+                         "%s holds sources only: run `kiln build` on it", bundle->path);
+    KILN_EACH (const struct device, device, all) {
+        PUSH(arena, labels, target_label(&device->target, arena));
+        if (is_wanted(device, names, filters))
+            PUSH(arena, *out, *device);
+    }
+    if (out->count)
+        return KILN_OK;
+    KILN_EACH (const char *, filter, filters)
+        PUSH(arena, names, *filter);
+    return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "no target matches \"%s\"; %s has\n  %s",
+                     texts_join(&names, "\" or \"", arena), bundle->path,
+                     texts_join(&labels, "\n  ", arena));
 }
 
 static kiln_status read_views(struct showing *showing, kiln_error **error)
 {
-    const struct kiln_bundle *bundle = showing->bundle;
-    struct kiln_arena *arena = &showing->cli->arena;
-    const struct kiln_texts names = cli_values(showing->cli, "target");
-    struct kiln_texts labels = {0};
-    for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_TARGETS); i++) {
-        struct kiln_blob row;
-        struct view view = {.state = NULL};
-        kiln_status status = kiln_bundle_row(&row, bundle, KILN_TARGETS, i, error);
-        if (status ||
-            (status = kiln_bundle_target_at(&view.device.target, bundle, i, arena, error)))
-            return status;
-        view.device.key = row.key;
-        PUSH(arena, labels, target_label(&view.device.target, arena));
-        if (!is_wanted(&view.device, names))
-            continue;
-        if ((status = read_view(&view, showing, error)) != KILN_OK)
-            return status;
-        PUSH(arena, showing->views, view);
+    struct devices targets = {0};
+    kiln_status status = choose_targets(&targets, showing->bundle, showing->cli, error);
+    for (size_t i = 0; status == KILN_OK && i < targets.count; i++) {
+        struct view view = {.device = targets.items[i]};
+        status = read_view(&view, showing, error);
+        PUSH(&showing->cli->arena, showing->views, view);
     }
-    if (!labels.count)
-        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND,
-                         "%s holds sources only: run `kiln build` on it", bundle->path);
-    if (!showing->views.count)
-        return KILN_FAIL(error, KILN_ERROR_NOT_FOUND, "no target matches \"%s\"; %s has\n  %s",
-                         texts_join(&names, "\" or \"", arena), bundle->path,
-                         texts_join(&labels, "\n  ", arena));
-    return KILN_OK;
+    return status;
 }
 
 static kiln_status find_kernel(struct showing *showing, kiln_error **error)
@@ -146,10 +145,12 @@ static void print_view(const struct view *view, struct kiln_arena *arena)
         print_line("  tuned to [%s]", view->wanted.options.normal);
     if (view->note)
         print_line("  %s", view->note);
-    for (size_t i = 0; i < FIGURE_COUNT; i++)
-        if (view->code.known[i])
-            print_line("  %-17s %" PRIu64 "%s", figures[i].label, view->code.figures[i],
-                       figures[i].unit);
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        const struct figure_name *name = &figure_names[figure];
+        if (view->code.known[figure] && figure != FIGURE_SPILLS)
+            print_line("  %-17s %" PRIu64 "%s%s", name->label, view->code.figures[figure],
+                       name->unit, name->share);
+    }
     KILN_EACH (const struct listing, listing, view->code.listings) {
         if (listing->text)
             print_line("\n---- %s ----\n%s", listing->title, listing->text);
@@ -163,17 +164,6 @@ static json_t *optional_text(const char *text)
     return text ? json_text(text) : json_null();
 }
 
-/* Whether it spills, by any of the measures, or null. */
-static json_t *spills_json(const struct kernel_code *code)
-{
-    bool known = false, spills = false;
-    for (size_t i = FIGURE_SPILLED_BYTES; i <= FIGURE_SPILL_INSTRUCTIONS; i++) {
-        known |= code->known[i];
-        spills |= code->figures[i] != 0;
-    }
-    return known ? json_boolean(spills) : json_null();
-}
-
 static json_t *view_json(const struct view *view)
 {
     const struct kernel_code *code = &view->code;
@@ -181,11 +171,7 @@ static json_t *view_json(const struct view *view)
         json_pack("{so so so}", "target", json_target(&view->device.target, view->device.key),
                   "state", optional_text(view->state), "note", optional_text(view->note));
     json_object_set_new(object, "options", json_text(view->wanted.options.normal));
-    for (size_t i = 0; i < FIGURE_COUNT; i++)
-        json_object_set_new(object, figures[i].field,
-                            code->known[i] ? json_integer((json_int_t)code->figures[i])
-                                           : json_null());
-    json_object_set_new(object, "spills", spills_json(code));
+    json_object_update_new(object, figures_json(code));
     json_t *listings = json_array();
     KILN_EACH (const struct listing, listing, code->listings)
         json_array_append_new(
@@ -219,7 +205,7 @@ static bool report(const struct showing *showing)
     return shown;
 }
 
-static int run(struct cli *cli)
+static int show_kernel(struct cli *cli)
 {
     struct showing showing = {.cli = cli};
     kiln_error *error = NULL;
@@ -233,23 +219,49 @@ static int run(struct cli *cli)
     return status != KILN_OK ? print_error(error) : shown ? EXIT_DONE : EXIT_FAILED;
 }
 
+static int show_all(struct cli *cli)
+{
+    struct library library = {.needs_no_source = true};
+    struct devices targets = {0};
+    kiln_error *error = NULL;
+    kiln_status status = kiln_bundle_open(&library.bundle, cli->operands.items[0], &error);
+    if (status == KILN_OK)
+        status = choose_targets(&targets, library.bundle, cli, &error);
+    if (status == KILN_OK)
+        status = library_unpack(&library, library.bundle, &error);
+    if (status == KILN_OK)
+        status = cli_flag(cli, "json") ? figure_tables_print_json(&library, targets, &error)
+                                       : figure_tables_print(&library, targets, &error);
+    library_release(&library);
+    return status == KILN_OK ? EXIT_DONE : print_error(error);
+}
+
+static int run(struct cli *cli)
+{
+    return cli->operands.count == 1 ? show_all(cli) : show_kernel(cli);
+}
+
 const struct command command_show = {
     .name = "show",
-    .usage = "BUNDLE KERNEL [BUILD-OPTIONS] [OPTIONS]",
-    .summary = "show a kernel's code, and what it uses of the device",
+    .usage = "BUNDLE [KERNEL [BUILD-OPTIONS]] [OPTIONS]",
+    .summary = "show what kernels use of the device, or one kernel's code",
     .description =
-        "Shows one kernel of one variant on each of the bundle's targets: its registers,\n"
-        "local and private memory and spills, as far as the binary records them, and its\n"
-        "code, if the vendor's disassembler is installed. Needs no driver. Exits with 1\n"
-        "if no target has anything to show.\n",
+        "Gives the code size, registers, spills and memory of every kernel, for each\n"
+        "variant and target, as far as the binaries record them. Sizes are in bytes.\n"
+        "Local memory is that of a work-group, without its arguments. Private memory is\n"
+        "that of a work-item, and scratch memory that of a hardware thread.\n"
+        "With a KERNEL it shows one variant of it, and adds its code, if the vendor's\n"
+        "disassembler is installed. It then exits with 1 if no target has anything to\n"
+        "show. Needs no driver.\n",
     .options =
         (const struct cli_option[]){
             {"target", 0, "NAME", "only this target, named as for `kiln merge`; repeatable"},
-            {"no-code", 0, NULL, "give the figures only"},
+            OPTION_DEVICE,
+            {"no-code", 0, NULL, "give the figures of KERNEL only"},
             OPTION_JSON,
             {0},
         },
-    .least_operands = 2,
+    .least_operands = 1,
     .most_operands = 2,
     .tail = TAIL_BUILD_OPTIONS,
     .run = run,

@@ -30,37 +30,46 @@ static void read_figures(struct kernel_code *out, const json_t *kernel)
     }
 }
 
-static void read_metadata(struct kernel_code *out, struct kiln_bytes note, const char *name)
+static void read_metadata(const struct kernel_codes *codes, struct kiln_bytes note)
 {
     json_t *metadata = msgpack_read(note), *kernel;
     size_t index;
     json_array_foreach (json_object_get(metadata, "amdhsa.kernels"), index, kernel) {
-        const char *found = json_string_value(json_object_get(kernel, ".name"));
-        if (found && !strcmp(found, name))
-            read_figures(out, kernel);
+        const char *name = json_string_value(json_object_get(kernel, ".name"));
+        struct kernel_code *code = name ? kernel_named(codes, "", name) : NULL;
+        if (code)
+            read_figures(code, kernel);
     }
     json_decref(metadata);
 }
 
-static bool describe(struct kernel_code *out, const struct packed_entry *packed, const char *kernel,
+static struct listing listing_of(const struct elf_file *elf, const char *kernel,
+                                 struct kiln_arena *arena)
+{
+    const char *const *words =
+        WORDS(arena, "llvm-objdump", FORMAT(arena, "--disassemble-symbols=%s", kernel), CODE_FILE);
+    return (struct listing){"machine code", elf->bytes, "amdgcn", .disassemblers = {{words, NULL}},
+                            .needs =
+                                "an llvm-objdump that knows this GPU (package llvm, or ROCm's)"};
+}
+
+static void describe(const struct kernel_codes *codes, const struct packed_entry *packed,
                      struct kiln_arena *arena)
 {
     struct elf_file elf;
-    const struct elf_symbol *symbol =
-        elf_read(&elf, packed->binary, arena) ? elf_find_symbol(&elf, kernel) : NULL;
-    if (!symbol)
-        return false;
-    set_figure(out, FIGURE_CODE_SIZE, symbol->size);
+    if (!elf_read(&elf, packed->binary, arena))
+        return;
+    KILN_EACH (const struct elf_symbol, symbol, elf.symbols) {
+        struct kernel_code *code = kernel_named(codes, "", symbol->name);
+        if (!code || code->found)
+            continue;
+        code->found = true;
+        set_figure(code, FIGURE_CODE_SIZE, symbol->size);
+        PUSH(arena, code->listings, listing_of(&elf, code->name, arena));
+    }
     KILN_EACH (const struct elf_note, note, elf.notes)
         if (note->type == NT_AMDGPU_METADATA && !strcmp(note->owner, "AMDGPU"))
-            read_metadata(out, note->contents, kernel);
-    const char *const *words =
-        WORDS(arena, "llvm-objdump", FORMAT(arena, "--disassemble-symbols=%s", kernel), CODE_FILE);
-    PUSH(
-        arena, out->listings,
-        (struct listing){"machine code", elf.bytes, "amdgcn", .disassemblers = {{words, NULL}},
-                         .needs = "an llvm-objdump that knows this GPU (package llvm, or ROCm's)"});
-    return true;
+            read_metadata(codes, note->contents);
 }
 
 /* Drivers from before ROCm wrap their code in a file of another kind, with no such note. */
@@ -79,4 +88,4 @@ static const char *strip(struct packed_entry *packed, struct kiln_arena *arena)
     return UNKNOWN_CONTENTS;
 }
 
-const struct binary_format format_amd = {describe, strip};
+const struct binary_format format_amd = {describe, strip, .tells_spills = true};

@@ -114,14 +114,6 @@ const struct elf_section *elf_find_section(const struct elf_file *file, const ch
     return NULL;
 }
 
-const struct elf_symbol *elf_find_symbol(const struct elf_file *file, const char *name)
-{
-    KILN_EACH (const struct elf_symbol, symbol, file->symbols)
-        if (!strcmp(symbol->name, name))
-            return symbol;
-    return NULL;
-}
-
 /* With their relocations. Frames say nothing of the source, and every cubin has them. */
 static bool is_debug_information(const char *name)
 {

@@ -46,7 +46,6 @@ bool elf_read(struct elf_file *out, struct kiln_bytes bytes, struct kiln_arena *
 
 /* NULL if there is none. */
 const struct elf_section *elf_find_section(const struct elf_file *file, const char *name);
-const struct elf_symbol *elf_find_symbol(const struct elf_file *file, const char *name);
 
 /*
  * A copy in which debug information, and the sections whose names start with one of `others`, are

@@ -2,11 +2,13 @@
 
 #include "runtime/core/drivers/traits.h"
 
-static bool describe_nothing(struct kernel_code *out, const struct packed_entry *packed,
-                             const char *kernel, struct kiln_arena *arena)
+#include <stdlib.h>
+
+/* Rusticl's binary is IR, and the machine code in Mesa's cache has no stable layout. */
+static void describe_nothing(const struct kernel_codes *codes, const struct packed_entry *packed,
+                             struct kiln_arena *arena)
 {
-    (void)out, (void)packed, (void)kernel, (void)arena;
-    return false;
+    (void)codes, (void)packed, (void)arena;
 }
 
 static const char *strip_nothing(struct packed_entry *packed, struct kiln_arena *arena)
@@ -17,7 +19,7 @@ static const char *strip_nothing(struct packed_entry *packed, struct kiln_arena 
 
 const struct binary_format *format_of(const struct kiln_target *target)
 {
-    static const struct binary_format unknown = {describe_nothing, strip_nothing};
+    static const struct binary_format unknown = {describe_nothing, .strip = strip_nothing};
     static const struct binary_format *const known[KILN_DRIVER_COUNT] = {
         [KILN_DRIVER_POCL] = &format_pocl,
         [KILN_DRIVER_NVIDIA] = &format_nvidia,
@@ -26,6 +28,56 @@ const struct binary_format *format_of(const struct kiln_target *target)
     };
     const struct binary_format *format = known[kiln_driver_of(target)];
     return format ? format : &unknown;
+}
+
+struct kernel_code *kernel_named(const struct kernel_codes *codes, const char *prefix,
+                                 const char *text)
+{
+    const size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) ? NULL : kernel_named_until(codes, text + length, "");
+}
+
+struct kernel_code *kernel_named_until(const struct kernel_codes *codes, const char *text,
+                                       const char *ends)
+{
+    const struct kiln_bytes name = {(const uint8_t *)text, strcspn(text, ends)};
+    return kiln_map_get(&codes->by_name, kiln_key_of_bytes(name));
+}
+
+static void choose_spill_unit(struct kernel_code *code)
+{
+    for (enum figure unit = MAIN_FIGURE_COUNT; unit < FIGURE_COUNT; unit++) {
+        if (code->known[unit] && !code->figures[FIGURE_SPILLS]) {
+            set_figure(code, FIGURE_SPILLS, code->figures[unit]);
+            code->spill_unit = unit;
+        }
+    }
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct kernel_code *a = left, *b = right;
+    return strverscmp(a->name, b->name);
+}
+
+struct kernel_codes describe_kernels(const struct binary_format *format,
+                                     const struct packed_entry *packed, struct kiln_arena *arena)
+{
+    const struct kiln_kernels kernels = packed->entry.kernels;
+    struct kernel_codes codes = {NEW(arena, struct kernel_code, kernels.count),
+                                 .count = kernels.count};
+    if (!codes.count)
+        return codes;
+    for (size_t i = 0; i < codes.count; i++)
+        codes.items[i].name = kernels.items[i].name;
+    qsort(codes.items, codes.count, sizeof *codes.items, compare_names);
+    KILN_EACH (struct kernel_code, code, codes)
+        must_succeed(kiln_map_put(&codes.by_name, kiln_key_of_text(code->name), code));
+    format->describe(&codes, packed, arena);
+    kiln_map_release(&codes.by_name);
+    KILN_EACH (struct kernel_code, code, codes)
+        choose_spill_unit(code);
+    return codes;
 }
 
 const char *const *words_copy(const char *const *words, struct kiln_arena *arena)

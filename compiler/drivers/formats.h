@@ -1,6 +1,6 @@
 /*
- * What the command knows of the inside of drivers' binaries, for `kiln show` and --no-source. It
- * works on stored bytes, which may be anything, and needs neither the driver nor the device.
+ * What the command knows of the inside of drivers' binaries, for kernels' figures and --no-source.
+ * It works on stored bytes, which may be anything, and needs neither the driver nor the device.
  */
 #ifndef KILN_COMPILER_DRIVERS_FORMATS_H
 #define KILN_COMPILER_DRIVERS_FORMATS_H
@@ -14,13 +14,15 @@ enum figure {
     FIGURE_SIMD_WIDTH,
     FIGURE_REGISTERS,
     FIGURE_SCALAR_REGISTERS,
+    FIGURE_SPILLS,         /* one of the last three: see describe_kernels() */
     FIGURE_LOCAL_MEMORY,   /* for a work-group, without that of its arguments */
     FIGURE_PRIVATE_MEMORY, /* for a work-item */
     FIGURE_SCRATCH_MEMORY, /* for a hardware thread: private memory and spills together */
-    FIGURE_SPILLED_BYTES,
     FIGURE_SPILLED_REGISTERS,
     FIGURE_SPILL_INSTRUCTIONS,
-    FIGURE_COUNT
+    FIGURE_SPILLED_BYTES,
+    FIGURE_COUNT,
+    MAIN_FIGURE_COUNT = FIGURE_SPILLED_REGISTERS /* those of tables and limits */
 };
 
 /* A program that prints machine code as text. It runs in a folder that holds CODE_FILE. */
@@ -40,8 +42,10 @@ struct listing {
     const char *needs;                    /* what to install if none does */
 };
 
-/* Starts zeroed. */
 struct kernel_code {
+    const char *name;
+    bool found;             /* the binary is of a known kind, and has the kernel */
+    enum figure spill_unit; /* the figure that FIGURE_SPILLS repeats */
     uint64_t figures[FIGURE_COUNT];
     bool known[FIGURE_COUNT];
     struct {
@@ -56,6 +60,21 @@ static inline void set_figure(struct kernel_code *code, enum figure figure, uint
     code->known[figure] = true;
 }
 
+/* The kernels of one binary. */
+struct kernel_codes {
+    struct kernel_code *items;
+    size_t count;
+    struct kiln_map by_name; /* only while a format describes them */
+};
+
+/* For a format: the kernel whose name is `text` after `prefix`, or NULL. */
+struct kernel_code *kernel_named(const struct kernel_codes *codes, const char *prefix,
+                                 const char *text);
+
+/* The same for a name that ends at the first of some characters. */
+struct kernel_code *kernel_named_until(const struct kernel_codes *codes, const char *text,
+                                       const char *ends);
+
 /* An entry with its binaries. */
 struct packed_entry {
     struct kiln_entry entry;
@@ -63,8 +82,8 @@ struct packed_entry {
 };
 
 struct binary_format {
-    /* Returns false if the binary is not of a kind that it knows, or lacks the kernel. */
-    bool (*describe)(struct kernel_code *out, const struct packed_entry *packed, const char *kernel,
+    /* Fills in those of the kernels that it finds, in one pass over the binary. */
+    void (*describe)(const struct kernel_codes *codes, const struct packed_entry *packed,
                      struct kiln_arena *arena);
 
     /*
@@ -72,12 +91,22 @@ struct binary_format {
      * entry's state. Returns what stays that says more than machine code does, or NULL.
      */
     const char *(*strip)(struct packed_entry *packed, struct kiln_arena *arena);
+
+    bool tells_spills;      /* some of its binaries do */
+    const char *spill_line; /* a pattern for the log's line that tells them for others; or NULL */
 };
 
 extern const struct binary_format format_amd, format_intel, format_nvidia, format_pocl;
 
 /* Never NULL, and neither are its functions. */
 const struct binary_format *format_of(const struct kiln_target *target);
+
+/*
+ * Each of the entry's kernels, sorted by name. Drivers count spills in different units, and
+ * FIGURE_SPILLS is the first of those that is above zero. The result points into `packed`.
+ */
+struct kernel_codes describe_kernels(const struct binary_format *format,
+                                     const struct packed_entry *packed, struct kiln_arena *arena);
 
 /* Whether it is one of PoCL's without its bitcode, whose spare is the same again with it. */
 bool is_part_of_its_spare(struct kiln_bytes binary, struct kiln_arena *arena);

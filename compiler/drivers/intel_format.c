@@ -12,6 +12,11 @@
 #include <stdlib.h>
 
 #define CPU_OBJECT ".ocl.obj"
+#define SPILLED "spilled around "
+
+enum {
+    NT_INTELGT_PRODUCT_CONFIG = 6 /* the GPU's IP version: 10 bits of major, 8 of minor, 14 more */
+};
 
 static const char *text_field(struct document *document, const struct element *map, const char *key)
 {
@@ -58,35 +63,60 @@ static void read_memory(struct kernel_code *out, struct document *document,
     }
 }
 
-static void read_info(struct kernel_code *out, struct kiln_bytes info, const char *name,
-                      struct kiln_arena *arena)
+/* Xe-HPC, which is 12.60 and 12.61, and all from Xe2 on have wide ones. 0 if it is not told. */
+static uint64_t register_bytes(const struct elf_file *elf)
+{
+    KILN_EACH (const struct elf_note, note, elf->notes) {
+        if (note->type != NT_INTELGT_PRODUCT_CONFIG || note->contents.size != sizeof(uint32_t))
+            continue;
+        const uint32_t version = kiln_load32(note->contents.data);
+        const uint32_t major = version >> 22, minor = version >> 14 & 0xff;
+        if (major)
+            return major >= 20 || (major == 12 && minor / 10 == 6) ? 64 : 32;
+    }
+    return 0;
+}
+
+/* Old compilers count spills in registers and new ones in bytes, but a limit must fit both. */
+static void read_kernel(struct kernel_code *out, struct document *document,
+                        const struct element *kernel, uint64_t register_size)
+{
+    struct kernel_code read = *out;
+    const struct element *execution = node_value(document, kernel, "execution_env");
+    set_figure(&read, FIGURE_SIMD_WIDTH, number_field(document, execution, "simd_size"));
+    set_figure(&read, FIGURE_REGISTERS, number_field(document, execution, "grf_count"));
+    set_figure(&read, FIGURE_LOCAL_MEMORY, number_field(document, execution, "slm_size"));
+    read_memory(&read, document, kernel, execution);
+    if (register_size && read.known[FIGURE_SPILLED_BYTES])
+        set_figure(&read, FIGURE_SPILLED_REGISTERS,
+                   (read.figures[FIGURE_SPILLED_BYTES] + register_size - 1) / register_size);
+    if (document->status == KILN_OK)
+        *out = read;
+}
+
+static void read_info(const struct kernel_codes *codes, struct kiln_bytes info,
+                      uint64_t register_size, struct kiln_arena *arena)
 {
     struct document document = {.path = INTEL_ZEBIN_SECTION, .arena = arena};
-    struct kernel_code read = *out;
     const struct element *root = document_open(&document, info);
     const struct nodes kernels = node_items(&document, node_value(&document, root, "kernels"));
     KILN_EACH (const struct element *, kernel, kernels) {
-        if (strcmp(text_field(&document, *kernel, "name"), name))
-            continue;
-        const struct element *execution = node_value(&document, *kernel, "execution_env");
-        set_figure(&read, FIGURE_SIMD_WIDTH, number_field(&document, execution, "simd_size"));
-        set_figure(&read, FIGURE_REGISTERS, number_field(&document, execution, "grf_count"));
-        set_figure(&read, FIGURE_LOCAL_MEMORY, number_field(&document, execution, "slm_size"));
-        read_memory(&read, &document, *kernel, execution);
+        struct kernel_code *code = kernel_named(codes, "", text_field(&document, *kernel, "name"));
+        if (code)
+            read_kernel(code, &document, *kernel, register_size);
     }
-    if (document.status == KILN_OK)
-        *out = read;
     document_close(&document);
 }
 
-static void read_tokens(struct kernel_code *out, struct kiln_bytes tokens, const char *name,
+static void read_tokens(const struct kernel_codes *codes, struct kiln_bytes tokens,
                         struct kiln_arena *arena)
 {
     struct token_kernels kernels;
     if (!intel_tokens_read(&kernels, tokens, arena))
         return;
     KILN_EACH (const struct token_kernel, kernel, kernels) {
-        if (strcmp(kernel->name, name))
+        struct kernel_code *out = kernel_named(codes, "", kernel->name);
+        if (!out)
             continue;
         set_figure(out, FIGURE_CODE_SIZE, kernel->code_size);
         set_figure(out, FIGURE_SIMD_WIDTH, kernel->simd_width);
@@ -103,14 +133,17 @@ static void read_tokens(struct kernel_code *out, struct kiln_bytes tokens, const
 }
 
 /* "warning: kernel K  compiled SIMD8 allocated 128 regs and spilled around N" */
-static void read_log(struct kernel_code *out, const char *log, const char *kernel,
-                     struct kiln_arena *arena)
+static void read_log(const struct kernel_codes *codes, const char *log, struct kiln_arena *arena)
 {
-    static const char spilled[] = "spilled around ";
-    const char *line = strstr(log, FORMAT(arena, "kernel %s ", kernel));
-    const char *found = line ? strstr(line, spilled) : NULL;
-    if (found && found < strchrnul(line, '\n'))
-        set_figure(out, FIGURE_SPILLED_REGISTERS, strtoull(found + strlen(spilled), NULL, 10));
+    static const char head[] = "kernel ";
+    for (char *rest = FORMAT(arena, "%s", log); rest;) {
+        const char *name = strstr(strsep(&rest, "\n"), head);
+        const char *found = name ? strstr(name, SPILLED) : NULL;
+        struct kernel_code *code =
+            found ? kernel_named_until(codes, name + strlen(head), " ") : NULL;
+        if (code)
+            set_figure(code, FIGURE_SPILLED_REGISTERS, strtoull(found + strlen(SPILLED), NULL, 10));
+    }
 }
 
 static struct listing gpu_listing(const struct elf_file *elf, const char *output,
@@ -123,44 +156,63 @@ static struct listing gpu_listing(const struct elf_file *elf, const char *output
                  "libigc-dev)"};
 }
 
-static bool describe_cpu(struct kernel_code *out, struct kiln_bytes object, const char *kernel,
+/* All but the size of its code is in its bitcode, which takes LLVM to read. */
+static void describe_cpu(const struct kernel_codes *codes, struct kiln_bytes object,
                          struct kiln_arena *arena)
 {
     struct elf_file elf;
-    const struct elf_symbol *symbol =
-        elf_read(&elf, object, arena) ? elf_find_symbol(&elf, kernel) : NULL;
-    if (!symbol)
-        return false;
-    set_figure(out, FIGURE_CODE_SIZE, symbol->size);
-    PUSH(arena, out->listings, cpu_listing("machine code", object, kernel, arena));
-    return true;
+    if (!elf_read(&elf, object, arena))
+        return;
+    KILN_EACH (const struct elf_symbol, symbol, elf.symbols) {
+        struct kernel_code *code = kernel_named(codes, "", symbol->name);
+        if (!code || code->found)
+            continue;
+        code->found = true;
+        set_figure(code, FIGURE_CODE_SIZE, symbol->size);
+        PUSH(arena, code->listings, cpu_listing("machine code", object, code->name, arena));
+    }
 }
 
-static bool describe(struct kernel_code *out, const struct packed_entry *packed, const char *kernel,
+static void describe_tokens(const struct kernel_codes *codes, const struct elf_file *elf,
+                            struct kiln_bytes tokens, struct kiln_arena *arena)
+{
+    read_tokens(codes, tokens, arena);
+    KILN_EACH (struct kernel_code, code, *codes) {
+        code->found = true;
+        PUSH(arena, code->listings,
+             gpu_listing(elf, FORMAT(arena, "%s_KernelHeap.asm", code->name), arena));
+    }
+}
+
+static void describe_zebin(const struct kernel_codes *codes, const struct elf_file *elf,
+                           struct kiln_bytes info, struct kiln_arena *arena)
+{
+    KILN_EACH (const struct elf_section, section, elf->sections) {
+        struct kernel_code *code = kernel_named(codes, ".text.", section->name);
+        if (!code || code->found)
+            continue;
+        code->found = true;
+        set_figure(code, FIGURE_CODE_SIZE, section->size);
+        PUSH(arena, code->listings,
+             gpu_listing(elf, FORMAT(arena, "%s.asm", section->name), arena));
+    }
+    read_info(codes, info, register_bytes(elf), arena);
+}
+
+static void describe(const struct kernel_codes *codes, const struct packed_entry *packed,
                      struct kiln_arena *arena)
 {
     struct elf_file elf;
     if (!elf_read(&elf, packed->binary, arena))
-        return false;
-    const struct elf_section *object = elf_find_section(&elf, CPU_OBJECT);
-    if (object)
-        return describe_cpu(out, object->contents, kernel, arena);
-    read_log(out, packed->entry.log, kernel, arena);
-    const struct elf_section *tokens = elf_find_section(&elf, INTEL_TOKENS_SECTION);
-    if (tokens) {
-        read_tokens(out, tokens->contents, kernel, arena);
-        PUSH(arena, out->listings,
-             gpu_listing(&elf, FORMAT(arena, "%s_KernelHeap.asm", kernel), arena));
-        return true;
-    }
-    const struct elf_section *info = elf_find_section(&elf, INTEL_ZEBIN_SECTION);
-    const struct elf_section *text = elf_find_section(&elf, FORMAT(arena, ".text.%s", kernel));
-    if (!info || !text)
-        return false;
-    set_figure(out, FIGURE_CODE_SIZE, text->size);
-    read_info(out, info->contents, kernel, arena);
-    PUSH(arena, out->listings, gpu_listing(&elf, FORMAT(arena, "%s.asm", text->name), arena));
-    return true;
+        return;
+    read_log(codes, packed->entry.log, arena);
+    const struct elf_section *section;
+    if ((section = elf_find_section(&elf, CPU_OBJECT)))
+        describe_cpu(codes, section->contents, arena);
+    else if ((section = elf_find_section(&elf, INTEL_TOKENS_SECTION)))
+        describe_tokens(codes, &elf, section->contents, arena);
+    else if ((section = elf_find_section(&elf, INTEL_ZEBIN_SECTION)))
+        describe_zebin(codes, &elf, section->contents, arena);
 }
 
 /* The CPU runtime does not load a binary without its bitcode. */
@@ -184,4 +236,5 @@ static const char *strip(struct packed_entry *packed, struct kiln_arena *arena)
     return NULL;
 }
 
-const struct binary_format format_intel = {describe, strip};
+const struct binary_format format_intel = {describe, strip, .tells_spills = true,
+                                           .spill_line = "warning: kernel * " SPILLED "*"};

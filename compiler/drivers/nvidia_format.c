@@ -41,21 +41,20 @@ static bool next_attribute(struct attribute *out, struct kiln_bytes *rest)
     return true;
 }
 
-static struct kiln_bytes contents_of(const struct elf_section *section)
+static void read_functions(const struct kernel_codes *codes, const struct elf_file *elf)
 {
-    return section ? section->contents : (struct kiln_bytes){0};
-}
-
-static void read_function(struct kernel_code *out, struct kiln_bytes rest, size_t symbol)
-{
+    const struct elf_section *info = elf_find_section(elf, ".nv.info");
+    struct kiln_bytes rest = info ? info->contents : (struct kiln_bytes){0};
     for (struct attribute attribute; next_attribute(&attribute, &rest);) {
-        if (attribute.value.size != 8 || kiln_load32(attribute.value.data) != symbol)
+        if (attribute.value.size != 8 || kiln_load32(attribute.value.data) >= elf->symbols.count)
             continue;
+        struct kernel_code *code =
+            kernel_named(codes, "", elf->symbols.items[kiln_load32(attribute.value.data)].name);
         const uint32_t value = kiln_load32(attribute.value.data + 4);
-        if (attribute.kind == EIATTR_REGCOUNT)
-            set_figure(out, FIGURE_REGISTERS, value);
-        else if (attribute.kind == EIATTR_MIN_STACK_SIZE && value != UINT32_MAX)
-            set_figure(out, FIGURE_PRIVATE_MEMORY, value);
+        if (code && attribute.kind == EIATTR_REGCOUNT)
+            set_figure(code, FIGURE_REGISTERS, value);
+        else if (code && attribute.kind == EIATTR_MIN_STACK_SIZE && value != UINT32_MAX)
+            set_figure(code, FIGURE_PRIVATE_MEMORY, value);
     }
 }
 
@@ -76,68 +75,95 @@ static void count_spills(struct kernel_code *out, struct kiln_bytes rest)
 
 /* With -cl-nv-verbose: "Function properties for K", then "N bytes stack frame, N bytes spill ...".
  */
-static void read_log(struct kernel_code *out, const char *log, const char *kernel,
-                     struct kiln_arena *arena)
+static void read_log(const struct kernel_codes *codes, const char *log)
 {
-    static const char frame[] = " bytes stack frame, ";
-    const char *found = strstr(log, FORMAT(arena, "Function properties for %s\n", kernel));
-    if (found && (found = strstr(found, frame)))
-        set_figure(out, FIGURE_SPILLED_BYTES, strtoull(found + strlen(frame), NULL, 10));
+    static const char head[] = "Function properties for ", frame[] = " bytes stack frame, ";
+    while ((log = strstr(log, head))) {
+        struct kernel_code *code = kernel_named_until(codes, log + strlen(head), "\n");
+        if (!(log = strstr(log, frame)))
+            return;
+        if (code)
+            set_figure(code, FIGURE_SPILLED_BYTES, strtoull(log + strlen(frame), NULL, 10));
+    }
 }
 
-static bool describe_cubin(struct kernel_code *out, const struct elf_file *elf, const char *kernel,
+static void read_sections(const struct kernel_codes *codes, const struct elf_file *elf)
+{
+    const uint64_t reserved =
+        elf_find_section(elf, ".nv.shared.reserved.0") ? RESERVED_LOCAL_BYTES : 0;
+    KILN_EACH (const struct elf_section, section, elf->sections) {
+        struct kernel_code *code;
+        if ((code = kernel_named(codes, ".text.", section->name))) {
+            set_figure(code, FIGURE_CODE_SIZE, section->size);
+            code->known[FIGURE_LOCAL_MEMORY] = true; /* one that has none has no such section */
+        } else if ((code = kernel_named(codes, ".nv.info.", section->name))) {
+            count_spills(code, section->contents);
+        } else if ((code = kernel_named(codes, ".nv.shared.", section->name))) {
+            set_figure(code, FIGURE_LOCAL_MEMORY,
+                       section->size - (section->size >= reserved ? reserved : 0));
+        }
+    }
+}
+
+static void describe_cubin(const struct kernel_codes *codes, const struct elf_file *elf,
                            struct kiln_arena *arena)
 {
-    const struct elf_symbol *symbol = elf_find_symbol(elf, kernel);
-    const struct elf_section *text = elf_find_section(elf, FORMAT(arena, ".text.%s", kernel));
-    if (!symbol || !text)
-        return false;
-    const size_t index = (size_t)(symbol - elf->symbols.items);
-    set_figure(out, FIGURE_CODE_SIZE, text->size);
-    read_function(out, contents_of(elf_find_section(elf, ".nv.info")), index);
-    count_spills(out, contents_of(elf_find_section(elf, FORMAT(arena, ".nv.info.%s", kernel))));
-
-    const struct elf_section *local = elf_find_section(elf, FORMAT(arena, ".nv.shared.%s", kernel));
-    uint64_t size = local ? local->size : 0;
-    if (size >= RESERVED_LOCAL_BYTES && elf_find_section(elf, ".nv.shared.reserved.0"))
-        size -= RESERVED_LOCAL_BYTES;
-    set_figure(out, FIGURE_LOCAL_MEMORY, size);
-
-    const char *const *words =
-        WORDS(arena, "nvdisasm", "-c", "-fun", FORMAT(arena, "%zu", index), CODE_FILE);
-    PUSH(arena, out->listings,
-         (struct listing){"machine code", elf->bytes, "sass", .disassemblers = {{words, NULL}},
-                          .needs = "nvdisasm, from the CUDA toolkit"});
-    return true;
+    read_functions(codes, elf);
+    read_sections(codes, elf);
+    for (size_t i = 0; i < elf->symbols.count; i++) {
+        struct kernel_code *code = kernel_named(codes, "", elf->symbols.items[i].name);
+        if (!code || code->found || !code->known[FIGURE_CODE_SIZE])
+            continue;
+        code->found = true;
+        const char *const *words =
+            WORDS(arena, "nvdisasm", "-c", "-fun", FORMAT(arena, "%zu", i), CODE_FILE);
+        PUSH(arena, code->listings,
+             (struct listing){"machine code", elf->bytes, "sass", .disassemblers = {{words, NULL}},
+                              .needs = "nvdisasm, from the CUDA toolkit"});
+    }
 }
 
-/* The kernel's own part, from its first line to the first brace that starts a line and closes. */
-static bool describe_ptx(struct kernel_code *out, struct kiln_bytes ptx, const char *kernel,
+/*
+ * For a cubin that marks no spill. PTX has as many registers as it likes, so where it has no local
+ * variable and makes no call, whatever the kernel keeps on its stack was spilled.
+ */
+static void infer_spills(struct kernel_code *code, const char *ptx)
+{
+    const uint64_t stack = code->figures[FIGURE_PRIVATE_MEMORY];
+    if (!stack || code->figures[FIGURE_SPILL_INSTRUCTIONS] || code->known[FIGURE_SPILLED_BYTES] ||
+        strstr(ptx, ".local") || strstr(ptx, "call"))
+        return;
+    code->known[FIGURE_SPILL_INSTRUCTIONS] = false;
+    set_figure(code, FIGURE_SPILLED_BYTES, stack);
+}
+
+/* A kernel's part runs from its first line to the first brace that starts a line and closes. */
+static void describe_ptx(const struct kernel_codes *codes, struct kiln_bytes ptx,
                          struct kiln_arena *arena)
 {
+    static const char entry[] = ".entry ";
     const char *text =
         ptx.size ? must(kiln_arena_text(arena, (const char *)ptx.data, ptx.size)) : "";
-    const char *start = strstr(text, FORMAT(arena, ".entry %s(", kernel));
-    const char *end = start ? strstr(start, "\n}") : NULL;
-    if (!end)
-        return false;
-    PUSH(arena, out->listings,
-         (struct listing){"PTX", .language = "ptx",
-                          .text = must(kiln_arena_text(arena, start, (size_t)(end + 2 - start)))});
-    return true;
+    for (const char *end; (text = strstr(text, entry)) && (end = strstr(text, "\n}")); text = end) {
+        const char *own = must(kiln_arena_text(arena, text, (size_t)(end + 2 - text)));
+        struct kernel_code *code = kernel_named_until(codes, own + strlen(entry), "(");
+        if (!code)
+            continue;
+        code->found = true;
+        infer_spills(code, own);
+        PUSH(arena, code->listings, (struct listing){"PTX", .language = "ptx", .text = own});
+    }
 }
 
-static bool describe(struct kernel_code *out, const struct packed_entry *packed, const char *kernel,
+static void describe(const struct kernel_codes *codes, const struct packed_entry *packed,
                      struct kiln_arena *arena)
 {
     struct elf_file elf;
-    read_log(out, packed->entry.log, kernel, arena);
-    if (!elf_read(&elf, packed->binary, arena))
-        return describe_ptx(out, packed->binary, kernel, arena);
-    if (!describe_cubin(out, &elf, kernel, arena))
-        return false;
-    describe_ptx(out, packed->spare, kernel, arena);
-    return true;
+    const bool is_cubin = elf_read(&elf, packed->binary, arena);
+    read_log(codes, packed->entry.log);
+    if (is_cubin)
+        describe_cubin(codes, &elf, arena);
+    describe_ptx(codes, is_cubin ? packed->spare : packed->binary, arena);
 }
 
 /* A cubin that was built with -g holds its PTX among its debug information. */
@@ -150,4 +176,4 @@ static const char *strip(struct packed_entry *packed, struct kiln_arena *arena)
     return NULL;
 }
 
-const struct binary_format format_nvidia = {describe, strip};
+const struct binary_format format_nvidia = {describe, strip, .tells_spills = true};

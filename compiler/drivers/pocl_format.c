@@ -30,6 +30,7 @@ static void describe_kernel(struct kernel_code *out, const struct kiln_pocl_kern
                             struct kiln_arena *arena)
 {
     uint64_t local = 0, size = 0;
+    out->found = true;
     for (size_t at = 0; at < kernel->local_sizes.size; at += sizeof(uint64_t))
         local += kiln_load64(kernel->local_sizes.data + at);
     set_figure(out, FIGURE_LOCAL_MEMORY, local);
@@ -47,19 +48,17 @@ static void describe_kernel(struct kernel_code *out, const struct kiln_pocl_kern
     }
 }
 
-static bool describe(struct kernel_code *out, const struct packed_entry *packed, const char *name,
+static void describe(const struct kernel_codes *codes, const struct packed_entry *packed,
                      struct kiln_arena *arena)
 {
     struct kiln_pocl_binary binary;
     if (!read_binary(&binary, packed->binary, arena))
-        return false;
+        return;
     KILN_EACH (const struct kiln_pocl_kernel, kernel, binary.kernels) {
-        if (!strcmp(kernel->name, name)) {
-            describe_kernel(out, kernel, arena);
-            return true;
-        }
+        struct kernel_code *code = kernel_named(codes, "", kernel->name);
+        if (code)
+            describe_kernel(code, kernel, arena);
     }
-    return false;
 }
 
 /* A plain binary is one that finishing gave up on, so it may need its bitcode. */
@@ -89,4 +88,4 @@ static const char *strip(struct packed_entry *packed, struct kiln_arena *arena)
     return NULL;
 }
 
-const struct binary_format format_pocl = {describe, strip};
+const struct binary_format format_pocl = {describe, strip, .tells_spills = false};

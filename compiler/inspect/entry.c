@@ -4,6 +4,34 @@
 #include "compiler/drivers/formats.h"
 #include "runtime/core/resolve/family.h"
 
+#include <stdlib.h>
+
+static int compare_targets(const void *left, const void *right)
+{
+    const struct device *a = left, *b = right;
+    int order = strverscmp(a->target.device_name, b->target.device_name);
+    order = order ? order : strverscmp(a->target.driver_version, b->target.driver_version);
+    return order ? order : kiln_key_compare(&a->key, &b->key);
+}
+
+kiln_status bundle_targets(struct devices *out, const struct kiln_bundle *bundle,
+                           struct kiln_arena *arena, kiln_error **error)
+{
+    *out = (struct devices){0};
+    for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_TARGETS); i++) {
+        struct kiln_blob row;
+        struct device device = {0};
+        kiln_status status = kiln_bundle_row(&row, bundle, KILN_TARGETS, i, error);
+        if (status || (status = kiln_bundle_target_at(&device.target, bundle, i, arena, error)))
+            return status;
+        device.key = row.key;
+        PUSH(arena, *out, device);
+    }
+    if (out->count)
+        qsort(out->items, out->count, sizeof *out->items, compare_targets);
+    return KILN_OK;
+}
+
 kiln_status entry_read(struct request *out, const struct kiln_bundle *bundle,
                        struct kiln_key variant, struct kiln_key target, struct kiln_arena *arena,
                        kiln_error **error)

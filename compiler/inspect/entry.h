@@ -5,6 +5,10 @@
 #include "cache/bundle/writer.h"
 #include "compiler/worker/messages.h"
 
+/* A bundle's targets, sorted by name. Each has only its `target` and its `key`. */
+kiln_status bundle_targets(struct devices *out, const struct kiln_bundle *bundle,
+                           struct kiln_arena *arena, kiln_error **error);
+
 /*
  * Reads an entry with its binaries and driver code, as a request to check them.
  * KILN_ERROR_NOT_FOUND, which sets no error, means that there is no entry; one with no binary gives

@@ -94,9 +94,73 @@ test_what_cannot_be_shown_says_why() {
     kiln build -q lib --source-only -o source.kiln
     expect 1 kiln show source.kiln sum -DN=1
     has err 'holds sources only'
-    expect 2 kiln show a.kiln
+    expect 1 kiln show source.kiln
+    has err 'holds sources only'
+    expect 2 kiln show
     head -c 3000 "$BINARIES/amd.co" >short.co
     foreign short.kiln AMD "$WORK/short.co"
     expect 1 kiln show short.kiln tiled
     has out 'cannot read'
+}
+
+test_with_no_kernel_each_target_gets_a_table() {
+    foreign nvidia.kiln 'NVIDIA CUDA' nvidia.cubin
+    foreign amd.kiln AMD amd.co
+    foreign intel.kiln Intel intel.zebin '' intel.log
+    foreign other.kiln rusticl nvidia.log
+    kiln merge -q {nvidia,amd,intel,other}.kiln -o a.kiln
+    use_drivers
+    expect 0 kiln show a.kiln
+    diff - out <<'END'
+amd.co (AMD): 3 kernels
+  kernel   code  SIMD  registers  scalar        spills  local  private  variant
+  spills   2036    32        256      12  20 registers      0       84  uses.cl
+  stacked   172    32          4      12             0      0     4004  uses.cl
+  tiled      72    32          3       6             0    384        0  uses.cl
+
+intel.zebin (Intel): 3 kernels
+  kernel   code  SIMD  registers         spills  local  private  scratch  variant
+  spills   7232     8        128  165 registers      0        -     8192  uses.cl
+  stacked   960    32        128              -      0        -   131072  uses.cl
+  tiled     576    32        128              0    384        0        0  uses.cl
+
+nvidia.cubin (NVIDIA CUDA): 3 kernels
+  kernel   code  registers           spills  local  private  variant
+  spills   3072        255  33 instructions      0       88  uses.cl
+  stacked   640         11                0      0     4000  uses.cl
+  tiled     512         10                0    384        0  uses.cl
+
+nvidia.log (rusticl): 3 kernels
+  These binaries do not tell code size, registers, spills or local memory.
+END
+    expect 0 kiln show a.kiln --json --target amd.co --device CUDA
+    equal "$(jq -c '.targets[] | [.target.device_name, (.kernels[] | select(.kernel == "spills") |
+        .program, .registers, .spills, .spilled_registers, .spill_instructions)]' out | paste -sd' ')" \
+        '["amd.co","uses.cl",256,true,20,null] ["nvidia.cubin","uses.cl",255,true,null,33]'
+    expect 1 kiln show a.kiln --device gfx
+    has err 'no target matches "gfx"'
+    flip amd.kiln "$(grep -abo -m 1 amdhsa.kernels amd.kiln | head -n 1 | cut -d: -f1)"
+    expect 1 kiln show amd.kiln
+    has err 'is damaged'
+}
+
+test_the_table_has_each_variant_and_counts_those_with_no_binary() {
+    echo 'kernel void k(global int *o) { local int t[N]; t[*o] = 1; barrier(CLK_LOCAL_MEM_FENCE); *o = t[1]; }' >k.cl
+    echo 'programs: [{source: k.cl, variants: [-DN=10, -DN=9, {options: -DN=1, requires: cl_none}]}]' >kiln.yaml
+    kiln build -q . -o a.kiln --no-source
+    expect 0 kiln show a.kiln
+    equal "$(awk '$1 == "k" { print $3, $NF }' out | paste -sd,)" '36 [-DN=9],40 [-DN=10]'
+    has out 'These binaries do not tell registers or spills.'
+    has out '1 variant has no binary'
+}
+
+# Before CUDA 13 a cubin marks no spill. This one has another number in place of that attribute's.
+test_nvidia_spills_are_known_from_the_ptx_where_the_cubin_marks_none() {
+    perl -0777 -pe 's/\x04\x55(?=..\x01\0\0\0)/\x04\x7f/gs; s/(\x04\x37\x04\0)\x82/$1\x78/g' "$BINARIES/nvidia.cubin" >old.cubin
+    printf '.entry spills(\n)\n{\n\tret;\n}\n.entry stacked(\n)\n{\n\t.local .b8 __local_depot1[4000];\n}\n' >old.ptx
+    foreign a.kiln 'NVIDIA CUDA' "$WORK/old.cubin" "$WORK/old.ptx"
+    local fields=(spills spilled_bytes spill_instructions)
+    equal "$(figures a.kiln spills "${fields[@]}")" 'true 88 null'
+    equal "$(figures a.kiln stacked "${fields[@]}")" 'null null null'
+    equal "$(figures a.kiln tiled "${fields[@]}")" 'false null 0'
 }

@@ -12,14 +12,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < KILN_COUNT(formats); i++) {
         struct kiln_arena arena = {0};
         const char *log = size ? kiln_arena_text(&arena, (const char *)data, size) : "";
-        struct packed_entry packed = {{.state = KILN_ENTRY_SPECIALISED, .log = log}, given, given};
-        struct kernel_code code = {0}, after = {0};
-        formats[i]->describe(&code, &packed, "tiled", &arena);
-        KILN_EACH (const struct listing, listing, code.listings)
-            assert(listing->text || (listing->disassemblers[0].words && listing->needs));
+        struct kiln_kernel kernels[] = {{.name = "tiled"}, {.name = "spills"}};
+        struct packed_entry packed = {{.state = KILN_ENTRY_SPECIALISED,
+                                       .log = log,
+                                       .kernels = {kernels, KILN_COUNT(kernels)}},
+                                      given,
+                                      given};
+        const struct kernel_codes codes = describe_kernels(formats[i], &packed, &arena);
+        KILN_EACH (const struct kernel_code, code, codes)
+            KILN_EACH (const struct listing, listing, code->listings)
+                assert(listing->text || (listing->disassemblers[0].words && listing->needs));
         formats[i]->strip(&packed, &arena);
         assert(packed.binary.size <= size + sizeof "/.");
-        formats[i]->describe(&after, &packed, "tiled", &arena);
+        describe_kernels(formats[i], &packed, &arena);
         kiln_arena_release(&arena);
     }
     return 0;
