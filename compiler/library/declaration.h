@@ -24,6 +24,7 @@ struct declaration {
     struct kiln_texts provides;
     struct kiln_texts candidates;
     const char *tolerance;
+    struct limits limits;
     bool source_only; /* it has no variant */
     bool object;      /* it is compiled, and not linked */
     struct kiln_constants constants;

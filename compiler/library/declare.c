@@ -150,7 +150,8 @@ kiln_status library_declare(struct library *library, const struct declaration *d
                            ? declaration->name
                            : place_of(declaration->base, declaration->source, &library->arena).name;
     struct program *namesake = library_find(library, name);
-    if (namesake && continues(library, namesake, declaration, additions))
+    if (namesake && continues(library, namesake, declaration, additions) &&
+        !limits_join(&namesake->limits, declaration->limits, &library->arena))
         return add_variants(library, namesake, declaration, error);
     if (namesake)
         return KILN_FAIL(error, KILN_ERROR_FORMAT,
@@ -162,6 +163,7 @@ kiln_status library_declare(struct library *library, const struct declaration *d
     program->record.provides = declaration->provides;
     program->record.candidates = declaration->candidates;
     program->record.tolerance = declaration->tolerance;
+    program->limits = declaration->limits;
     const kiln_status status = read_program(library, program, declaration, additions, error);
     return status == KILN_OK ? add_variants(library, program, declaration, error) : status;
 }

@@ -14,6 +14,7 @@ struct library {
         struct kiln_tuning *items; /* of two for one launch, the later counts */
         size_t count;
     } tunings;
+    struct limits limits;      /* of its manifest, for every program */
     struct kiln_texts inputs;  /* the files and folders that it was read from */
     struct kiln_texts parts;   /* the files that continue its manifest, as that names them */
     struct kiln_texts targets; /* the names and patterns that its manifest builds for */

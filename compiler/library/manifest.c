@@ -156,11 +156,12 @@ static void read_program(struct reader *reader, const struct declaration *common
         MATRIX,
         VARIANTS,
         LAUNCHES,
+        LIMITS,
         COUNT
     };
-    static const char *const keys[] = {INPUT_KEYS, "name",         "kernels", "provides",
-                                       "prebuild", "compile_only", "tune",    "tolerance",
-                                       "matrix",   "variants",     "launches"};
+    static const char *const keys[] = {INPUT_KEYS, "name",         "kernels",  "provides",
+                                       "prebuild", "compile_only", "tune",     "tolerance",
+                                       "matrix",   "variants",     "launches", "limits"};
     const struct element *values[COUNT] = {node};
     if (node->kind == ELEMENT_MAP)
         node_fields(values, document, node, "a program", keys, COUNT);
@@ -180,6 +181,7 @@ static void read_program(struct reader *reader, const struct declaration *common
     if (program->object && !program->source)
         document_fail(document, values[COMPILE_ONLY], "a `link` cannot be `compile_only`");
     read_tuned_macros(reader, values[TUNE], values[TOLERANCE]);
+    program->limits = limits_read(document, values[LIMITS], true);
     reader->launches = values[LAUNCHES];
     read_variants(reader, node, values[MATRIX], values[VARIANTS]);
     if (document->status == KILN_OK)
@@ -219,10 +221,11 @@ kiln_status manifest_read(struct library *library, const char *path, struct kiln
         TUNING,
         PARTS,
         TARGETS,
+        LIMITS,
         COUNT
     };
-    static const char *const keys[] = {"include", "options", "programs",
-                                       "tuning",  "parts",   "targets"};
+    static const char *const keys[] = {"include", "options", "programs", "tuning",
+                                       "parts",   "targets", "limits"};
     const struct element *values[COUNT] = {NULL};
     const bool in_part = library->parts.count > 0;
     const struct element *root = document_open(document, bytes);
@@ -237,6 +240,7 @@ kiln_status manifest_read(struct library *library, const char *path, struct kiln
         library->tuning_files = node_texts(document, values[TUNING], "a tuning file");
         library->parts = node_texts(document, values[PARTS], "a part");
         library->targets = node_texts(document, values[TARGETS], "a target");
+        library->limits = limits_read(document, values[LIMITS], false);
     }
     common.folders = read_folders(document, values[INCLUDE], common.base);
     common.options = options_read(document, values[OPTIONS]);

@@ -66,13 +66,16 @@ static struct kiln_program prepared_record(const struct program *program, bool n
     return record;
 }
 
-static kiln_status pack_program(const struct program *program, bool no_source,
+static kiln_status pack_program(const struct program *program, const struct library *library,
                                 struct kernel_index *index, struct kiln_writer *writer,
                                 kiln_error **error)
 {
     struct kiln_arena arena = {0};
-    const struct kiln_program record = prepared_record(program, no_source, &arena);
+    const struct kiln_program record = prepared_record(program, library->no_source, &arena);
     kiln_status status = kiln_writer_add_program(writer, &record, error);
+    if (status == KILN_OK)
+        status = limits_pack(limits_combine(library->limits, program->limits, &arena), record.name,
+                             writer, error);
     kiln_arena_release(&arena);
     for (size_t i = 0; status == KILN_OK && i < program->variants.count; i++)
         status = kiln_writer_add_variant(writer, &program->variants.items[i], error);
@@ -147,8 +150,7 @@ kiln_status library_pack(const struct library *library, struct kiln_writer *writ
             set_add(&index.provided, kiln_key_of_text(*name));
     kiln_status status = pack_sources(library, writer, &index.arena, error);
     for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++)
-        status =
-            pack_program(library->programs.items[i], library->no_source, &index, writer, error);
+        status = pack_program(library->programs.items[i], library, &index, writer, error);
     for (size_t i = 0; status == KILN_OK && i < index.kernels.count; i++) {
         kiln_texts_sort(&index.kernels.items[i]->programs);
         status = kiln_writer_add_kernel_name(writer, index.kernels.items[i], error);

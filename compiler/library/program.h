@@ -5,7 +5,7 @@
 #include "cache/bundle/bundle.h"
 #include "cache/source/flat.h"
 #include "cache/unit/unit.h"
-#include "compiler/memory.h"
+#include "compiler/library/limits.h"
 
 struct programs {
     struct program **items;
@@ -28,6 +28,7 @@ struct program {
     bool in_place;           /* its files are in the folder that it will be saved to */
     bool flattened;          /* its manifest says so */
     struct kiln_texts found; /* kernels that some variant is known to have */
+    struct limits limits;    /* from a bundle, they include those of its library */
     struct {
         struct kiln_variant *items;
         size_t count;

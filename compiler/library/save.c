@@ -267,6 +267,26 @@ static void put_candidates(struct emitter *emitter, int node, const struct kiln_
         put(emitter, node, "tolerance", text(emitter, program->tolerance));
 }
 
+/* Neighbours for one kernel and one target share a line. */
+static void put_limits(struct emitter *emitter, int node, struct limits limits)
+{
+    const int items = limits.count ? put(emitter, node, "limits", list(emitter, false)) : 0;
+    int line = 0;
+    for (size_t i = 0; i < limits.count; i++) {
+        const struct limit *limit = &limits.items[i];
+        if (!i || strcmp(limit->kernel, limit[-1].kernel) ||
+            strcmp(limit->target, limit[-1].target)) {
+            append(emitter, items, line = map(emitter, true));
+            if (*limit->kernel)
+                put(emitter, line, "kernel", text(emitter, limit->kernel));
+            if (*limit->target)
+                put(emitter, line, "target", text(emitter, limit->target));
+        }
+        put(emitter, line, limit->figure,
+            limit->any ? text(emitter, LIMIT_ANY) : number(emitter, limit->most));
+    }
+}
+
 static void put_constants(struct emitter *emitter, int node, struct kiln_constants constants)
 {
     const int values = constants.count ? put(emitter, node, "constants", map(emitter, true)) : 0;
@@ -319,6 +339,7 @@ static int program_node(struct emitter *emitter, const struct program *program)
     put_texts(emitter, node, "kernels", program->record.kernels);
     put_texts(emitter, node, "provides", program->record.provides);
     put_candidates(emitter, node, &program->record);
+    put_limits(emitter, node, program->limits);
     if (!program->variants.count) {
         put(emitter, node, "prebuild", text(emitter, "false"));
         return node;
@@ -432,6 +453,7 @@ static struct layout lay_out(struct emitter *emitter, const struct library *libr
     }
     put_texts(emitter, root, "parts", layout.part_names);
     put_texts(emitter, root, "tuning", library->tuning_files);
+    put_limits(emitter, root, library->limits);
     layout.manifest = emit(emitter);
     return layout;
 }

@@ -9,8 +9,7 @@ static kiln_status read_program(struct library *library, const struct kiln_bundl
                                 uint64_t position, kiln_error **error)
 {
     struct kiln_program record;
-    const kiln_status status =
-        kiln_bundle_program_at(&record, bundle, position, &library->arena, error);
+    kiln_status status = kiln_bundle_program_at(&record, bundle, position, &library->arena, error);
     if (status != KILN_OK)
         return status;
     if (library_find(library, record.name))
@@ -18,7 +17,9 @@ static kiln_status read_program(struct library *library, const struct kiln_bundl
                          bundle->path, record.name);
     struct program *program = library_add_program(library, record.name);
     program->origin = FORMAT(&library->arena, "%s", bundle->path);
-    return program_unpack(program, &record, bundle, &library->arena, error);
+    status = limits_unpack(&program->limits, record.name, bundle, &library->arena, error);
+    return status == KILN_OK ? program_unpack(program, &record, bundle, &library->arena, error)
+                             : status;
 }
 
 static int compare_programs(const void *left, const void *right)

@@ -71,6 +71,10 @@ static struct program *join_program(struct merge *merge, const struct program *o
         program_copy_contents(program, other, arena);
     }
     join_provided(program, other, arena);
+    const struct limit *other_limit = limits_join(&program->limits, other->limits, arena);
+    if (other_limit)
+        print_warning("%s limits the `%s` of %s otherwise than an earlier input: the first is kept",
+                      input->path, other_limit->figure, other->record.name);
     KILN_EACH (const char *, kernel, other->found) {
         const struct kiln_key key = kiln_key_of_pair(
             KILN_KEY_LOCAL, kiln_key_of_text(other->record.name), kiln_key_of_text(*kernel));

@@ -180,8 +180,9 @@ static kiln_status copy_section(const struct merge *merge, const struct kiln_bun
 {
     const enum kiln_section section = index->section;
     const bool by_target = section == KILN_DRIVER_CODE;
+    const bool known = kiln_section_rank(section) < KILN_MAX_SECTIONS || section == LIMITS_SECTION;
     /* No unknown section survives stripping: it might hold source. */
-    if (!by_target && (strip || index->internal || kiln_section_rank(section) < KILN_MAX_SECTIONS))
+    if (!by_target && (strip || index->internal || known))
         return KILN_OK;
     kiln_status status = KILN_OK;
     for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++) {
