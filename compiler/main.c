@@ -16,6 +16,7 @@ static const struct command *const commands[] = {
     &command_check,   //
     &command_list,    //
     &command_show,    //
+    &command_diff,    //
     &command_verify,  //
     &command_explain, //
     &command_bench,   //

@@ -10,6 +10,7 @@ extern const struct command command_build;
 extern const struct command command_check;
 extern const struct command command_list;
 extern const struct command command_show;
+extern const struct command command_diff;
 extern const struct command command_verify;
 extern const struct command command_explain;
 extern const struct command command_bench;
