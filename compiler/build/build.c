@@ -84,6 +84,10 @@ static bool make_entries(struct build_results *results, struct devices devices, 
         results->status = KILN_FAIL(results->error, KILN_ERROR_IO, "interrupted");
     if (results->status == KILN_OK && !settings->shards)
         build_results_check_launches(results, planned);
+    if (results->status == KILN_OK && !settings->prune) {
+        reuse_check_other_targets(results, input, devices);
+        reuse_check_other_targets(results, previous, devices);
+    }
     check_unbuilt(results, devices);
     build_results_report(results);
     return has_work;

@@ -4,11 +4,24 @@
 #include "compiler/print.h"
 #include "compiler/worker/devices.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 enum {
     MOST_LISTED = 3 /* variants of one program with one remark; more are counted */
 };
+
+void remarks_add(struct build_result *result, struct build_remark remark)
+{
+    struct kiln_arena *arena = &result->arena;
+    size_t length = strlen(remark.log);
+    while (length && isspace((unsigned char)remark.log[length - 1]))
+        length--;
+    remark.message = FORMAT(arena, "%s", remark.message);
+    remark.log = must(kiln_arena_text(arena, remark.log, length));
+    PUSH(arena, result->remarks, remark);
+    result->failed += remark.fatal;
+}
 
 static int compare_remarks(const void *left, const void *right)
 {

@@ -6,6 +6,9 @@
 
 #define WERROR_REMARK "it has warnings, and -Werror makes them errors"
 
+/* Keeps a copy of its texts. A fatal one fails the build. */
+void remarks_add(struct build_result *result, struct build_remark remark);
+
 /* Sorts them, so that no order depends on -j, and prints them on standard error. */
 void remarks_print(struct build_result *result);
 

@@ -5,26 +5,20 @@
 #include "compiler/diagnostics/stored.h"
 #include "compiler/print.h"
 
-#include <ctype.h>
-
-static void remark(struct build_results *results, struct build_remark remark)
-{
-    struct kiln_arena *arena = &results->result->arena;
-    size_t length = strlen(remark.log);
-    while (length && isspace((unsigned char)remark.log[length - 1]))
-        length--;
-    remark.message = FORMAT(arena, "%s", remark.message);
-    remark.log = must(kiln_arena_text(arena, remark.log, length));
-    PUSH(arena, results->result->remarks, remark);
-    results->result->failed += remark.fatal;
-}
-
 static struct report *report_of(const struct build_results *results)
 {
     struct report *report = &results->result->report;
     report->arena = &results->result->arena;
     report->bundle = results->library->bundle ? results->library->bundle->path : NULL;
     return report;
+}
+
+struct limit_check *build_results_limits(struct build_results *results)
+{
+    results->limits.library = results->library;
+    results->limits.result = results->result;
+    results->limits.no_binaries = !results->writer;
+    return &results->limits;
 }
 
 /* The log names the files of the first declarer. Returns true if -Werror fails the job. */
@@ -38,8 +32,8 @@ static bool take_log(struct build_results *results, const struct job *job, const
                                                     declarer->variant, job->device},
                             log, kind);
     if (fails)
-        remark(results, (struct build_remark){job->declarers->items[0].variant, job->device,
-                                              WERROR_REMARK, log, true});
+        remarks_add(results->result, (struct build_remark){job->declarers->items[0].variant,
+                                                           job->device, WERROR_REMARK, log, true});
     return fails;
 }
 
@@ -84,11 +78,12 @@ static void check_kernels(struct build_results *results, const struct job *job,
     }
     KILN_EACH (const char *, wanted, program->record.kernels)
         if (!kiln_map_get(&present, kiln_key_of_text(*wanted)))
-            remark(results, (struct build_remark){
-                                declarer->variant, job->device,
-                                FORMAT(&arena, "it has no kernel \"%s\", which `kernels` lists%s",
-                                       *wanted, suggestion(*wanted, names.items, names.count).text),
-                                "", !declarer->variant->optional});
+            remarks_add(results->result,
+                        (struct build_remark){
+                            declarer->variant, job->device,
+                            FORMAT(&arena, "it has no kernel \"%s\", which `kernels` lists%s",
+                                   *wanted, suggestion(*wanted, names.items, names.count).text),
+                            "", !declarer->variant->optional});
     kiln_map_release(&present);
     kiln_arena_release(&arena);
     count_program(&results->compiled, program, &results->result->arena);
@@ -116,10 +111,11 @@ static void account(struct build_results *results, const struct job *job,
     if (left_out)
         take_log(results, job, entry->log, fatal ? LOG_OF_FAILURE : LOG_OF_ALLOWED_FAILURE);
     if (entry->note && *entry->note)
-        remark(results, (struct build_remark){job->declarers->items[0].variant, job->device,
-                                              FORMAT(&result->arena, "%s%s",
-                                                     left_out ? "left out: " : "", entry->note),
-                                              left_out && entry->log ? entry->log : "", fatal});
+        remarks_add(results->result,
+                    (struct build_remark){
+                        job->declarers->items[0].variant, job->device,
+                        FORMAT(&result->arena, "%s%s", left_out ? "left out: " : "", entry->note),
+                        left_out && entry->log ? entry->log : "", fatal});
     if (entry->kernels.count || skipped)
         KILN_EACH (const struct declarer, declarer, *job->declarers)
             check_kernels(results, job, declarer, entry);
@@ -143,6 +139,8 @@ static void write_entry(struct build_results *results, const struct job *job,
     stored.recipe = build_results_recipe(results, job, entry, entry->recipe);
     if (results->library->no_source)
         strip_record(&stored);
+    if (results->library->no_source && kiln_entry_has_binary(entry))
+        stored.log = limit_check_needed_log(build_results_limits(results), job, entry->log);
     if (results->writer && results->status == KILN_OK)
         results->status =
             kiln_writer_add_entry(results->writer, &stored, binary, spare, results->error);
@@ -154,6 +152,8 @@ void build_results_add(struct build_results *results, const struct job *job,
     write_entry(results, job, &entry, binary, spare);
     results->new_binaries += kiln_entry_has_binary(&entry);
     account(results, job, &entry, &results->result->built);
+    limit_check_made(build_results_limits(results), job,
+                     &(struct packed_entry){entry, binary, spare});
 }
 
 void build_results_reuse(struct build_results *results, const struct job *job,
@@ -178,8 +178,9 @@ void build_results_fail(struct build_results *results, const struct job *job,
     }
     write_entry(results, job, &entry, none, none);
     take_log(results, job, reply->log, LOG_OF_FAILURE);
-    remark(results, (struct build_remark){job->declarers->items[0].variant, job->device,
-                                          reply->problem, reply->log, true});
+    remarks_add(results->result,
+                (struct build_remark){job->declarers->items[0].variant, job->device, reply->problem,
+                                      reply->log, true});
 }
 
 /* While some variants were not compiled here, the kernel may be theirs: then it is only a warning.
@@ -197,8 +198,8 @@ static void check_launches(struct build_results *results, const struct program *
             FORMAT(arena, "%s: a launch names the kernel \"%s\", which no variant%s has%s",
                    program->origin, name, all_compiled ? "" : " built here",
                    suggestion(name, found->items, found->count).text);
-        remark(results, (struct build_remark){variant, NULL, message, "",
-                                              all_compiled && !variant->optional});
+        remarks_add(results->result, (struct build_remark){variant, NULL, message, "",
+                                                           all_compiled && !variant->optional});
     }
 }
 
@@ -217,6 +218,9 @@ void build_results_check_launches(struct build_results *results, struct jobs pla
         for (size_t i = 0; compiled && i < program->variants.count; i++)
             check_launches(results, program, compiled == count_of(&expected, program),
                            &program->variants.items[i]);
+        if (compiled)
+            limit_check_names(build_results_limits(results), program,
+                              compiled == count_of(&expected, program));
     }
     kiln_map_release(&expected);
 }
@@ -235,12 +239,13 @@ void build_results_check_includes(struct build_results *results, struct program 
                                 *warning);
     }
     if (fails)
-        remark(results, (struct build_remark){variant, NULL, WERROR_REMARK, "", true});
+        remarks_add(results->result, (struct build_remark){variant, NULL, WERROR_REMARK, "", true});
 }
 
 void build_results_report(struct build_results *results)
 {
     progress_clear(&results->progress);
+    limit_check_conclude(build_results_limits(results), report_of(results));
     report_print(report_of(results));
     remarks_print(results->result);
 }
@@ -248,6 +253,7 @@ void build_results_report(struct build_results *results)
 void build_results_release(struct build_results *results)
 {
     stripper_release(&results->stripper);
+    limit_check_release(&results->limits);
     kiln_map_release(&results->kernels);
     kiln_map_release(&results->compiled);
 }

@@ -2,6 +2,7 @@
 #ifndef KILN_COMPILER_BUILD_RESULTS_H
 #define KILN_COMPILER_BUILD_RESULTS_H
 
+#include "compiler/build/limit_check.h"
 #include "compiler/build/plan.h"
 #include "compiler/progress.h"
 #include "compiler/strip.h"
@@ -12,7 +13,8 @@ struct build_results {
     struct kiln_writer *writer; /* NULL in a check, whose entries have no binaries */
     struct progress progress;
     struct stripper stripper;
-    struct kiln_map kernels; /* the set of program and kernel names that were found or missed */
+    struct limit_check limits; /* through build_results_limits() */
+    struct kiln_map kernels;   /* the set of program and kernel names that were found or missed */
     struct kiln_map
         compiled;       /* by program name: how many of its entries have their kernels known */
     kiln_status status; /* of the writer; once it fails, nothing more is written */
@@ -21,6 +23,8 @@ struct build_results {
     bool no_driver_code;   /* as in the settings */
     bool kept_specialised; /* among the entries for other targets */
 };
+
+struct limit_check *build_results_limits(struct build_results *results);
 
 /* Writes an entry that was just made, or that needs no making. */
 void build_results_add(struct build_results *results, const struct job *job,
@@ -38,7 +42,7 @@ void build_results_reuse(struct build_results *results, const struct job *job,
 void build_results_fail(struct build_results *results, const struct job *job,
                         const struct reply *reply, struct kiln_key recipe);
 
-/* Fails launches that name a kernel which no variant of their program has. */
+/* Fails launches and limits that name a kernel which no variant of their program has. */
 void build_results_check_launches(struct build_results *results, struct jobs planned);
 
 /* Warns of the headers that were not found, for a program that no compiler will see now. */

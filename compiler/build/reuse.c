@@ -169,6 +169,9 @@ bool reuse_entry(struct build_results *results, const struct job *job, struct ki
                                    keep_irreplaceable(&entry, results, job, bundle, &arena));
     if (reused)
         build_results_reuse(results, job, &entry);
+    if (reused && results->status == KILN_OK)
+        results->status =
+            limit_check_reused(build_results_limits(results), job, bundle, &entry, results->error);
     kiln_arena_release(&arena);
     return reused;
 }
@@ -191,6 +194,17 @@ static size_t count_other_targets(const struct kiln_bundle *bundle, struct devic
         count += kiln_bundle_row(&row, bundle, KILN_TARGETS, i, NULL) == KILN_OK &&
                  !is_here(devices, row.key);
     return count;
+}
+
+void reuse_check_other_targets(struct build_results *results, const struct kiln_bundle *bundle,
+                               struct devices devices)
+{
+    struct devices targets = {0};
+    if (bundle)
+        bundle_targets(&targets, bundle, &results->result->arena, NULL);
+    KILN_EACH (const struct device, target, targets)
+        if (!is_here(devices, target->key))
+            limit_check_kept(build_results_limits(results), bundle, target);
 }
 
 static struct kiln_map variant_keys(const struct library *library)

@@ -12,4 +12,8 @@ bool reuse_entry(struct build_results *results, const struct job *job, struct ki
 void reuse_other_targets(struct build_results *results, const struct kiln_bundle *bundle,
                          struct devices devices);
 
+/* Holds those entries against the limits, before any is copied. `bundle` may be NULL. */
+void reuse_check_other_targets(struct build_results *results, const struct kiln_bundle *bundle,
+                               struct devices devices);
+
 #endif

@@ -33,7 +33,7 @@ static const char *const framing[] = {"In file included from *",
                                       "ptxas info *"};
 
 /* Warnings about the driver's own work, which no change to the program would mend. */
-static const char *const noise[] = {"\\[RetryManager]*", "argument unused during compilation*",
+static const char *const noise[] = {"*\\[RetryManager]*", "argument unused during compilation*",
                                     "[Ll]inking two modules of different*",
                                     /* Kiln reads spills from the binary, on every driver. */
                                     "*compiled SIMD* and spilled around *"};

@@ -412,3 +412,15 @@ test_bundles_are_named_by_folders_and_lists() {
     expect 1 kiln run --strict folder:empty -- "${client[@]}"
     has err 'empty is a folder with no .kiln file'
 }
+
+test_a_manifests_limits_cost_a_user_no_binary() {
+    private_machine
+    install_bundle a 1
+    echo 'programs: [{source: a.cl, limits: [{code_size: 0}, {kernel: absent, spills: 0}]}]' >kiln.yaml
+    expect 1 kiln build . -o a.kiln
+    kiln build -q . --source-only -o "$BUNDLES/a.kiln" 2>/dev/null
+    kiln enable -q
+    updates 0 '1 built, 0 up to date, 0 removed, 0 failed'
+    lacks err limit
+    runs a 1 hit
+}

@@ -92,6 +92,7 @@ Test(diagnostics, noise_is_no_warning)
     cr_expect_not(log_has_warnings(
         "(): Warning: Function k is a kernel, so overriding noinline attribute.\n"
         "warning: [RetryManager] Start recompilation of the kernel\nin kernel: 'k'\n"
+        "warning: in kernel 'k': [RetryManager] Start recompilation of the kernel\n"
         "warning: argument unused during compilation: '-I .'\n1 warning generated.\n"
         "Parsing SPIR-V from OpenCL C 101000 source file "));
     cr_expect_not(log_has_warnings(NULL));
