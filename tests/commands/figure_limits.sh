@@ -3,17 +3,10 @@
 # shellcheck disable=SC2016 # the backticks are in messages
 # shellcheck source=tests/sample.sh
 source "$ROOT/tests/sample.sh"
-# shellcheck source=tests/foreign.sh
-source "$ROOT/tests/foreign.sh"
+# shellcheck source=tests/spills.sh
+source "$ROOT/tests/spills.sh"
 
 GOLDEN=$ROOT/tests/golden
-
-# limits LIBRARY [PROGRAM]: the library `lib` of uses.cl, with these on lines 1 and 4.
-limits() {
-    mkdir -p lib
-    cp "$BINARIES/uses.cl" lib
-    printf 'limits: %s\nprograms:\n- source: uses.cl\n  limits: %s\n' "$1" "${2:-}" >lib/kiln.yaml
-}
 
 # The bundle gpus.kiln, with the binaries of uses.cl for three GPUs. A build keeps and checks them.
 three_gpus() {
@@ -172,35 +165,6 @@ test_a_binary_that_is_past_its_limit_is_not_compiled_again() {
     equal "$(jq -c '[.built, .reused]' out)" '[0,2]'
 }
 
-# spills_and_limits TARGET: of the real compiler, on the kernel of uses.cl that needs 272 registers.
-spills_and_limits() {
-    limits '' ''
-    expect 0 kiln build lib -o a.kiln --target "$1"
-    expect 0 kiln build -q lib -o a.kiln --target "$1"
-    equal "$(grep -c 'lib/uses.cl: warning: kernel "spills" spills [1-9]' err) $(grep -c 'kernel "' err)" '1 1'
-    expect 0 kiln build -q lib -o a.kiln --target "$1" -w
-    lacks err spills
-    expect 1 kiln build -q lib -o a.kiln --target "$1" -Werror
-    has err 'error: kernel "spills" spills'
-    kiln show a.kiln
-    equal "$(kiln show a.kiln --json | jq -c '[.targets[0].kernels[] | select(.kernel != "stacked") |
-        [.kernel, .spills, .local_memory, .registers > 0, .code_size > 0]]')" \
-        '[["spills",true,0,true,true],["tiled",false,384,true,true]]'
-
-    limits '{spills: 0}' '{kernel: stacked, spills: any}'
-    expect 1 kiln build lib -o a.kiln --target "$1"
-    has err 'kernel "spills" is past its limit: `spills` is'
-    has err 'lib/kiln.yaml:1:18 allows 0'
-    has out '0 built, 1 reused, 1 failed'
-    lacks err warning
-    for _ in built reused; do
-        expect 1 kiln build lib -o stripped.kiln --target "$1" --no-source
-        has err 'kernel "spills" is past its limit'
-    done
-    limits '' '{kernel: spills, spills: any}'
-    expect 0 kiln build -q lib -o a.kiln --target "$1" -Werror
-}
-
 test_spills_on_intel_are_a_warning_and_can_be_limited() {
     command -v ocloc >/dev/null || skip 'ocloc is not installed'
     spills_and_limits intel:tgllp
@@ -209,8 +173,5 @@ test_spills_on_intel_are_a_warning_and_can_be_limited() {
 test_spills_on_nvidia_are_a_warning_and_can_be_limited() {
     use_drivers nvidia
     kiln devices >/dev/null || skip 'there is no NVIDIA GPU'
-    # The driver's compiler takes OpenCL's own functions, and none of clang's.
-    sed 's/defined(__NVPTX__)/0/' "$BINARIES/uses.cl" >uses.cl
-    BINARIES=$WORK
     spills_and_limits here
 }

@@ -4,6 +4,8 @@
 # unpacked: rocm-opencl-icd
 # shellcheck source=tests/families.sh
 source "$ROOT/tests/families.sh"
+# shellcheck source=tests/spills.sh
+source "$ROOT/tests/spills.sh"
 
 set_up() {
     local driver=(/opt/rocm-opencl-icd/usr/lib/*/libamdocl64.so)
@@ -35,4 +37,9 @@ test_programs_of_the_library_have_their_target_and_kernels() {
     printf 'kernel void k(void)\n{\n    oops;\n}\n' >'a b.cl'
     expect 1 kiln build 'a b.cl' -o b.kiln --target amd:gfx1201
     has err 'a b.cl:3:5: error'
+}
+
+test_spills_are_a_warning_and_can_be_limited() {
+    set_up
+    spills_and_limits amd:gfx1030
 }

@@ -3,6 +3,8 @@
 # packages: intel-opencl-icd intel-ocloc binutils
 # shellcheck source=tests/families.sh
 source "$ROOT/tests/families.sh"
+# shellcheck source=tests/spills.sh
+source "$ROOT/tests/spills.sh"
 
 set_up() {
     [[ $(intel_release) == 26.* ]] || skip "it needs Intel's release 26"
@@ -81,4 +83,13 @@ test_a_macro_that_depends_on_the_machine_is_left_out() {
     printf 'kernel void k(void)\n{\n    oops;\n}\n' >'a b.cl'
     expect 1 kiln build 'a b.cl' -o b.kiln --target intel:dg2
     has err 'a b.cl:3:5: error'
+}
+
+# This compiler counts spills in bytes. A register has 32 of them on the first GPU, and 64 on Xe2.
+test_spills_are_counted_in_registers_and_can_be_limited() {
+    set_up
+    spills_and_limits intel:dg2
+    kiln build -q lib -o a.kiln --target intel:lnl-m
+    equal "$(kiln show a.kiln --json | jq -c '[.targets[].kernels[] | select(.spills) |
+        .spilled_bytes / .spilled_registers]')" '[32,64]'
 }
