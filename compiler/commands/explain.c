@@ -245,14 +245,11 @@ static bool report(const struct question *question, struct devices devices, bool
     return all;
 }
 
-static kiln_status choose_build(struct question *question, const struct cli *cli, const char *id,
+static kiln_status choose_build(struct question *question, struct cli *cli, const char *id,
                                 kiln_error **error)
 {
-    if (cli->tail.count)
-        cli_misuse(cli, "%s is a build's id, which stands for its options too", id);
     struct kiln_variant variant;
-    const kiln_status status =
-        build_find(&variant, question->resolver.bundles[0], id, question->arena, error);
+    const kiln_status status = build_find(&variant, question->resolver.bundles[0], id, cli, error);
     if (status == KILN_OK) {
         question->program = variant.program;
         question->options = variant.options;

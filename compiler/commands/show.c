@@ -1,5 +1,7 @@
 #include "cache/fail.h"
+#include "cache/unit/label.h"
 #include "compiler/commands/commands.h"
+#include "compiler/inspect/build_id.h"
 #include "compiler/inspect/disassemble.h"
 #include "compiler/inspect/entry.h"
 #include "compiler/inspect/figure_table.h"
@@ -22,7 +24,7 @@ struct view {
 struct showing {
     struct cli *cli;
     struct kiln_bundle *bundle;
-    const char *program, *kernel;
+    const char *program, *options, *kernel;
     struct kiln_wanted wanted; /* with the defaults of tuned macros */
     struct {
         struct view *items;
@@ -48,8 +50,7 @@ static kiln_status find_variant(struct kiln_wanted *out, const struct showing *s
     struct kiln_bundle *bundle = showing->bundle;
     const struct kiln_resolver resolver = {.bundles = &bundle, .bundle_count = 1};
     const struct kiln_catalog catalog = {&resolver, NULL, &cli->arena, target};
-    return kiln_catalog_variant(out, &catalog, showing->program,
-                                texts_join(&cli->tail, " ", &cli->arena), error);
+    return kiln_catalog_variant(out, &catalog, showing->program, showing->options, error);
 }
 
 static kiln_status read_view(struct view *view, const struct showing *showing, kiln_error **error)
@@ -132,8 +133,15 @@ static kiln_status find_kernel(struct showing *showing, kiln_error **error)
     struct cli *cli = showing->cli;
     const struct kiln_resolver resolver = {.bundles = &showing->bundle, .bundle_count = 1};
     const struct kiln_catalog catalog = {.resolver = &resolver, .arena = &cli->arena};
-    const kiln_status status = kiln_catalog_kernel(&showing->program, &showing->kernel, &catalog,
-                                                   cli->operands.items[1], error);
+    kiln_status status = kiln_catalog_kernel(&showing->program, &showing->kernel, &catalog,
+                                             cli->operands.items[1], error);
+    showing->options = texts_join(&cli->tail, " ", &cli->arena);
+    struct kiln_variant build;
+    if (status == KILN_OK && names_build(showing->bundle, showing->program) &&
+        (status = build_find(&build, showing->bundle, showing->program, cli, error)) == KILN_OK) {
+        showing->program = build.program;
+        showing->options = build.options;
+    }
     return status == KILN_OK ? find_variant(&showing->wanted, showing, NULL, error) : status;
 }
 
@@ -189,7 +197,10 @@ static bool report(const struct showing *showing)
     json_t *list = cli_flag(showing->cli, "json") ? json_array() : NULL;
     bool shown = false;
     if (!list)
-        print_line("%s in %s [%s]", showing->kernel, wanted->program.name, wanted->options.normal);
+        print_line(
+            "%s in %s", showing->kernel,
+            (char *)must(kiln_build_label(wanted->program.name, kiln_key_to_text(wanted->key).text,
+                                          wanted->options.normal, &showing->cli->arena)));
     KILN_EACH (const struct view, view, showing->views) {
         shown |= !view->note;
         if (list)
@@ -205,13 +216,12 @@ static bool report(const struct showing *showing)
     return shown;
 }
 
-static int show_kernel(struct cli *cli)
+/* This and show_all() take the bundle. */
+static int show_kernel(struct cli *cli, struct kiln_bundle *bundle)
 {
-    struct showing showing = {.cli = cli};
+    struct showing showing = {.cli = cli, .bundle = bundle};
     kiln_error *error = NULL;
-    kiln_status status = kiln_bundle_open(&showing.bundle, cli->operands.items[0], &error);
-    if (status == KILN_OK)
-        status = find_kernel(&showing, &error);
+    kiln_status status = find_kernel(&showing, &error);
     if (status == KILN_OK)
         status = read_views(&showing, &error);
     const bool shown = status == KILN_OK && report(&showing);
@@ -219,16 +229,29 @@ static int show_kernel(struct cli *cli)
     return status != KILN_OK ? print_error(error) : shown ? EXIT_DONE : EXIT_FAILED;
 }
 
-static int show_all(struct cli *cli)
+static kiln_status keep_only_build(struct library *library, struct cli *cli, const char *id,
+                                   kiln_error **error)
 {
-    struct library library = {.needs_no_source = true};
+    struct kiln_variant *build = NEW(&cli->arena, struct kiln_variant, 1);
+    const kiln_status status = build_find(build, library->bundle, id, cli, error);
+    for (size_t i = 0; status == KILN_OK && i < library->programs.count; i++) {
+        struct program *program = library->programs.items[i];
+        program->variants.items = build;
+        program->variants.count = !strcmp(program->record.name, build->program);
+    }
+    return status;
+}
+
+static int show_all(struct cli *cli, struct kiln_bundle *bundle)
+{
+    struct library library = {.bundle = bundle, .needs_no_source = true};
     struct devices targets = {0};
     kiln_error *error = NULL;
-    kiln_status status = kiln_bundle_open(&library.bundle, cli->operands.items[0], &error);
-    if (status == KILN_OK)
-        status = choose_targets(&targets, library.bundle, cli, &error);
+    kiln_status status = choose_targets(&targets, library.bundle, cli, &error);
     if (status == KILN_OK)
         status = library_unpack(&library, library.bundle, &error);
+    if (status == KILN_OK && cli->operands.count > 1)
+        status = keep_only_build(&library, cli, cli->operands.items[1], &error);
     if (status == KILN_OK)
         status = cli_flag(cli, "json") ? figure_tables_print_json(&library, targets, &error)
                                        : figure_tables_print(&library, targets, &error);
@@ -238,12 +261,18 @@ static int show_all(struct cli *cli)
 
 static int run(struct cli *cli)
 {
-    return cli->operands.count == 1 ? show_all(cli) : show_kernel(cli);
+    struct kiln_bundle *bundle;
+    kiln_error *error = NULL;
+    if (kiln_bundle_open(&bundle, cli->operands.items[0], &error) != KILN_OK)
+        return print_error(error);
+    return cli->operands.count == 1 || names_build(bundle, cli->operands.items[1])
+               ? show_all(cli, bundle)
+               : show_kernel(cli, bundle);
 }
 
 const struct command command_show = {
     .name = "show",
-    .usage = "BUNDLE [KERNEL [BUILD-OPTIONS]] [OPTIONS]",
+    .usage = "BUNDLE [KERNEL [BUILD-OPTIONS] | ID | ID:KERNEL] [OPTIONS]",
     .summary = "show what kernels use of the device, or one kernel's code",
     .description =
         "Gives the code size, registers, spills and memory of every kernel, for each\n"
@@ -252,7 +281,8 @@ const struct command command_show = {
         "that of a work-item, and scratch memory that of a hardware thread.\n"
         "With a KERNEL it shows one variant of it, and adds its code, if the vendor's\n"
         "disassembler is installed. It then exits with 1 if no target has anything to\n"
-        "show. Needs no driver.\n",
+        "show. Needs no driver.\n"
+        "ID is a build's id, as KILN_LOG=1 and `kiln list` show it, for one variant.\n",
     .options =
         (const struct cli_option[]){
             {"target", 0, "NAME", "only this target, named as for `kiln merge`; repeatable"},

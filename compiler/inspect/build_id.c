@@ -15,12 +15,14 @@ bool key_has_id(struct kiln_key variant, const char *id)
 }
 
 kiln_status build_find(struct kiln_variant *out, const struct kiln_bundle *bundle, const char *id,
-                       struct kiln_arena *arena, kiln_error **error)
+                       struct cli *cli, kiln_error **error)
 {
+    if (cli->tail.count)
+        cli_misuse(cli, "%s is a build's id, which stands for its options too", id);
     bool found = false;
     for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_VARIANTS); i++) {
         struct kiln_variant variant;
-        const kiln_status status = kiln_bundle_variant_at(&variant, bundle, i, arena, error);
+        const kiln_status status = kiln_bundle_variant_at(&variant, bundle, i, &cli->arena, error);
         if (status != KILN_OK)
             return status;
         if (!key_has_id(variant.key, id))
@@ -42,6 +44,8 @@ kiln_status build_find(struct kiln_variant *out, const struct kiln_bundle *bundl
 bool names_build(const struct kiln_bundle *bundle, const char *operand)
 {
     struct kiln_blob row;
+    const struct kiln_key name = kiln_key_of_text(operand);
     return is_build_id(operand) &&
-           kiln_bundle_find(&row, bundle, KILN_KERNELS, kiln_key_of_text(operand), NULL) != KILN_OK;
+           kiln_bundle_find(&row, bundle, KILN_KERNELS, name, NULL) != KILN_OK &&
+           kiln_bundle_find(&row, bundle, KILN_PROGRAMS, name, NULL) != KILN_OK;
 }

@@ -44,13 +44,16 @@ test_a_build_has_one_id_from_the_log_to_the_bundle() {
 
     kiln merge -q cache -o merged.kiln
     unset KILN_CACHE_DIR
-    prebuild './my "app": é' source=a.cl options=-DN=4 build run
+    prebuild './my "app": é' source=a.cl options=-DN=4 build run source=a.cl options=-DN=5 build
     has kernels/kiln.yaml "build: $id"
     for bundle in merged.kiln app.kiln; do
         expect 0 kiln list "$bundle"
         has out "variant -DN=4; build $id; application my \"app\": é"
         has out 'kernels answer, other'
         expect 0 kiln explain "$bundle" "$id"
+        equal "$(kiln show --json "$bundle" "$id" | jq -c '[.targets[].kernels[].options]')" '["-DN=4","-DN=4"]'
+        expect 1 kiln show "$bundle" "$id:other" # nothing can read the fake driver's code
+        equal "$(sed -n 's/^other in .* //p' out)" '[-DN=4]'
         KILN_LOG=1 expect 0 kiln run --strict "$bundle" -- "$CLIENT" source=a.cl options=-DN=4 build
         equal "$(logged_id hit)" "$id"
     done
