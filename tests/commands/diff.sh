@@ -113,6 +113,22 @@ test_another_build_of_a_driver_of_the_same_version_is_named() {
     differs <<<'target changed: Fake GPU (Fake), by driver (another libfake.so)'
 }
 
+# A target's key covers neither a library that only a build loads, nor a family's compiler.
+test_a_new_compiler_under_the_same_key_is_a_change_of_driver() {
+    export FAKE_COMPILER=$WORK/libcompiler.so
+    cc -shared -x c -o libcompiler.so - <<<'int release = 1;'
+    fake_sample
+    cc -shared -x c -o libcompiler.so - <<<'int release = 2;'
+    differs <<<'target changed: Fake GPU (Fake), by driver (another libcompiler.so)'
+
+    unset FAKE_COMPILER
+    export FAKE_PLATFORM='NVIDIA CUDA' FAKE_CAPABILITY=90
+    kiln build -q lib -o a.kiln --target nvidia:sm_90 --prune
+    objcopy --remove-section .note.gnu.build-id "$BUILD/tests/libfake.so" libfake.so
+    echo "$WORK/libfake.so" >"$OCL_ICD_VENDORS/fake.icd"
+    FAKE_PAD=8 differs --target nvidia:sm_90 <<<'target changed: nvidia:sm_90 (NVIDIA CUDA), by driver (another build of its compiler)'
+}
+
 test_the_figures_of_each_kernel_are_compared() {
     mkdir lib
     echo 'kernel void k(global int *o) { local int t[N]; t[*o] = 1; barrier(CLK_LOCAL_MEM_FENCE); *o = t[1]; }' >lib/k.cl

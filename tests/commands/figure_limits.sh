@@ -85,6 +85,27 @@ test_limits_travel_with_the_library() {
     equal "$(grep -A 1 '^limits' lib/kiln.yaml | tail -n 1)" '- {code_size: 1048576, spills: 5}'
 }
 
+test_a_manifest_that_gains_a_variant_keeps_its_limits() {
+    fake_sample
+    printf '    limits: {kernel: probe, code_size: 1K}\nlimits: {spills: 0}\n' >>lib/kiln.yaml
+    kiln build -q lib -o a.kiln 2>err
+    expect 0 kiln record -o lib -- "$BUILD/tests/ask" a.kiln probe -DX
+    kiln build -q lib -o b.kiln 2>err
+    expect 1 kiln diff a.kiln b.kiln
+    has out 'variant added: probe.cl [-DX]'
+    lacks out limits
+}
+
+test_a_limit_for_a_family_holds_on_a_device_of_it() {
+    export FAKE_PLATFORM='NVIDIA CUDA' FAKE_CAPABILITY=90
+    use_fake_driver
+    for target in here nvidia:sm_90; do
+        limits '[{target: "nvidia:sm_9*", registers: 1}, {target: "nvidia:sm_8*", code_size: 1}]'
+        expect 0 kiln build lib -o a.kiln --target $target
+        equal "$(grep -o 'does not tell.*' err)" 'does not tell registers'
+    done
+}
+
 test_a_bundle_holds_what_limits_mean_and_nothing_if_there_are_none() {
     limits '' '[]'
     kiln build -q lib -o none.kiln --source-only
