@@ -150,8 +150,10 @@ static void print_listing(struct listing *listing)
                tuned_sizes_text(library), library->no_source ? ", no source" : "");
     for (size_t i = 0; i < listing->targets.count; i++) {
         const struct device *target = &listing->targets.items[i];
-        print_line("target %zu: %s, driver %s, key %s%s", i + 1,
+        const char *salt = target->target.salt;
+        print_line("target %zu: %s, driver %s%s, key %s%s", i + 1,
                    target_label(&target->target, &library->arena), target->target.driver_version,
+                   salt && *salt ? FORMAT(&library->arena, ", salt \"%s\"", salt) : "",
                    kiln_key_to_text(target->key).text,
                    driver_code_bytes(listing, target) ? ", with the driver's own code" : "");
     }

@@ -56,4 +56,13 @@ test_an_app_and_two_phones() {
     KILN_SALT=maker/two:15 expect 0 kiln explain assets/kernels.kiln saxpy -DT=float
     KILN_SALT=maker/one:14 expect 1 kiln explain assets/kernels.kiln saxpy -DT=float
     KILN_SALT=maker/one:14 FAKE_DEVICES=Mali-G78 expect 0 kiln explain assets/kernels.kiln saxpy -DT=float
+
+    # After a system update, only the salt tells a phone's two targets apart.
+    FINGERPRINT=maker/two:16
+    follow devices 'Ship binaries for a phone that you know:2'
+    key=$(kiln list assets/kernels.kiln | grep -oP 'Adreno.*, salt "maker/two:15", key \K\w+')
+    kiln merge assets/kernels.kiln --drop "$key" -o assets/kernels.kiln
+    equal "$(kiln list assets/kernels.kiln | grep -oP 'salt "\K[^"]+' | sort | xargs)" 'maker/one:14 maker/two:16'
+    kiln build ../project/kernels --source-only -o assets/kernels.kiln
+    equal "$(kiln list assets/kernels.kiln --json | jq '.targets | length')" 0
 }
