@@ -8,8 +8,15 @@ source "$ROOT/tests/fleet.sh"
 test_compiling() {
     command -v ocloc || skip 'ocloc is not installed'
     reader_at_home
-    follow compiling 'Build a bundle' 'Devices that are not here:1' 'See what a kernel uses' 'Before a release'
+    follow compiling 'Check as you edit' 'Build a bundle' 'Devices that are not here' 'Before a release'
     equal "$(kiln list saxpy.kiln --json | jq '.targets | length')" 2
+}
+
+test_compiling_with_figures() {
+    [[ $(ocloc query OCL_DRIVER_VERSION >/dev/null && cat OCL_DRIVER_VERSION) == 22.43.* ]] ||
+        skip 'the page has the figures of ocloc 22.43'
+    reader_at_home
+    follow compiling 'See what a kernel uses' 'Set limits' 'Compare two bundles'
 }
 
 # ---- The manifest --------------------------------------------------------------------------------
@@ -31,6 +38,8 @@ test_manifest_with_variants() {
     echo 'kernel void gemm(global int *out) { out[0] = TILE; }' >gemm.cl
     follow manifest 'kiln.yaml'
     equal "$(variants)" "$(printf -- '-DT=%s -DTILE=%s\n' double 8 float 16 float 8 int 16 int 8 short 4 | paste -sd,)"
+    follow manifest 'Limits'
+    has err 'is not checked'
     follow manifest 'Tuned macros'
     expect 0 kiln build . -o b.kiln --all-candidates --json
     equal "$(jq .built out)" 6
@@ -84,10 +93,10 @@ test_manifest_with_a_module() {
 
 # ---- Commands ------------------------------------------------------------------------------------
 
-# promises COMMAND ARGUMENT...: its JSON has each field that the page lists for it.
+# promises COMMAND ARGUMENT...: its JSON has each field of its row, whose name goes on with $FORM.
 promises() {
     local fields field
-    fields=$(sed -n "s/^| \`$1\` | //p" "$ROOT/docs/commands.md" | tr -d '`,|')
+    fields=$(sed -n "s/^| \`$1\`${FORM:-} | //p" "$ROOT/docs/commands.md" | tr -d '`,|')
     [[ $fields ]] || fail "the page has no fields for $1"
     kiln "$@" --json >out || (($? == 1))
     jq -r 'keys[]' out >found
@@ -99,11 +108,14 @@ promises() {
 test_json_has_the_promised_fields() {
     use_fake_driver
     echo 'kernel void answer(global int *out) { out[0] = 6; }' >a.cl
+    promises check a.cl
     promises build a.cl -o a.kiln
     promises devices
     promises targets 'nvidia:*'
     promises list a.kiln
-    promises show a.kiln answer
+    promises show a.kiln
+    FORM=' with a kernel' promises show a.kiln answer
+    promises diff a.kiln a.kiln
     promises verify a.kiln
     promises explain a.kiln
     promises bench a.kiln --rounds 1 --against source --dir .
