@@ -2,15 +2,25 @@
 
 #include "cache/fail.h"
 
-/* An excerpt's `memory` is an array of these, and an index's offset is a position in it. */
 struct item {
     struct kiln_key key;
     struct kiln_bytes bytes;
 };
 
+/* An excerpt's `memory`. An index's offset is a position among the items. */
+struct contents {
+    uint64_t note;
+    struct item items[];
+};
+
+static const struct contents *contents_of(const struct kiln_bundle *excerpt)
+{
+    return (const struct contents *)excerpt->memory.data;
+}
+
 static const struct item *item_at(const struct kiln_bundle *excerpt, uint64_t position)
 {
-    return (const struct item *)excerpt->memory.data + position;
+    return &contents_of(excerpt)->items[position];
 }
 
 static kiln_status row_at(struct kiln_blob *out, const struct kiln_bundle *excerpt,
@@ -46,16 +56,20 @@ static const struct kiln_reader reader = {.row = row_at, .find = find, .read = r
 
 kiln_status kiln_bundle_excerpt(const struct kiln_bundle **out, const struct kiln_bundle *bundle,
                                 const enum kiln_section *sections, size_t count,
-                                struct kiln_key key, struct kiln_arena *arena, kiln_error **error)
+                                struct kiln_key key, uint64_t note, struct kiln_arena *arena,
+                                kiln_error **error)
 {
     const size_t path_size = strlen(bundle->path) + 1;
     struct kiln_bundle *excerpt = kiln_arena_array(arena, 1, sizeof *excerpt + path_size);
-    struct item *items = kiln_arena_array(arena, count, sizeof *items);
-    if (!excerpt || !items)
+    struct contents *contents =
+        kiln_arena_array(arena, 1, sizeof *contents + count * sizeof *contents->items);
+    if (!excerpt || !contents)
         return KILN_FAIL_MEMORY(error);
+    struct item *items = contents->items;
+    contents->note = note;
     excerpt->reader = &reader;
     excerpt->fd = -1;
-    excerpt->memory.data = (const uint8_t *)items;
+    excerpt->memory.data = (const uint8_t *)contents;
     memcpy(excerpt->path, bundle->path, path_size);
     for (size_t i = 0; i < count; i++) {
         items[i].key = key;
@@ -71,4 +85,9 @@ kiln_status kiln_bundle_excerpt(const struct kiln_bundle **out, const struct kil
         return KILN_ERROR_NOT_FOUND;
     *out = excerpt;
     return KILN_OK;
+}
+
+uint64_t kiln_excerpt_note(const struct kiln_bundle *excerpt)
+{
+    return contents_of(excerpt)->note;
 }

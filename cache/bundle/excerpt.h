@@ -10,6 +10,10 @@
  */
 kiln_status kiln_bundle_excerpt(const struct kiln_bundle **out, const struct kiln_bundle *bundle,
                                 const enum kiln_section *sections, size_t count,
-                                struct kiln_key key, struct kiln_arena *arena, kiln_error **error);
+                                struct kiln_key key, uint64_t note, struct kiln_arena *arena,
+                                kiln_error **error);
+
+/* The `note` that it was made with, which is the caller's own. */
+uint64_t kiln_excerpt_note(const struct kiln_bundle *excerpt);
 
 #endif

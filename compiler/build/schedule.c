@@ -41,6 +41,7 @@ struct pending_build {
     const char *finish_problem; /* why the finished binary was given up, or NULL */
     bool lasting;               /* the next build would give it up too */
     double seconds;
+    struct compile_time time;
     bool waiting; /* for its probe, and then for a checker */
 };
 
@@ -119,6 +120,17 @@ static void drop(struct schedule *schedule, struct pending_build *build)
     free(build);
 }
 
+/* A second compile may find the first in the driver's cache, so the longer one counts. */
+static void take_time(struct pending_build *build)
+{
+    const struct job *job = build->job;
+    if (build->task.reply.compile_time > build->time.nanoseconds &&
+        !kiln_target_is_family(&job->device->target))
+        build->time = (struct compile_time){
+            kiln_entry_key(job->declarers->items[0].variant->key, job->device->key),
+            build->task.reply.compile_time, .partial = build->task.request.binary.size != 0};
+}
+
 static void conclude(struct schedule *schedule, struct pending_build *build)
 {
     struct reply *compiled = &build->compiled;
@@ -128,6 +140,10 @@ static void conclude(struct schedule *schedule, struct pending_build *build)
     else
         build_results_add(build->results, build->job, compiled->entry, compiled->binary,
                           compiled->spare);
+
+    struct build_result *result = build->results->result;
+    if (build->time.nanoseconds)
+        PUSH(&result->arena, result->times, build->time);
 
     struct kiln_arena *arena = &build->task.arena;
     progress_step(
@@ -166,6 +182,7 @@ static void count_compile(struct schedule *schedule, const struct pending_build 
 static void after_compiling(struct schedule *schedule, struct pending_build *build)
 {
     count_compile(schedule, build);
+    take_time(build);
     /* The driver may crash on a kernel that the program never launches, and the others still work.
      */
     const bool crashed = build->task.crashed && build->task.request.finishing != FINISH_NOTHING &&

@@ -3,6 +3,7 @@
 #define KILN_COMPILER_BUILD_SETTINGS_H
 
 #include "cache/map.h"
+#include "compiler/counts/compile_times.h"
 #include "compiler/diagnostics/report.h"
 #include "compiler/library/library.h"
 #include "compiler/worker/pool.h"
@@ -62,6 +63,7 @@ struct build_result {
         struct build_skip *items;
         size_t count;
     } skips;
+    struct compile_times times; /* of what was compiled for the devices here */
     struct kiln_texts unproven; /* for each target whose binaries no probe could run, why */
 };
 

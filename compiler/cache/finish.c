@@ -128,6 +128,7 @@ kiln_status cache_build(const struct cache_finish *finish, struct pending *items
         kiln_bundle_get(&items->cached.own_code, bundle, KILN_DRIVER_CODE, device->key,
                         &items->arena, NULL))
         items->cached.own_code.size = 0;
+    compile_times_save(result.times, finish->local->folder);
     kiln_bundle_close(bundle);
     kiln_arena_release(&result.arena);
     kiln_map_release(&earlier);

@@ -157,6 +157,7 @@ static kiln_status build(struct build_summary *summary, struct library *library,
     if (status == KILN_OK)
         status = build_library(summary->result, library, summary->devices, pool, settings, error);
     pool_free(pool);
+    compile_times_save_for_user(summary->result->times);
     return status;
 }
 

@@ -1,29 +1,23 @@
-/* kiln status: says whether Kiln is on for the machine, and what is built or stale. */
-#include "compiler/machine/status.h"
-#include "cache/file.h"
+/* kiln status: says whether Kiln is on for the machine, what is built, and what it has saved. */
+#include "compiler/cache/summary.h"
 #include "compiler/commands/commands.h"
-#include "compiler/machine/enable.h"
-#include "runtime/core/local/folder.h"
+#include "compiler/counts/report.h"
+#include "compiler/machine/report.h"
+#include "runtime/core/local/user_folder.h"
 #include "runtime/core/settings.h"
+#include "runtime/host/counting.h"
 #include "runtime/layer/learn/home.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-static const char *const state_names[] = {[STATE_BUILT] = "built",
-                                          [STATE_NO_DEVICE] = "no-device",
-                                          [STATE_STALE] = "stale",
-                                          [STATE_FAILED] = "failed",
-                                          [STATE_IGNORED] = "ignored"};
-
-static const char *const route_names[] = {[ROUTE_NONE] = NULL,
-                                          [ROUTE_VENDOR_FILE] = KILN_VENDOR_FILE,
-                                          [ROUTE_LAYER_FILE] = KILN_LAYER_FILE};
-
-static struct kiln_texts devices_of(const struct driver_status *driver)
-{
-    return driver->recorded ? driver->recorded->devices : (struct kiln_texts){0};
-}
+/* What is this user's own. */
+struct own {
+    struct kiln_local local; /* its folder is NULL if the user can have no cache */
+    struct cache_summary cache;
+    struct totals totals;
+    struct kiln_texts problems;
+};
 
 /* The folder that this user's programs learn in, or NULL. */
 static const char *learning_folder(const struct layer_state *layer, struct kiln_arena *arena)
@@ -37,133 +31,135 @@ static const char *learning_folder(const struct layer_state *layer, struct kiln_
     return folder;
 }
 
-static void print_layer(const struct layer_state *layer, const char *learning)
+static struct kiln_local choose_cache(struct cli *cli)
 {
-    print_line("Kiln is %s", layer->enabled ? "on" : "off: `kiln enable` turns it on");
-    if (layer->module)
-        print_line("  layer   %s", layer->module);
-    if (layer->loader.path)
-        print_line("  loader  %s%s", layer->loader.path,
-                   layer->loader.route == ROUTE_NONE ? ", which has no layers" : "");
-    else
-        print_line("  loader  none");
-    if (layer->enabled)
-        print_line("  learns  %s",
-                   learning ? learning : "nothing: KILN_LEARN is off, or no cache is yours alone");
-    if (layer->problem)
-        print_line("  but     %s", layer->problem);
+    const char *given = cli_value(cli, "dir");
+    struct kiln_file_info info;
+    if (given && !(kiln_system_stat(&info, given) && info.type == KILN_FILE_FOLDER))
+        cli_misuse(cli, "--dir takes the folder of a cache, and there is no folder \"%s\"", given);
+    struct kiln_local named = {0};
+    must_succeed(kiln_local_configure(&named, given, 0));
+    const char *folder = named.folder ? named.folder : kiln_user_folder(&cli->arena);
+    char *copy = folder ? FORMAT(&cli->arena, "%s", folder) : NULL;
+    free(named.folder);
+    return (struct kiln_local){copy, .limit = named.limit};
 }
 
-static void print_bundle(const struct bundle_status *bundle)
+static void note_problem(struct own *own, kiln_error *error, struct kiln_arena *arena)
 {
-    print_line("\n%s: %s", bundle->path, state_names[bundle->standing.state]);
-    if (!bundle->builds.count)
-        print_line("  %s", bundle->standing.why);
-    KILN_EACH (const struct build_status, build, bundle->builds) {
-        const char *driver = kiln_base_name(build->driver->installed->vendor);
-        if (build->standing.state == STATE_BUILT)
-            print_line("  %s: %" PRIu64 " binar%s", driver, build->binaries,
-                       build->binaries == 1 ? "y" : "ies");
-        else
-            print_line("  %s: %s: %s", driver, state_names[build->standing.state],
-                       build->standing.why);
+    if (error)
+        PUSH(arena, own->problems, FORMAT(arena, "%s", kiln_error_message(error)));
+    kiln_error_free(error);
+}
+
+static void examine(struct own *own, const char *application, struct kiln_arena *arena)
+{
+    if (!own->local.folder)
+        return;
+    kiln_error *of_cache = NULL, *of_counts = NULL;
+    cache_summarise(&own->cache, &own->local, &of_cache);
+    totals_read(&own->totals, own->local.folder, application, arena, &of_counts);
+    note_problem(own, of_cache, arena);
+    note_problem(own, of_counts, arena);
+}
+
+/* Says so if the application has no counts, since its name may be mistyped. */
+static bool is_counted(const char *application, const char *folder, struct kiln_arena *arena)
+{
+    struct totals totals = {0};
+    if (folder && totals_read(&totals, folder, NULL, arena, NULL) != KILN_OK)
+        return true; /* the step that follows names the cause */
+    struct kiln_texts names = {0};
+    KILN_EACH (const struct kiln_counts, counts, totals.applications)
+        if (*counts->application.name)
+            PUSH(arena, names, counts->application.name);
+    if (texts_contain(&names, application))
+        return true;
+    print_problem("no application \"%s\" has been counted%s: `kiln status` lists them", application,
+                  suggestion(application, names.items, names.count).text);
+    return false;
+}
+
+static void print_own(const struct own *own, struct kiln_arena *arena)
+{
+    if (!own->local.folder) {
+        print_line("\nYou have no home for a cache, so nothing is counted: set KILN_CACHE_DIR.");
+        return;
     }
+    cache_summary_print(&own->cache);
+    totals_print(&own->totals, arena);
+    if (!kiln_counting_is_on())
+        print_line("\nCounting is off: " KILN_STATS_VARIABLE " says so.");
+    if (!geteuid() && getenv("SUDO_USER"))
+        print_line("\nThose are root's counts: run `kiln status` without sudo to see yours.");
+    KILN_EACH (const char *, problem, own->problems)
+        print_warning("%s", *problem);
 }
 
-static void print_machine(const struct machine_status *machine, struct kiln_arena *arena)
+static void add_own(json_t *status, const struct own *own)
 {
-    KILN_EACH (const struct driver_status, driver, machine->drivers) {
-        const struct kiln_texts devices = devices_of(driver);
-        print_line("  driver  %s: %s", driver->installed->vendor,
-                   *driver->standing.why ? driver->standing.why
-                                         : texts_join(&devices, ", ", arena));
-    }
-    KILN_EACH (const struct bundle_status, bundle, machine->bundles)
-        print_bundle(bundle);
-    if (!machine->bundles.count)
-        print_line("\nThere is no bundle in " PACKAGED_BUNDLES " or " LOCAL_BUNDLES ".");
-    KILN_EACH (const char *, path, machine->gone)
-        print_line("\n%s: gone, but its builds are still there", *path);
-    if (machine->problem)
-        print_line("\n%s", machine->problem);
-    if (machine->stale)
-        print_line("\nRun `kiln update`, as root.");
-}
-
-static json_t *json_optional(const char *text)
-{
-    return text && *text ? json_text(text) : json_null();
-}
-
-static json_t *driver_json(const struct driver_status *driver)
-{
-    const struct kiln_texts devices = devices_of(driver);
-    json_t *files = json_array();
-    for (size_t i = 0; driver->recorded && i < driver->recorded->files.count; i++)
-        json_array_append_new(files, json_text(driver->recorded->files.items[i].path));
-    return json_pack("{so so ss so so so}", "path", json_text(driver->installed->vendor), "library",
-                     json_text(driver->installed->library), "state",
-                     state_names[driver->standing.state], "reason",
-                     json_optional(driver->standing.why), "devices", json_texts(&devices), "files",
-                     files);
-}
-
-static json_t *bundle_json(const struct bundle_status *bundle)
-{
-    json_t *builds = json_array();
-    KILN_EACH (const struct build_status, build, bundle->builds)
-        json_array_append_new(builds, json_pack("{so ss so so sI}", "driver",
-                                                json_text(build->driver->installed->vendor),
-                                                "state", state_names[build->standing.state],
-                                                "reason", json_optional(build->standing.why),
-                                                "path", json_optional(build->path), "binary_count",
-                                                (json_int_t)build->binaries));
-    return json_pack("{so ss so so}", "path", json_text(bundle->path), "state",
-                     state_names[bundle->standing.state], "reason",
-                     json_optional(bundle->standing.why), "builds", builds);
-}
-
-static json_t *status_json(const struct layer_state *layer, const struct machine_status *machine)
-{
-    json_t *drivers = json_array(), *bundles = json_array(), *warnings = json_array();
-    KILN_EACH (const struct driver_status, driver, machine->drivers)
-        json_array_append_new(drivers, driver_json(driver));
-    KILN_EACH (const struct bundle_status, bundle, machine->bundles)
-        json_array_append_new(bundles, bundle_json(bundle));
-    if (layer->problem)
-        json_array_append_new(warnings, json_text(layer->problem));
-    if (machine->problem)
-        json_array_append_new(warnings, json_text(machine->problem));
-    return json_pack("{sb sb so s{so so} so so so so}", "enabled", layer->enabled, "stale",
-                     machine->stale, "layer", json_optional(layer->module), "loader", "path",
-                     json_optional(layer->loader.path), "reads",
-                     json_optional(route_names[layer->loader.route]), "drivers", drivers, "bundles",
-                     bundles, "leftovers", json_texts(&machine->gone), "warnings", warnings);
+    json_object_set_new(status, "cache",
+                        own->local.folder ? cache_summary_json(&own->cache) : json_null());
+    json_object_set_new(status, "counting", json_boolean(kiln_counting_is_on()));
+    json_object_set_new(status, "counts", totals_json(&own->totals));
+    KILN_EACH (const char *, problem, own->problems)
+        json_array_append_new(json_object_get(status, "warnings"), json_text(*problem));
 }
 
 static int run(struct cli *cli)
 {
+    struct own own = {.local = choose_cache(cli)};
+    const char *application = cli_value(cli, "application"), *folder = own.local.folder;
+    const bool reset = cli_flag(cli, "reset"), json = cli_flag(cli, "json");
+    kiln_error *error = NULL;
+    if (application && !is_counted(application, folder, &cli->arena))
+        return EXIT_FAILED;
+    if (reset && folder && totals_reset(folder, application, &error) != KILN_OK)
+        return print_error(error);
+    if (reset && !json) {
+        print_line("The counts of %s have been reset.",
+                   application ? application : "all applications");
+        return EXIT_DONE;
+    }
+
     const struct layer_state layer = layer_examine(&cli->arena);
     const struct machine_status machine = machine_status(&cli->arena);
     const char *learning = learning_folder(&layer, &cli->arena);
-    if (cli_flag(cli, "json")) {
-        json_t *status = status_json(&layer, &machine);
-        json_object_set_new(status, "local_cache", json_optional(learning));
+    examine(&own, application, &cli->arena);
+    if (json) {
+        json_t *status = machine_json(&layer, &machine, learning);
+        add_own(status, &own);
         print_json(status);
-        return EXIT_DONE;
+    } else {
+        machine_print(&layer, &machine, learning, &cli->arena);
+        print_own(&own, &cli->arena);
     }
-    print_layer(&layer, learning);
-    print_machine(&machine, &cli->arena);
     return EXIT_DONE;
 }
 
 const struct command command_status = {
     .name = "status",
-    .usage = "[OPTIONS]",
-    .summary = "say whether Kiln is on, and what is built or stale",
+    .usage = "[--reset] [--application NAME] [OPTIONS]",
+    .summary = "say whether Kiln is on, what is built, and what it has saved",
     .description =
         "Says whether programs get Kiln's layer, and for each installed bundle and driver\n"
-        "whether it is built, or why not. It needs no rights, and starts no driver.\n",
-    .options = (const struct cli_option[]){OPTION_JSON, {0}},
+        "whether it is built, or why not. It needs no rights, and starts no driver.\n"
+        "\n"
+        "It then shows what your cache holds, and for each application that you have run\n"
+        "its hits, its misses by reason, and the time saved. That is what the builds took\n"
+        "to compile on this machine, with the driver's own cache empty, less what their\n"
+        "hits took. A hit on a build that was never timed here adds nothing.\n"
+        "\n"
+        "Programs count under the machine-wide layer, under `kiln run`, and where libkiln\n"
+        "has a local cache. The counts lie in that cache, and `kiln cache clear` keeps\n"
+        "them. A program that has KILN_STATS=0 is not counted.\n",
+    .options =
+        (const struct cli_option[]){
+            {"application", 0, "NAME", "show or reset only this application's counts"},
+            {"reset", 0, NULL, "set the counts to zero"},
+            {"dir", 0, "FOLDER", "the cache (default: KILN_CACHE_DIR, or ~/.cache/kiln)"},
+            OPTION_JSON,
+            {0},
+        },
     .run = run,
 };

@@ -1,4 +1,5 @@
 /* Inside a worker: one variant, from source to finished binary. */
+#include "compiler/counts/compile_times.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/failure.h"
 #include "runtime/core/opencl/export.h"
@@ -34,7 +35,9 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
     reply->last = executable && driver->fills_cache;
     if (driver->reuse && request->binary.size)
         driver->reuse(program, request->binary, session, arena);
+    const struct stopwatch exporting = stopwatch_start();
     code = kiln_export_binary(&reply->binary, &kiln_loader, program, device, arena);
+    const uint64_t export_time = stopwatch_read(exporting);
     if (code != CL_SUCCESS) {
         entry->state = KILN_ENTRY_FAILED;
         entry->note = code == CL_INVALID_BINARY ? "the driver gave an empty binary"
@@ -44,6 +47,12 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
     entry->state = KILN_ENTRY_PLAIN;
     if (executable && driver->finish && request->finishing != FINISH_NOTHING)
         driver->finish(reply, session, request, arena);
+    /*
+     * Such a driver compiles each kernel at its first launch, and every kernel for an export. With
+     * no launch to go by, a program is sure to have waited only for one of them.
+     */
+    if (driver->bakes_launches && entry->state == KILN_ENTRY_FINISHED && !entry->baked.count)
+        reply->compile_time += export_time / entry->kernels.count;
 }
 
 static void report_failure(struct reply *reply, const kiln_error *error, struct kiln_arena *arena)
@@ -67,7 +76,10 @@ static cl_program build(struct reply *reply, const struct session *session,
     const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
     cl_program program;
     kiln_error *error = NULL;
-    if (kiln_build_unit(&program, &builder, unit, "it", &error) != KILN_OK) {
+    const struct stopwatch building = stopwatch_start();
+    const kiln_status status = kiln_build_unit(&program, &builder, unit, "it", &error);
+    reply->compile_time = stopwatch_read(building);
+    if (status != KILN_OK) {
         reply->log = driver_relocate_log(session, kiln_error_log(error), unit, arena);
         report_failure(reply, error, arena);
         kiln_error_free(error);

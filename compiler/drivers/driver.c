@@ -2,6 +2,7 @@
 
 #include "cache/text.h"
 #include "compiler/tree.h"
+#include "runtime/host/counting.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -27,7 +28,7 @@ void isolate_drivers(const char *cache)
                                       "KILN_DISABLE"};
     for (size_t i = 0; i < KILN_COUNT(own); i++)
         unsetenv(own[i]);
-    must_succeed(!setenv("KILN_MACHINE", "0", 1));
+    must_succeed(!setenv("KILN_MACHINE", "0", 1) && !setenv(KILN_STATS_VARIABLE, "0", 1));
     for (size_t i = 0; i < KILN_DRIVER_COUNT; i++) {
         KILN_EACH_TEXT (name, kiln_traits[i].cache_variables)
             must_succeed(!setenv(name, cache, 1));

@@ -3,6 +3,7 @@
  * binary. Finishing adds code for the declared shapes to the binary, which has generic code for the
  * others. The bitcode stays, so that PoCL can make up for a file that is lost.
  */
+#include "compiler/counts/compile_times.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/pocl_object.h"
 #include "compiler/drivers/pocl_shape.h"
@@ -174,10 +175,12 @@ static void finish(struct reply *reply, struct session *session, const struct re
         reply->entry.note = "not finished: Kiln finishes binaries for PoCL's CPU devices only";
         return;
     }
+    const struct stopwatch launching = stopwatch_start();
     KILN_EACH (struct kiln_pocl_kernel, kernel, baking.binary.kernels)
         KILN_EACH (const struct kiln_kernel, described, reply->entry.kernels)
             if (!strcmp(described->name, kernel->name))
                 bake_kernel(&baking, kernel, described);
+    reply->compile_time += stopwatch_read(launching);
 
     baking.binary.preferred_multiple =
         kiln_pocl_preferred_multiple(&kiln_loader, session->device.id);

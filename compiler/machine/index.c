@@ -27,7 +27,8 @@ KILN_SCHEMA(machine_build_schema, T,               //
             KILN_FIELD(6, TEXT, T, file, NULL),    //
             KILN_FIELD(7, U64, T, binaries, NULL), //
             KILN_FIELD(8, U32, T, attempts, NULL), //
-            KILN_FIELD(9, TEXT, T, problem, NULL));
+            KILN_FIELD(9, TEXT, T, problem, NULL), //
+            KILN_FIELD(10, RECORDS, T, times, &compile_time_schema));
 #undef T
 
 #define T struct machine_index
@@ -86,13 +87,22 @@ static kiln_status add_places(struct kiln_writer *writer, const struct machine_b
     struct kiln_bundle *bundle;
     if (!*build->file || kiln_machine_open(&bundle, index_path(build->file, arena), NULL))
         return KILN_OK;
-    const struct kiln_bytes place = encode(
-        &kiln_machine_place_schema, &(struct kiln_machine_place){.file = build->file}, arena);
+    struct kiln_map times = {0};
+    KILN_EACH (struct compile_time, time, build->times)
+        must_succeed(kiln_map_put(&times, time->entry, time));
     kiln_status status = KILN_OK;
     struct kiln_blob row;
-    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++)
-        if (kiln_bundle_row(&row, bundle, section, i, NULL) == KILN_OK)
-            status = kiln_writer_add(writer, KILN_MACHINE_PLACES, row.key, place, error);
+    for (uint64_t i = 0; status == KILN_OK && i < kiln_bundle_count(bundle, section); i++) {
+        if (kiln_bundle_row(&row, bundle, section, i, NULL) != KILN_OK ||
+            kiln_writer_has(writer, KILN_MACHINE_PLACES, row.key))
+            continue;
+        const struct compile_time *time = kiln_map_get(&times, row.key);
+        const struct kiln_machine_place place = {build->file,
+                                                 .compile_time = time ? time->nanoseconds : 0};
+        status = kiln_writer_add(writer, KILN_MACHINE_PLACES, row.key,
+                                 encode(&kiln_machine_place_schema, &place, arena), error);
+    }
+    kiln_map_release(&times);
     kiln_bundle_close(bundle);
     return status;
 }

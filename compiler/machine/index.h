@@ -3,6 +3,7 @@
 #ifndef KILN_COMPILER_MACHINE_INDEX_H
 #define KILN_COMPILER_MACHINE_INDEX_H
 
+#include "compiler/counts/compile_times.h"
 #include "compiler/machine/installed.h"
 #include "runtime/core/identity/file.h"
 
@@ -28,8 +29,9 @@ struct machine_build {
     const char *version; /* of Kiln; "" until it has been tried */
     const char *file;    /* its name in the folder; "" if there is none */
     uint64_t binaries;
-    uint32_t attempts;   /* that ended with a problem */
-    const char *problem; /* why some or all of it failed, or "" */
+    uint32_t attempts;          /* that ended with a problem */
+    const char *problem;        /* why some or all of it failed, or "" */
+    struct compile_times times; /* of its entries, as far as they are known */
 };
 
 struct machine_index {

@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <kiln/kiln.h>
+#include <stdlib.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -76,6 +77,8 @@ static kiln_status compile(struct making *making, const char *output, struct kil
     pool_free(pool);
     making->build.binaries = result.built + result.reused;
     making->build.problem = summarise_failures(&result, arena);
+    KILN_EACH (const struct compile_time, time, result.times)
+        PUSH(arena, making->build.times, *time);
     kiln_arena_release(&result.arena);
     library_release(&library);
     return status;
@@ -144,6 +147,32 @@ static const char *make_file(struct making *making, const struct machine_driver 
     return problem;
 }
 
+/*
+ * Those just measured, and the earlier ones of entries that were reused. An image that is to be
+ * reproducible gets none.
+ */
+static struct compile_times gather_times(const char *name, struct compile_times measured,
+                                         const struct machine_build *earlier,
+                                         struct kiln_arena *arena)
+{
+    struct compile_times times = {0};
+    struct kiln_bundle *file;
+    if (getenv("SOURCE_DATE_EPOCH") ||
+        kiln_machine_open(&file, index_path(name, arena), NULL) != KILN_OK)
+        return times;
+    struct kiln_map seen = {0};
+    const struct compile_times lists[] = {measured, earlier ? earlier->times : times};
+    struct kiln_blob row;
+    for (size_t i = 0; i < KILN_COUNT(lists); i++)
+        KILN_EACH (const struct compile_time, time, lists[i])
+            if (set_add(&seen, time->entry) &&
+                kiln_bundle_find(&row, file, KILN_ENTRIES, time->entry, NULL) == KILN_OK)
+                PUSH(arena, times, *time);
+    kiln_map_release(&seen);
+    kiln_bundle_close(file);
+    return times;
+}
+
 struct machine_build make_build(const struct installed_bundle *bundle,
                                 const struct machine_driver *driver,
                                 const struct machine_build *earlier, const struct builder *builder,
@@ -168,6 +197,7 @@ struct machine_build make_build(const struct installed_bundle *bundle,
     } else {
         build.binaries = making.build.binaries;
         build.problem = making.build.problem;
+        build.times = gather_times(build.file, making.build.times, earlier, arena);
     }
     return build;
 }

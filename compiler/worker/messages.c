@@ -96,7 +96,8 @@ static KILN_SCHEMA(reply_schema, T,                       //
                    KILN_FIELD(22, BYTES, T, entry.driver_code, NULL),
                    KILN_FIELD(23, BOOL, T, last, NULL),       //
                    KILN_FIELD(24, BOOL, T, only_plain, NULL), //
-                   KILN_FIELD(25, BOOL, T, absent, NULL));
+                   KILN_FIELD(25, BOOL, T, absent, NULL),     //
+                   KILN_FIELD(40, U64, T, compile_time, NULL));
 #undef T
 
 static bool transfer(int channel, uint8_t *bytes, size_t size, bool sending)

@@ -140,6 +140,7 @@ struct reply {
     struct devices devices;
     struct kiln_entry entry;
     struct kiln_bytes binary, spare;
+    uint64_t compile_time; /* in nanoseconds: what a program with no binary would have waited */
     struct kiln_texts observed; /* what each launch of a probe gave */
     struct measurement measurement;
     struct finding finding;

@@ -15,6 +15,7 @@ struct kiln_catalog;
 struct kiln_device;
 struct kiln_driver_handlers;
 struct kiln_hit;
+struct kiln_hits;
 struct kiln_lookup;
 struct kiln_lookup_result;
 struct kiln_module;
@@ -56,6 +57,11 @@ struct kiln_host {
                         const struct kiln_wanted *wanted);
     void (*note_in_entry)(struct kiln_variant *variant, const cl_icd_dispatch *cl,
                           cl_program program, struct kiln_arena *arena);
+
+    /* Counts a build that has ended, for `kiln status`. */
+    void (*count)(const struct kiln_resolver *resolver, const kiln_report *report,
+                  kiln_status status, const struct kiln_wanted *wanted,
+                  const struct kiln_hits *hits);
 
     /* One for each of enum kiln_driver. Without them a driver gets its binary as it is. */
     const struct kiln_driver_handlers *drivers;

@@ -6,9 +6,10 @@
 #include "runtime/host/old_stamps.h"
 
 #define T struct kiln_machine_place
-KILN_SCHEMA(kiln_machine_place_schema, T,       //
-            KILN_FIELD(1, TEXT, T, file, NULL), //
-            KILN_FIELD(2, KEY, T, stamps, NULL));
+KILN_SCHEMA(kiln_machine_place_schema, T,        //
+            KILN_FIELD(1, TEXT, T, file, NULL),  //
+            KILN_FIELD(2, KEY, T, stamps, NULL), //
+            KILN_FIELD(3, U64, T, compile_time, NULL));
 #undef T
 
 static kiln_status distrust(const char *path, kiln_error **error)
@@ -88,7 +89,13 @@ kiln_status kiln_machine_read(const struct kiln_bundle **out, const char **chang
     const char *path = kiln_arena_format(keep, KILN_MACHINE_FOLDER "/%s", place.file);
     status = path ? kiln_machine_open(&build, path, error) : KILN_FAIL_MEMORY(error);
     if (status == KILN_OK)
-        status = kiln_bundle_excerpt(out, build, wanted, KILN_COUNT(wanted), entry, keep, error);
+        status = kiln_bundle_excerpt(out, build, wanted, KILN_COUNT(wanted), entry,
+                                     place.compile_time, keep, error);
     kiln_bundle_close(build);
     return status;
+}
+
+uint64_t kiln_machine_compile_time(const struct kiln_bundle *entry)
+{
+    return kiln_excerpt_note(entry);
 }

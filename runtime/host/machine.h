@@ -23,6 +23,7 @@
 struct kiln_machine_place {
     const char *file;       /* a bundle in the folder */
     struct kiln_key stamps; /* zero, unless an earlier release wrote the index */
+    uint64_t compile_time;  /* in nanoseconds, as `kiln update` measured it; 0 if not known */
 };
 
 extern const struct kiln_schema kiln_machine_place_schema;
@@ -53,5 +54,8 @@ const char *kiln_machine_changed_file(const struct kiln_device *device, struct k
 kiln_status kiln_machine_read(const struct kiln_bundle **out, const char **changed,
                               struct kiln_key entry, const struct kiln_device *device,
                               struct kiln_arena *keep, kiln_error **error);
+
+/* The `compile_time` of what kiln_machine_read() gave. */
+uint64_t kiln_machine_compile_time(const struct kiln_bundle *entry);
 
 #endif

@@ -95,7 +95,7 @@ test_trim_and_clear_delete_only_what_kiln_wrote() {
     equal "$(kiln cache --json | jq -r '.entries[].options')" -DN=5
     KILN_CACHE_DIR='' expect 0 kiln cache clear --dir cache
     has out '0 entries'
-    equal "$(find cache -mindepth 1 | wc -l)" 5
+    equal "$(find cache -mindepth 1 ! -name '.kiln-counts-*' | wc -l)" 5
 }
 
 test_mistakes_are_named() {

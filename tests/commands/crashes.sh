@@ -95,6 +95,7 @@ test_a_mark_costs_a_hit_ten_system_calls() {
     [[ -z ${TEST_SANITIZER:-} ]] || skip 'a sanitizer does not run under a tracer'
     start
     ask app.kiln answer -DN=40
+    export KILN_STATS=0 # counts.sh tests what counting adds
     # What a second hit adds, so that opening the cache does not count.
     second_hit() {
         strace -o one -e 'trace=!%memory' "$BUILD/tests/ask" app.kiln answer -DN=40 >/dev/null

@@ -152,7 +152,7 @@ test_a_new_process_hits_every_entry_and_each_miss_has_a_reason() {
     kiln build -q lib -o a.kiln
     cmp a.kiln old.kiln
     lacks steps build
-    [[ -z $(find cache -type f) ]] || fail 'hits left a file in the cache'
+    [[ -z $(find cache -type f ! -name '.kiln-counts-*') ]] || fail 'hits left a file in the cache'
 
     printf '#define STEP 1\nkernel void probe(global int *out) { out[0] = STEP; } ' >text.cl
     expect 0 ask a.kiln sum -DN=3 @text.cl -DDAY=__DATE__

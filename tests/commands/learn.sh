@@ -126,7 +126,7 @@ test_a_miss_hits_next_time_for_that_user_alone() {
     start
     learns 1 miss KILN_LEARN=0
     learns 1 miss KILN_DISABLE=1
-    expect 0 as_user kiln run "$BUNDLES" -- client source=a.cl options=-DN=1 build
+    expect 0 as_user env KILN_STATS=0 kiln run "$BUNDLES" -- client source=a.cl options=-DN=1 build
     # Root does not write in a home that is another's, and has none of its own here.
     expect 0 client source=a.cl options=-DN=1 build
     expect 0 env XDG_CACHE_HOME="$HOME/.cache" client source=a.cl options=-DN=1 build

@@ -11,7 +11,7 @@ start() {
 }
 
 entries() {
-    find "$KILN_CACHE_DIR" -type f | wc -l
+    find "$KILN_CACHE_DIR" -type f ! -name '.kiln-counts-*' | wc -l
 }
 
 test_a_miss_hits_next_time_and_the_cache_stops_growing() {

@@ -164,7 +164,7 @@ test_libkiln_and_explain_find_the_machines_builds() {
     equal "$(KILN_MACHINE=0 ask "$BUNDLES/sample.kiln" sum -DN=1)" '111 source not-built'
     echo >>"$PREFIX/lib/libfake.so"
     expect 1 kiln explain "$BUNDLES/sample.kiln"
-    has out 'libfake.so is not as'
+    has out 'libfake.so has changed since the last'
 }
 
 # Makes the driver a library that needs the fake one and $compiler, and builds for it.
@@ -198,7 +198,7 @@ test_a_changed_compiler_library_is_never_served() {
 
     patched new && cat new >"$compiler" && touch -r new "$compiler"
     runs a 1 miss
-    has err "$compiler is not as"
+    has err "$compiler has changed since the last"
     expect 0 kiln status
     has out "stale: the driver has changed: $compiler"
     updates 0 '1 built, 0 up to date, 1 removed, 0 failed'
@@ -223,7 +223,7 @@ test_going_back_to_a_driver_that_was_on_the_disk_is_noticed() {
     runs a 1 hit
     ln -sfn old "$PREFIX/current"
     runs a 1 miss
-    has err "$PREFIX/current/libfake.so is not as"
+    has err "$PREFIX/current/libfake.so has changed since the last"
     equal "$(states)" 'stale true'
     updates 0 '1 built, 0 up to date, 1 removed, 0 failed'
     runs a 1 hit

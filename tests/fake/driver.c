@@ -23,6 +23,7 @@
  * FAKE_LINK        if set, programs can be compiled, and linked one at a time
  * FAKE_PAD         bytes added to each binary; they are distinct, and deflate to about half
  * FAKE_DELAY       microseconds that each build and each launch takes
+ * FAKE_WORK        microseconds of processor time that each build of source takes
  * FAKE_LAUNCHES    how many launches of a process succeed; later ones are enqueued, then fail
  * FAKE_LAZY        if set, a binary is complete only once every kernel has been created. Creating
  *                  a kernel of an incomplete one is logged as `compile`.
@@ -61,6 +62,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <time.h>
 #include <unistd.h>
 
 cl_icd_dispatch fake_dispatch;
@@ -122,6 +124,10 @@ enum fake_outcome fake_step(const char *step, const char *device, const char *op
         abort();
     if (delay && (!strcmp(step, "build") || !strcmp(step, "launch")))
         usleep((useconds_t)delay);
+    const long work = strcmp(step, "build") ? 0 : strtol(fake_setting("FAKE_WORK", "0"), NULL, 10);
+    const clock_t start = work ? clock() : 0;
+    while (work && (double)(clock() - start) * 1e6 / CLOCKS_PER_SEC < (double)work)
+        ;
 
     enum fake_outcome outcome = FAKE_FINE;
     char *faults = kiln_arena_format(&arena, "%s", fake_setting("FAKE_FAULTS", ""));

@@ -6,6 +6,7 @@
 #include "runtime/core/api/options.h"
 #include "runtime/core/catalog/plain_text.h"
 #include "runtime/core/drivers/traits.h"
+#include "runtime/core/host.h"
 #include "runtime/core/local/store.h"
 #include "runtime/core/resolve/load.h"
 #include "runtime/core/settings.h"
@@ -108,6 +109,8 @@ static void report_program(const struct program_call *call, cl_program program, 
                                 .key = call->wanted.unkeyable ? "" : key.text,
                                 .nanoseconds = kiln_system_nanoseconds() - start};
     kiln_resolver_log(&call->resolver, &report, status, &call->wanted, program);
+    if (kiln_host.count)
+        kiln_host.count(&call->resolver, &report, status, &call->wanted, &call->hits);
 }
 
 static cl_program serve_program(struct program_call *call, const kiln_options *settings,

@@ -13,6 +13,7 @@
 #include "cache/system.h"
 #include "cache/unit/label.h"
 #include "runtime/core/api/open_runtimes.h"
+#include "runtime/core/host.h"
 #include "runtime/core/local/store.h"
 #include "runtime/core/opencl/build.h"
 #include "runtime/core/opencl/info.h"
@@ -188,6 +189,9 @@ static kiln_status fill_slot(struct kiln_acquisition *request, const kiln_runtim
     slot->proven = !loaded || !request->kernel_name;
     slot->report.nanoseconds = kiln_system_nanoseconds() - start;
     kiln_resolver_log(&runtime->resolver, &slot->report, status, request->wanted, slot->program);
+    if (kiln_host.count)
+        kiln_host.count(&runtime->resolver, &slot->report, status, request->wanted,
+                        &(struct kiln_hits){&hit, 1});
     if (status == KILN_OK && !loaded && !request->blameless)
         kiln_store_program(&runtime->resolver, hit.device, request->wanted, slot->program,
                            result.reason);

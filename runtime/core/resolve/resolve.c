@@ -224,6 +224,7 @@ static bool test_binaries(const char **refusal, struct crashed *crashed,
             (lookup->peek ? kiln_mark_begin(&mark, cache, KILN_MARK_PEEK, first->mark, eager)
                           : kiln_store_mark(&mark, resolver, first->device, first->mark, eager));
     }
+    first->marked = mark.path != NULL;
     lookup->test->thorough = mark.earlier != 0;
     KILN_EACH (struct kiln_hit, hit, lookup->hits)
         hit->resolver = resolver;

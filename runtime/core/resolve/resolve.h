@@ -18,6 +18,7 @@ struct kiln_hit {
     const char *changed;      /* a file of the driver for which an entry was passed over, or NULL */
     bool changed_for_machine; /* that entry was the machine's */
     struct kiln_key mark;     /* on a hit, for later work of the driver's on these binaries */
+    bool marked;              /* that mark was written, so the cache could be changed just then */
     const struct kiln_resolver *resolver; /* whose search put the binary to the driver */
     size_t tried;                         /* how many places have been looked in */
 };

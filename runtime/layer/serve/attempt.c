@@ -107,6 +107,7 @@ void kiln_attempt_resolve(struct kiln_attempt *attempt, cl_context context, cl_p
     const char *unusable = "out of memory";
     if (kiln_resolve(result, &kiln_serving, &lookup, &outcome->arena) == KILN_OK)
         unusable = result->reason ? NULL : take_hit(attempt, lookup.hits);
+    attempt->hits = lookup.hits;
     attempt->blameless = load.blameless;
     if (unusable) {
         if (load.program)
@@ -148,11 +149,11 @@ void kiln_attempt_report(const struct kiln_attempt *attempt, cl_program program,
     whole.options = built->options ? built->options : "";
     whole.key = wanted->unkeyable ? "" : key.text;
     whole.nanoseconds = kiln_system_nanoseconds() - attempt->start;
-    kiln_serve_report(&whole,
-                      code == CL_SUCCESS  ? KILN_OK
-                      : result->forbidden ? KILN_ERROR_MISS
-                                          : KILN_ERROR_BUILD,
-                      wanted, program ? program : attempt->next->binary_program);
+    const kiln_status status = code == CL_SUCCESS  ? KILN_OK
+                               : result->forbidden ? KILN_ERROR_MISS
+                                                   : KILN_ERROR_BUILD;
+    kiln_serve_report(&(struct kiln_counted){&whole, status, wanted, attempt->hits},
+                      program ? program : attempt->next->binary_program);
 }
 
 void kiln_attempt_release(struct kiln_attempt *attempt)
@@ -170,5 +171,5 @@ void kiln_report_unkeyable(const char *detail, kiln_status status)
                                 .program = "",
                                 .options = "",
                                 .key = ""};
-    kiln_serve_report(&report, status, NULL, NULL);
+    kiln_serve_report(&(struct kiln_counted){&report, .status = status}, NULL);
 }

@@ -16,7 +16,8 @@ struct kiln_attempt {
     struct kiln_arena arena;
     struct kiln_outcome *next;
     struct kiln_lookup_result result;
-    bool blameless; /* as in struct kiln_load */
+    struct kiln_hits hits; /* of the devices that were looked up */
+    bool blameless;        /* as in struct kiln_load */
 };
 
 /*

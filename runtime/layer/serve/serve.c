@@ -9,6 +9,7 @@
 #include "runtime/layer/learn/learn.h"
 #include "runtime/layer/learn/work_queue.h"
 #include "runtime/layer/presence.h"
+#include "runtime/layer/serve/count.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,11 +51,13 @@ void kiln_module_wake(void)
     kiln_resolver_add_listed(&kiln_serving, NULL);
     if (learning)
         kiln_learn_start(&kiln_serving);
+    kiln_serve_start_counting(&kiln_serving);
 }
 
-void kiln_serve_report(const kiln_report *report, kiln_status status,
-                       const struct kiln_wanted *wanted, cl_program program)
+void kiln_serve_report(const struct kiln_counted *build, cl_program program)
 {
+    const kiln_report *report = build->report;
+    const kiln_status status = build->status;
     struct kiln_event event = {.kind = !report->reason             ? KILN_EVENT_HIT
                                        : status == KILN_ERROR_MISS ? KILN_EVENT_REFUSED
                                                                    : KILN_EVENT_MISS,
@@ -63,7 +66,8 @@ void kiln_serve_report(const kiln_report *report, kiln_status status,
                                .nanoseconds = report->nanoseconds};
     kiln_key_from_text(&event.variant, report->key);
     kiln_journal_add(&journal, &event);
-    kiln_resolver_log(&kiln_serving, report, status, wanted, program);
+    kiln_resolver_log(&kiln_serving, report, status, build->wanted, program);
+    kiln_serve_count(&kiln_serving, build);
 }
 
 void kiln_serve_report_own_binary(void)

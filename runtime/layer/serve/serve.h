@@ -2,6 +2,7 @@
 #ifndef KILN_RUNTIME_LAYER_SERVE_SERVE_H
 #define KILN_RUNTIME_LAYER_SERVE_SERVE_H
 
+#include "runtime/host/counting.h"
 #include "runtime/layer/answer.h"
 #include "runtime/layer/serve/outcome.h"
 
@@ -9,8 +10,7 @@
 extern struct kiln_resolver kiln_serving;
 
 /* Counts one build, and logs it as kiln_resolver_log() does. KILN_ERROR_MISS is a refusal. */
-void kiln_serve_report(const kiln_report *report, kiln_status status,
-                       const struct kiln_wanted *wanted, cl_program program);
+void kiln_serve_report(const struct kiln_counted *build, cl_program program);
 void kiln_serve_report_own_binary(void);
 
 /* In builds.c and links.c. */
