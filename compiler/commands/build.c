@@ -235,7 +235,7 @@ const struct command command_build = {
             {"driver-code", 0, NULL,
              "also carry the code that NVIDIA's driver compiles for itself"},
             {"no-driver-code", 0, NULL, "carry neither that nor the entries of Mesa's cache"},
-            {"source-only", 0, NULL, "pack the library with no binaries; needs no device"},
+            {"source-only", 0, NULL, "pack no binaries, and drop those of OUT; needs no device"},
             {"no-source", 0, NULL, "pack no source text, logs or IR that can be dropped"},
             {"keep-going", 'k', NULL, "pack what did build, and still exit with 1"},
             {"force", 0, NULL, "reuse nothing"},

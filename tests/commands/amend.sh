@@ -177,7 +177,7 @@ test_what_would_break_the_library_is_not_added() {
     # shellcheck disable=SC2016 # the manifest's own $
     echo 'programs: [{source: a.cl, variants: [-DN=1 -DW=4], launches: {kernel: a, global: [$W]}}]' | library
     expect 1 kiln record -o lib -- "$ASK" a.kiln a -DN=2
-    has err 'kiln.yaml is as it was'
+    has err 'kiln.yaml is unchanged'
     has err 'a.cl [-DN=2]'
     cmp before lib/kiln.yaml
 }
