@@ -26,11 +26,15 @@ static void export_program(struct reply *reply, struct session *session, cl_prog
     struct kiln_entry *entry = &reply->entry;
     cl_device_id device = session->device.id;
     const bool executable = kiln_unit_is_executable(&request->unit);
+    const struct stopwatch creating = stopwatch_start();
     cl_int code = executable
                       ? kiln_export_kernels(&entry->kernels, &kiln_loader, program, device, arena)
                       : CL_SUCCESS;
     if (!has_use(reply, executable, code, arena))
         return;
+    /* Some drivers compile a kernel as it is created, and a program creates at least one. */
+    if (executable)
+        reply->compile_time += stopwatch_read(creating) / entry->kernels.count;
     const struct driver *driver = driver_of(&session->device.target);
     reply->last = executable && driver->fills_cache;
     if (driver->reuse && request->binary.size)

@@ -6,6 +6,7 @@
  * A worker builds one program. llvmpipe writes into its code how many kernels the process has had,
  * and radeonsi does not write again what it still has in memory.
  */
+#include "compiler/counts/compile_times.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/mesa_launch.h"
 #include "compiler/drivers/own_code.h"
@@ -21,7 +22,8 @@
 #define FRONT_END "rusticl"
 
 enum {
-    LARGEST_SAMPLE = 1 << 20
+    LARGEST_SAMPLE = 1 << 20,
+    MOST_FORMS = 3 /* of one kernel, that mesa_launch_kernel() has llvmpipe compile */
 };
 
 /* What a worker knows from its first finished build on. */
@@ -150,7 +152,11 @@ static void finish(struct reply *reply, struct session *session, const struct re
                             &reply->binary.size, &reply->binary.data, request->options, &code);
     if (!program)
         return; /* the check says so */
+    const struct stopwatch launching = stopwatch_start();
     const bool all = compile_kernels(program, &reply->entry, reply->binary);
+    /* A program is sure to have waited only for one form of one kernel. */
+    if (all && worker.launches)
+        reply->compile_time += stopwatch_read(launching) / MOST_FORMS / reply->entry.kernels.count;
     const struct kiln_driver_code entries = take_entries(session, arena);
     kiln_loader.clReleaseProgram(program);
     reply->entry.driver_code = own_code_encode(entries, arena);

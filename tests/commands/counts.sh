@@ -250,6 +250,7 @@ test_a_machine_shows_what_its_bundles_and_its_learning_saved() {
 }
 
 test_on_pocl_the_time_includes_the_code_for_each_launch() {
+    [[ -z ${TEST_SANITIZER:-} ]] || skip 'a sanitizer would slow only one side'
     echo 'kernel void answer(global int *out) { out[0] = 1; }' >a.cl
     local steps=(source=a.cl build 'run=64,1' 'run=64,2' 'run=64,4' 'run=64,8') cold TIMEFORMAT='%U + %S'
     kiln record -o recorded -- "$CLIENT" "${steps[@]}"

@@ -138,7 +138,7 @@ test_a_store_does_not_list_a_large_cache() {
     store 4
     [[ ! -e $left ]] || fail "another writer's change went unnoticed"
     expect 0 kiln cache clear --dir cache
-    equal "$(ls -A cache)" ".kiln-counts-v1-$EUID"
+    equal "$(find cache -mindepth 1 ! -name '.kiln-counts-*')" ''
 }
 
 test_a_large_cache_keeps_to_its_limit_whoever_fills_it() {
