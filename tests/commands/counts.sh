@@ -55,6 +55,15 @@ test_kiln_run_counts_each_application_and_what_it_saved() {
     grep -Eq '^  saved   -?[0-9.]+ m?s$' out
 }
 
+test_kiln_run_with_no_bundle_shows_what_learning_saved() {
+    start
+    for _ in 1 2 3; do kiln run -- "$CLIENT" source=a.cl options=-DN=2 build; done
+    equal "$(counted '[.hits_from.cache, .untimed_hits, .miss_reasons]')" '[2,0,{"no-bundle":1}]'
+    equal "$(kiln status --json | jq -c '[.cache.entry_count, .counts.applications[].name]')" \
+        "$(kiln cache --json | jq -c '[(.entries | length), .applications[].name]')"
+    compiled 0.056 0.12
+}
+
 test_a_bundle_from_elsewhere_saves_an_unknown_time_until_a_miss_has_been_timed() {
     start
     mv app.kiln timed.kiln
