@@ -25,8 +25,9 @@ spills_and_limits() {
     expect 1 kiln build -q lib -o a.kiln --target "$1" -Werror
     has err 'error: kernel "spills" spills'
     kiln show a.kiln
+    # NVIDIA's OpenCL compiler adds a word of its own to a kernel's local memory.
     equal "$(kiln show a.kiln --json | jq -c '[.targets[0].kernels[] | select(.kernel != "stacked") |
-        [.kernel, .spills, .local_memory, .registers > 0, .code_size > 0]]')" \
+        [.kernel, .spills, .local_memory - .local_memory % 8, .registers > 0, .code_size > 0]]')" \
         '[["spills",true,0,true,true],["tiled",false,384,true,true]]'
 
     limits '{spills: 0}' '{kernel: stacked, spills: any}'

@@ -30,7 +30,8 @@ static const char *const framing[] = {"In file included from *",
                                       "Options used by backend compiler:*",
                                       "Ignoring the following link options:*",
                                       "remark: *",
-                                      "ptxas info *"};
+                                      "ptxas info *",
+                                      "(): Warning: Function * overriding noinline attribute*"};
 
 /* Warnings about the driver's own work, which no change to the program would mend. */
 static const char *const noise[] = {"*\\[RetryManager]*", "argument unused during compilation*",

@@ -95,6 +95,9 @@ Test(diagnostics, noise_is_no_warning)
         "warning: in kernel 'k': [RetryManager] Start recompilation of the kernel\n"
         "warning: argument unused during compilation: '-I .'\n1 warning generated.\n"
         "Parsing SPIR-V from OpenCL C 101000 source file "));
+    parses_as("(): Warning: Function k is a kernel, so overriding noinline attribute. The function "
+              "may be inlined when called.\n",
+              "", "");
     cr_expect_not(log_has_warnings(NULL));
     cr_expect(log_has_warnings("<kernel>:1:1: warning: x"));
 }
