@@ -354,11 +354,13 @@ $(CACHE_OBJECTS): KILN_CFLAGS += $(HOT_CFLAGS)
 
 SUITE_NAMES = $(basename $(notdir $(wildcard tests/commands/*.sh)))
 # These spend their time in a driver's compiler, which a sanitizer only slows.
-PLAIN_SUITES := amend bench build cache compare docs% failures growth hosts includes incremental install \
+PLAIN_SUITES := amend bench build cache compare counts docs% failures growth hosts includes incremental install \
     job kernels learn machine macros no_source options provides rebuild tune types variables writers \
     links pocl probes identity mesa mesa_targets outputs several_drivers sharing targets
 ASAN_SUITES ?= $(filter-out $(PLAIN_SUITES),$(SUITE_NAMES)) \
     links/a_manifest_declares_a_link_and_libkiln_serves_it pocl/a_hit_compiles_nothing_in_any_shape \
+    counts/counts_are_reset_only_when_asked counts/libkiln_counts_where_it_has_a_cache_and_no_build_counts_twice \
+    counts/status_says_what_the_cache_holds_and_what_waits \
     probes/pocl_proves_its_finished_code_with_options_that_act_at_run_time \
     mesa/a_loader_with_no_layers_is_left_with_no_variable mesa/they_go_through_rebuild_merge_and_stripping
 TSAN_SUITES ?= threads
