@@ -41,6 +41,7 @@ test_machine() {
         has "$WORK/err" 'from the bundle'
     }
     follow machine 'Without root'
+    await_jobs
 }
 
 # tests/packages/manual follows the page with Kiln's own packages, and with apt.
