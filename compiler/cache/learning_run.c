@@ -4,6 +4,7 @@
 #include "compiler/cache/entries.h"
 #include "compiler/print.h"
 #include "runtime/core/local/learned.h"
+#include "runtime/core/settings.h"
 #include "runtime/layer/learn/home.h"
 #include "runtime/layer/learn/work_queue.h"
 

@@ -8,6 +8,9 @@
 #define KILN_RUN_JOURNAL "KILN_RUN_JOURNAL"
 #define KILN_RECORD_JOURNAL "KILN_RECORD_JOURNAL"
 
+/* Set by `kiln run` when it has no bundle: libkiln-layer.so then learns too. */
+#define KILN_RUN_LEARN "KILN_RUN_LEARN"
+
 /* "0", "no", "off" and "false" are off. One that is unset or empty is `usual`, as when set-uid. */
 bool kiln_setting(const char *variable, bool usual);
 

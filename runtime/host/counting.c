@@ -7,7 +7,6 @@
 #include "runtime/core/settings.h"
 #include "runtime/host/counts_file.h"
 #include "runtime/host/machine.h"
-#include "runtime/layer/learn/work_queue.h"
 
 #include <errno.h>
 #include <stdatomic.h>

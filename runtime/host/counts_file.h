@@ -3,11 +3,13 @@
  * it holes, so it is never rewritten and cannot pass KILN_COUNTS_BYTES. Numbers are little-endian.
  * The format's version is in the file's name, so that two releases never write the same one.
  *
- *   times   1,024 sets of 16 records. A build's set is bytes 8 and 9 of its entry key, modulo
- * 1,024. A record is the first 8 bytes of that key, 4 of microseconds, and 4 of checksum. lanes 32
- * copies of a table of 16 pages. An application's page is its name's checksum, modulo
- *           16. A page is 16 slots, of which the first has no name and holds what left the others.
- *           A slot is 64 bytes of name, 8 for each of enum kiln_counter, and 8 of checksum.
+ * First come the compile times, in 1,024 sets of 16 records. A build's set is bytes 8 and 9 of its
+ * entry key, modulo 1,024. A record is the first 8 bytes of that key, 4 of microseconds, and 4 of
+ * checksum.
+ *
+ * Then come 32 lanes, each a table of 16 pages. An application's page is its name's checksum,
+ * modulo 16. A page is 16 slots, of which the first has no name and holds what left the others. A
+ * slot is 64 bytes of name, 8 for each of enum kiln_counter, and 8 of checksum.
  *
  * Each checksum is seeded with the offset of its record or slot. One that fails reads as empty.
  *

@@ -12,9 +12,6 @@
 #define KILN_WORK_QUEUE_FOLDER ".kiln-learn"
 #define KILN_WORK_QUEUE_SUFFIX ".agenda"
 
-/* Set by `kiln run` when it has no bundle: libkiln-layer.so then learns too. */
-#define KILN_RUN_LEARN "KILN_RUN_LEARN"
-
 /*
  * A job is `kiln --learn CACHE TARGET DRIVER-LIBRARY PROCESSORS PURPOSE`, with its claim as the
  * descriptor below. One for the machine ends when Kiln is turned off there. One for `kiln run` is
