@@ -80,6 +80,9 @@ static cl_program build(struct reply *reply, const struct session *session,
     const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
     cl_program program;
     kiln_error *error = NULL;
+    const struct driver *driver = driver_of(&session->device.target);
+    if (driver->forget_programs)
+        driver->forget_programs(session, arena);
     const struct stopwatch building = stopwatch_start();
     const kiln_status status = kiln_build_unit(&program, &builder, unit, "it", &error);
     reply->compile_time = stopwatch_read(building);

@@ -36,6 +36,9 @@ struct driver {
     bool (*read_object)(struct kiln_kernels *out, cl_program object, const struct session *session,
                         struct kiln_arena *arena);
 
+    /* Before each compile, for a driver whose cache could give it the log of another text. */
+    void (*forget_programs)(const struct session *session, struct kiln_arena *arena);
+
     /* Before each build that will be finished. Returns why none can be, or NULL. */
     const char *(*before_compiling)(struct session *session, struct kiln_arena *arena);
 

@@ -3,6 +3,7 @@
  * binary. Finishing adds code for the declared shapes to the binary, which has generic code for the
  * others. The bitcode stays, so that PoCL can make up for a file that is lost.
  */
+#include "cache/system.h"
 #include "compiler/counts/compile_times.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/pocl_object.h"
@@ -15,6 +16,7 @@
 #include "runtime/host/drivers/pocl_guard.h"
 #include "runtime/host/loader.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +44,21 @@ static void prepare(void)
     must_succeed(!setenv("POCL_KERNEL_CACHE", "1", 1));
     unsetenv("POCL_WORK_GROUP_SPECIALIZATION");
     unsetenv("POCL_BINARY_SPECIALIZE_WG");
+}
+
+/*
+ * PoCL knows a program by its preprocessed text, which has no file names, comments or #warning. A
+ * program that it finds in its cache gets the log of the first one with that text.
+ */
+static void forget_programs(const struct session *session, struct kiln_arena *arena)
+{
+    struct kiln_listing *listing = kiln_system_listing_open(session->cache);
+    if (!listing)
+        return;
+    for (const char *name; (name = kiln_system_listing_next(listing));)
+        if (!fnmatch("[A-P][A-P]", name, 0)) /* the first byte of a hash */
+            kiln_system_remove_tree(FORMAT(arena, "%s/%s", session->cache, name));
+    kiln_system_listing_close(listing);
 }
 
 /* PoCL compiles only what its cache lacks. */
@@ -197,6 +214,7 @@ const struct driver driver_pocl = {
     .bakes_launches = true,
     .prepare = prepare,
     .read_object = pocl_read_object,
+    .forget_programs = forget_programs,
     .reuse = reuse,
     .finish = finish,
 };
