@@ -128,6 +128,15 @@ static void keep_other_targets(struct build_results *results, struct devices dev
         reuse_other_targets(results, *previous, devices);
 }
 
+/* An earlier failed build may have been for other targets. */
+static void keep_work(struct build_results *results, const char *output)
+{
+    struct kiln_bundle *earlier = partial_open(output);
+    if (reuse_later(results, earlier))
+        partial_save(results->writer, output, results->library->no_source);
+    kiln_bundle_close(earlier);
+}
+
 kiln_status build_library(struct build_result *result, struct library *library,
                           struct devices devices, struct pool *pool,
                           const struct build_settings *settings, kiln_error **error)
@@ -166,7 +175,7 @@ kiln_status build_library(struct build_result *result, struct library *library,
         if (result->written && settings->keeps_work)
             partial_remove(settings->output);
     } else if (has_work && settings->keeps_work) {
-        partial_save(results.writer, settings->output, library->no_source);
+        keep_work(&results, settings->output);
     }
     kiln_rewrite_end(&rewrite);
     kiln_bundle_close(previous);

@@ -288,3 +288,35 @@ void reuse_other_targets(struct build_results *results, const struct kiln_bundle
             "no longer has: build on those targets again",
             bundle->path, losses.outdated, losses.outdated == 1 ? "y" : "ies");
 }
+
+/* What is damaged is passed over. Returns false if the writer has failed. */
+static bool carry_entry(struct kiln_writer *writer, const struct kiln_bundle *bundle,
+                        const struct kiln_entry *entry, struct kiln_arena *arena)
+{
+    struct request stored;
+    struct kiln_target target;
+    if (kiln_writer_has(writer, KILN_ENTRIES, kiln_entry_key(entry->variant, entry->target)) ||
+        kiln_bundle_get_target(&target, bundle, entry->target, arena, NULL) != KILN_OK ||
+        entry_read_listed(&stored, bundle, entry->variant, entry->target, arena, NULL) != KILN_OK)
+        return true;
+    return kiln_writer_add_target(writer, &target, NULL) == KILN_OK &&
+           entry_copy(writer, bundle, &stored, NULL) == KILN_OK;
+}
+
+bool reuse_later(struct build_results *results, const struct kiln_bundle *bundle)
+{
+    if (!bundle || must_strip(results, bundle))
+        return true;
+    bool intact = true;
+    struct kiln_map variants = variant_keys(results->library);
+    for (uint64_t i = 0; intact && i < kiln_bundle_count(bundle, KILN_ENTRIES); i++) {
+        struct kiln_arena arena = {0};
+        struct kiln_entry entry;
+        if (kiln_bundle_entry_at(&entry, bundle, i, &arena, NULL) == KILN_OK &&
+            kiln_map_get(&variants, entry.variant))
+            intact = carry_entry(results->writer, bundle, &entry, &arena);
+        kiln_arena_release(&arena);
+    }
+    kiln_map_release(&variants);
+    return intact;
+}

@@ -16,4 +16,10 @@ void reuse_other_targets(struct build_results *results, const struct kiln_bundle
 void reuse_check_other_targets(struct build_results *results, const struct kiln_bundle *bundle,
                                struct devices devices);
 
+/*
+ * For a build that has failed: copies the library's entries that it lacks, such as those for other
+ * targets, without a word. `bundle` may be NULL. Returns false if the writer has failed.
+ */
+bool reuse_later(struct build_results *results, const struct kiln_bundle *bundle);
+
 #endif

@@ -53,6 +53,22 @@ test_the_old_output_stays_and_an_edit_is_never_served_old_code() {
     equals_a_clean_build --level 1
 }
 
+test_failed_builds_for_other_targets_keep_each_others_work() {
+    start
+    export FAKE_DEVICES=Left,Right FAKE_FAULTS=build:fail:N=4
+    equal "$(compiles 1 --device Left) $(compiles 1 --device Right)" '5 5'
+    lacks out 'kept for other'
+    equal "$(compiles 1 --device Left --force) $(compiles 1)" '5 2'
+
+    # Work on an earlier text is dropped, so that the file does not grow with each edit.
+    echo '#define STEP 20' >lib/include/step.h
+    equal "$(compiles 1 --device Left)" 4
+    echo '#define STEP 10' >lib/include/step.h
+    unset FAKE_FAULTS
+    equal "$(compiles 0)" 8
+    equals_a_clean_build
+}
+
 test_an_interrupted_build_keeps_what_it_had() {
     start
     local status=0
