@@ -89,6 +89,16 @@ static void check_kernels(struct build_results *results, const struct job *job,
     count_program(&results->compiled, program, &results->result->arena);
 }
 
+/* Returns true if -Werror fails it. */
+static bool take_log_of_left_out(struct build_results *results, const struct job *job,
+                                 const char *log)
+{
+    if (job->optional)
+        return take_log(results, job, log, LOG_OF_ALLOWED_FAILURE);
+    return take_log(results, job, log,
+                    results->library->no_source ? LOG_OF_FAILURE : LOG_OF_SUCCESS);
+}
+
 static void account(struct build_results *results, const struct job *job,
                     const struct kiln_entry *entry, size_t *usable)
 {
@@ -108,8 +118,8 @@ static void account(struct build_results *results, const struct job *job,
     if (job->missing || job->declarers->items[0].input || entry->failure)
         return;
     const bool fatal = left_out && results->library->no_source && !job->optional;
-    if (left_out)
-        take_log(results, job, entry->log, fatal ? LOG_OF_FAILURE : LOG_OF_ALLOWED_FAILURE);
+    if (left_out && take_log_of_left_out(results, job, entry->log))
+        result->left_out--;
     if (entry->note && *entry->note)
         remarks_add(results->result,
                     (struct build_remark){
@@ -122,11 +132,11 @@ static void account(struct build_results *results, const struct job *job,
 }
 
 struct kiln_key build_results_recipe(const struct build_results *results, const struct job *job,
-                                     const struct kiln_entry *entry, struct kiln_key recipe)
+                                     bool names_places, struct kiln_key recipe)
 {
     if (results->result->report.warnings == WARNINGS_UNASKED)
         return recipe;
-    return recipe_with_warnings(recipe, entry, job->declarers->items[0].program,
+    return recipe_with_warnings(recipe, names_places, job->declarers->items[0].program,
                                 &job->device->target);
 }
 
@@ -136,7 +146,7 @@ static void write_entry(struct build_results *results, const struct job *job,
     entry->variant = job->declarers->items[0].variant->key;
     entry->target = job->device->key;
     struct kiln_entry stored = *entry;
-    stored.recipe = build_results_recipe(results, job, entry, entry->recipe);
+    stored.recipe = build_results_recipe(results, job, entry_names_places(entry), entry->recipe);
     if (results->library->no_source)
         strip_record(&stored);
     if (results->library->no_source && kiln_entry_has_binary(entry))

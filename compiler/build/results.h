@@ -30,9 +30,9 @@ struct limit_check *build_results_limits(struct build_results *results);
 void build_results_add(struct build_results *results, const struct job *job,
                        struct kiln_entry entry, struct kiln_bytes binary, struct kiln_bytes spare);
 
-/* The recipe that the entry must have if its warnings are those that the job would give today. */
+/* The recipe that an entry must have if its warnings are those that the job would give today. */
 struct kiln_key build_results_recipe(const struct build_results *results, const struct job *job,
-                                     const struct kiln_entry *entry, struct kiln_key recipe);
+                                     bool names_places, struct kiln_key recipe);
 
 /* Accounts for an entry that has been copied from an earlier bundle. */
 void build_results_reuse(struct build_results *results, const struct job *job,

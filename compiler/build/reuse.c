@@ -2,6 +2,7 @@
 
 #include "cache/bundle/remembered.h"
 #include "cache/fail.h"
+#include "compiler/diagnostics/stored.h"
 #include "compiler/inspect/entry.h"
 #include "compiler/print.h"
 #include "runtime/core/identity/built_with.h"
@@ -69,9 +70,15 @@ static bool still_holds(const struct build_results *results, const struct job *j
     const bool stripped = results->library->no_source && !must_strip(results, bundle);
     if (stripped && bundle == results->library->bundle)
         return true; /* with no source, there is no better one to be had */
-    recipe = build_results_recipe(results, job, entry, recipe);
-    return kiln_key_equal(entry->recipe, stripped ? stripped_recipe(recipe) : recipe) &&
-           (entry->state != KILN_ENTRY_FAILED || job->optional);
+    if (entry->state == KILN_ENTRY_FAILED && !job->optional)
+        return false;
+    /* It may have lost its warnings to --no-source, but with -w they are not missed. */
+    if (stripped && results->result->report.warnings == WARNINGS_HIDDEN &&
+        kiln_key_equal(entry->recipe,
+                       stripped_recipe(build_results_recipe(results, job, true, recipe))))
+        return true;
+    recipe = build_results_recipe(results, job, entry_names_places(entry), recipe);
+    return kiln_key_equal(entry->recipe, stripped ? stripped_recipe(recipe) : recipe);
 }
 
 /*

@@ -220,8 +220,3 @@ const char *text_line(const char *text, unsigned long line)
         text = (text = strchr(text, '\n')) ? text + 1 : NULL;
     return text && *text ? text : NULL;
 }
-
-const char *line_run_text(const struct line_run *run, unsigned long line)
-{
-    return text_line(run->text, line - run->line + 1);
-}

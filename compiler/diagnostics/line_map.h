@@ -39,9 +39,6 @@ const struct line_run *line_map_at(struct line_map map, unsigned long flat_line)
 /* The runs that have this line of a file: one for each copy of it that may have been compiled. */
 struct line_map line_map_find(struct line_map map, struct position at, struct kiln_arena *arena);
 
-/* Where the run's line of this number starts. */
-const char *line_run_text(const struct line_run *run, unsigned long line);
-
 /* Where a line starts, counting from 1. NULL if the text has fewer. */
 const char *text_line(const char *text, unsigned long line);
 

@@ -2,6 +2,7 @@
 
 #include "cache/file.h"
 #include "cache/limits.h"
+#include "cache/map.h"
 #include "cache/source/choices.h"
 #include "cache/source/driver_folders.h"
 #include "cache/source/flat.h"
@@ -28,8 +29,24 @@ struct locator {
     } sources;
     const struct program *program;
     const char *bundle;
+    struct kiln_map *lines; /* by a text's address, a struct kiln_texts: where its lines start */
     struct kiln_arena *arena;
 };
+
+/* As text_line(), for a text that may have a message on each of its lines. */
+static const char *line_of(const struct locator *locator, const char *text, unsigned long line)
+{
+    const struct kiln_key key =
+        kiln_key_of_bytes((struct kiln_bytes){(const uint8_t *)&text, sizeof text});
+    struct kiln_texts *starts = kiln_map_get(locator->lines, key);
+    if (!starts) {
+        starts = NEW(locator->arena, struct kiln_texts, 1);
+        for (const char *at = text_line(text, 1); at; at = text_line(at, 2))
+            PUSH(locator->arena, *starts, at);
+        must_succeed(kiln_map_put(locator->lines, key, starts));
+    }
+    return line && line <= starts->count ? starts->items[line - 1] : NULL;
+}
 
 /* A recorded or extracted program is edited as one file, whatever its markers say. */
 static void find_saved_text(struct source *source, struct kiln_arena *arena)
@@ -149,17 +166,17 @@ static bool place_in(struct diagnostic *diagnostic, const struct locator *locato
     if (!copies.count && !file.text)
         return false;
     const struct line_run *run = copies.items;
-    const char *flat_line = run ? line_run_text(run, at->line) : NULL;
+    const unsigned long flat_number = run ? run->flat_line + at->line - run->line : 0;
+    const char *flat_line = line_of(locator, source->text, flat_number);
     if (run && source->saved) {
-        *at = (struct position){source->program->path,
-                                source->lines_before + run->flat_line + at->line - run->line,
+        *at = (struct position){source->program->path, source->lines_before + flat_number,
                                 at->column};
         diagnostic->source_line = flat_line;
         return true;
     }
     at->file = path_of(locator, source->program, name);
     diagnostic->source_line =
-        file.text && !(run && run->renumbered) ? text_line(file.text, at->line) : flat_line;
+        file.text && !(run && run->renumbered) ? line_of(locator, file.text, at->line) : flat_line;
     reword_own_error(diagnostic, flat_line, locator->arena);
     if (run) {
         add_includers(&diagnostic->included_from, locator, source, run->inclusion);
@@ -191,7 +208,9 @@ void diagnostics_locate(struct diagnostics diagnostics, const struct program *pr
                         const struct kiln_variant *variant, const char *bundle,
                         struct kiln_arena *arena)
 {
-    struct locator locator = {.program = program, .bundle = bundle, .arena = arena};
+    struct kiln_map lines = {0};
+    struct locator locator = {
+        .program = program, .bundle = bundle, .lines = &lines, .arena = arena};
     bool has_lines = false;
     KILN_EACH (const struct diagnostic, diagnostic, diagnostics)
         has_lines |= diagnostic->at.line || diagnostic->notes.count;
@@ -201,6 +220,7 @@ void diagnostics_locate(struct diagnostics diagnostics, const struct program *pr
     }
     KILN_EACH (struct diagnostic, diagnostic, diagnostics)
         locate(diagnostic, &locator);
+    kiln_map_release(&lines);
 }
 
 struct diagnostics missing_includes(const struct program *program, struct kiln_arena *arena)

@@ -235,16 +235,13 @@ struct parsed_log log_parse(const char *log, struct kiln_arena *arena)
         else
             PUSH(arena, all, found);
     }
-    return (struct parsed_log){all, texts_join(&rest, "\n", arena)};
+    return (struct parsed_log){all, texts_join(&rest, "\n", arena), quiet.count != 0};
 }
 
-bool log_has_warnings(const char *log)
+bool log_has_messages(const char *log)
 {
     struct kiln_arena arena = {0};
-    const struct diagnostics all = log_parse(log, &arena).diagnostics;
-    bool found = false;
-    KILN_EACH (const struct diagnostic, diagnostic, all)
-        found |= diagnostic->severity == SEVERITY_WARNING;
+    const bool found = log_parse(log, &arena).diagnostics.count;
     kiln_arena_release(&arena);
     return found;
 }

@@ -7,6 +7,7 @@
 struct parsed_log {
     struct diagnostics diagnostics; /* with the files and lines that the log names */
     const char *rest;               /* the lines that were not understood, or "" */
+    bool has_system_header;         /* whose warnings were dropped */
 };
 
 /*
@@ -15,7 +16,7 @@ struct parsed_log {
  */
 struct parsed_log log_parse(const char *log, struct kiln_arena *arena);
 
-bool log_has_warnings(const char *log);
+bool log_has_messages(const char *log);
 
 /* Whether it is what some driver calls a text that has no #line, or its copy of that on the disk.
  */

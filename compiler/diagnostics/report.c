@@ -64,7 +64,7 @@ bool report_log(struct report *report, struct report_subject subject, const char
     if (subject.device && !has_device(report->devices.items, report->devices.count, subject.device))
         PUSH(report->arena, report->devices, subject.device);
     const bool wanted = kind == LOG_OF_SUCCESS
-                            ? report->warnings >= WARNINGS_SHOWN && log_has_warnings(log)
+                            ? report->warnings >= WARNINGS_SHOWN && log_has_messages(log)
                             : log && *log;
     if (wanted)
         add_item(report,

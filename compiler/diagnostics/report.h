@@ -26,9 +26,9 @@ struct report_subject {
 };
 
 enum log_kind {
-    LOG_OF_SUCCESS,
+    LOG_OF_SUCCESS, /* or of a variant that Kiln leaves out: all its messages are warnings */
     LOG_OF_FAILURE,
-    LOG_OF_ALLOWED_FAILURE /* the build goes on, so its errors are shown as warnings */
+    LOG_OF_ALLOWED_FAILURE /* likewise, and -Werror leaves them alone */
 };
 
 /* Starts zeroed, but for the first three. Everything lives in `arena`. */

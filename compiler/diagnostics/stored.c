@@ -8,7 +8,15 @@ const char *entry_warnings(const struct kiln_entry *entry)
     return entry->warnings && *entry->warnings ? entry->warnings : entry->log;
 }
 
-struct kiln_key recipe_with_warnings(struct kiln_key recipe, const struct kiln_entry *entry,
+bool entry_names_places(const struct kiln_entry *entry)
+{
+    struct kiln_arena arena = {0};
+    const struct parsed_log log = log_parse(entry_warnings(entry), &arena);
+    kiln_arena_release(&arena);
+    return log.diagnostics.count || log.has_system_header;
+}
+
+struct kiln_key recipe_with_warnings(struct kiln_key recipe, bool names_places,
                                      struct program *program, const struct kiln_target *target)
 {
     if (kiln_key_equal(recipe, (struct kiln_key){{0}}))
@@ -16,7 +24,7 @@ struct kiln_key recipe_with_warnings(struct kiln_key recipe, const struct kiln_e
     if (driver_of(target)->hides_warnings)
         recipe = kiln_key_of_pair(KILN_KEY_LOCAL, recipe, kiln_key_of_text("warnings"));
     struct kiln_arena arena = {0};
-    if (log_parse(entry_warnings(entry), &arena).diagnostics.count) {
+    if (names_places) {
         const struct programs parts = program_parts(program, &arena);
         KILN_EACH (struct program *, part, parts)
             recipe = kiln_key_of_pair(KILN_KEY_LOCAL, recipe,

@@ -68,10 +68,12 @@ static const char *relocate(const char *log, const char *name, const char *sourc
 static const char *without_temporary_names(const char *log, struct kiln_arena *arena)
 {
     const struct diagnostics all = log_parse(log, arena).diagnostics;
+    struct kiln_texts replaced = {0};
     KILN_EACH (const struct diagnostic, diagnostic, all) {
         const char *path = diagnostic->at.file;
-        if (!path || *path != '/' || !log_name_is_drivers(path) || !strstr(log, path))
+        if (!path || *path != '/' || !log_name_is_drivers(path) || texts_contain(&replaced, path))
             continue;
+        PUSH(arena, replaced, path);
         struct kiln_buffer out = {0};
         for (const char *found; (found = strstr(log, path)); log = found + strlen(path))
             kiln_buffer_format(&out, "%.*s" UNNAMED_SOURCE, (int)(found - log), log);

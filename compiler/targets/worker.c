@@ -1,5 +1,6 @@
 #include "compiler/targets/worker.h"
 
+#include "compiler/diagnostics/stored.h"
 #include "compiler/drivers/driver.h"
 #include "compiler/drivers/own_code.h"
 #include "compiler/drivers/target_kind.h"
@@ -159,10 +160,15 @@ static void compile(struct reply *reply, struct session *session, const struct t
         record_driver(reply, session, arena);
         return;
     }
-    const char *note = FORMAT(
-        arena, "it uses %s, to which the device's own driver may give another meaning", word);
-    *reply = (struct reply){
-        .entry = {.state = KILN_ENTRY_FAILED, .note = note, .kernels = reply->entry.kernels}};
+    /* A failure may come from that word, so it does not fail the build. */
+    const char *note =
+        FORMAT(arena, "it uses %s, to which the device's own driver may give another meaning%s%s",
+               word, reply->problem ? "; and here " : "", reply->problem ? reply->problem : "");
+    *reply =
+        (struct reply){.entry = {.state = KILN_ENTRY_FAILED,
+                                 .note = note,
+                                 .log = reply->problem ? reply->log : entry_warnings(&reply->entry),
+                                 .kernels = reply->entry.kernels}};
 }
 
 void serve_family(struct reply *reply, struct session *session, const struct request *request,

@@ -119,7 +119,58 @@ test_no_source_stores_no_warning_and_hides_none() {
     expect 0 kiln build 'my lib' -I thïrd -o a.kiln --no-source --level 0
     has err 'k.cl:4:20: warning: '
     lacks a.kiln 'remainder by zero'
+    cp a.kiln first.kiln
+    expect 0 kiln build 'my lib' -I thïrd -o a.kiln --no-source --level 0 -w
+    has out '1 reused'
+    cmp a.kiln first.kiln
     expect 1 kiln build 'my lib' -I thïrd -o a.kiln --no-source -Werror
+}
+
+test_programs_that_preprocess_alike_have_their_own_warnings_on_pocl() {
+    unoptimised_pocl
+    local kernel='kernel void k(global int *o) { *o == 1; }'
+    printf '%s\n' "$kernel" >a.cl
+    printf '// one\n\n%s\n#warning mine\n' "$kernel" >b.cl
+    for command in check 'build -o a.kiln'; do
+        # shellcheck disable=SC2086 # it is several words
+        expect 0 kiln $command . -j1 --json
+        equal "$(jq -c '[.diagnostics[] | [.programs[], .line]] | sort' out)" '[["a.cl",1],["b.cl",3],["b.cl",4]]'
+    done
+}
+
+test_code_that_leaves_a_system_header_gets_its_warnings() {
+    unoptimised_pocl
+    local function='int same(int a) { a == 1; return a; }' kernel='kernel void k(global int *o) { *o = same(1); }'
+    printf '%s\n' '#pragma clang system_header' "$function" >h.h
+    printf '%s\n' '#include "h.h"' "$kernel" >k.cl
+    expect 0 kiln build k.cl -o a.kiln -Werror
+    printf '%s\n' '#pragma clang system_header' >h.h
+    printf '%s\n' '#include "h.h"' "$function" "$kernel" >k.cl
+    expect 1 kiln build k.cl -o a.kiln -Werror
+    has err 'k.cl:2:21: error: '
+}
+
+test_a_variant_that_is_left_out_for_a_named_target_has_its_messages() {
+    command -v ocloc >/dev/null || skip 'no ocloc is installed'
+    printf '#ifdef cl_khr_subgroups\n#endif\nkernel void k(global int *o) { *o = 1 / 0; }\n' >warns.cl
+    sed 's|1 / 0|nowhere|' warns.cl >fails.cl
+    expect 0 kiln build . -o a.kiln --target intel:tgllp
+    has out '2 left out'
+    has err 'warns.cl:3:39: warning: division by zero'
+    has err "fails.cl:3:37: warning: use of undeclared identifier 'nowhere'"
+    has err 'another meaning; and here it does not compile'
+    expect 1 kiln build . -o a.kiln --target intel:tgllp -Werror
+    has out '0 built, 2 failed'
+}
+
+# With a search from the top of the file for each message, this takes ten seconds.
+test_a_warning_on_each_line_takes_no_quadratic_time() {
+    unoptimised_pocl
+    { seq -f '#warning number %g' 40000 && echo 'kernel void k(void) {}'; } >k.cl
+    expect 0 kiln build k.cl -o a.kiln -w
+    under_sanitizer || ulimit -t 4
+    expect 0 kiln build k.cl -o a.kiln
+    equal "$(tail -n 3 err | head -n 2)" $'k.cl:40000:2: warning: number 40000\n40000 | #warning number 40000'
 }
 
 test_what_variants_share_is_shown_once() {

@@ -89,7 +89,7 @@ Test(diagnostics, back_ends_give_no_place)
 
 Test(diagnostics, noise_is_no_warning)
 {
-    cr_expect_not(log_has_warnings(
+    cr_expect_not(log_has_messages(
         "(): Warning: Function k is a kernel, so overriding noinline attribute.\n"
         "warning: [RetryManager] Start recompilation of the kernel\nin kernel: 'k'\n"
         "warning: in kernel 'k': [RetryManager] Start recompilation of the kernel\n"
@@ -98,8 +98,8 @@ Test(diagnostics, noise_is_no_warning)
     parses_as("(): Warning: Function k is a kernel, so overriding noinline attribute. The function "
               "may be inlined when called.\n",
               "", "");
-    cr_expect_not(log_has_warnings(NULL));
-    cr_expect(log_has_warnings("<kernel>:1:1: warning: x"));
+    cr_expect_not(log_has_messages(NULL));
+    cr_expect(log_has_messages("<kernel>:1:1: warning: x"));
 }
 
 Test(diagnostics, a_system_header_is_spared_its_warnings)
@@ -121,7 +121,7 @@ static const char *copies_of(const char *text, const char *options, const char *
                                                  (struct position){file, line, 0}, &arena);
     struct kiln_buffer out = {0};
     KILN_EACH (const struct line_run, run, copies) {
-        const char *start = line_run_text(run, line);
+        const char *start = text_line(run->text, line - run->line + 1);
         kiln_buffer_add(&out, start, strcspn(start, "\n"));
         for (const struct inclusion *in = run->inclusion; in->outer; in = in->outer)
             kiln_buffer_format(&out, " %s:%lu", in->at.file, in->at.line);
