@@ -29,7 +29,7 @@ static void print_stats(const struct events *events)
     events_print_causes(events, KILN_EVENT_MISS);
     if (own) {
         print_problem("%zu build%s passed through", own, plural(own));
-        print_note("%6zu  %s: " KILN_OWN_BINARY, own, kiln_reason_text(KILN_REASON_UNKEYABLE));
+        print_note("%6zu  " KILN_OWN_BINARY, own);
     }
 }
 

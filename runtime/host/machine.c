@@ -3,7 +3,10 @@
 #include "cache/bundle/excerpt.h"
 #include "cache/fail.h"
 #include "runtime/core/identity/identity.h"
+#include "runtime/core/opencl/target.h"
 #include "runtime/host/old_stamps.h"
+
+#include <limits.h>
 
 #define T struct kiln_machine_place
 KILN_SCHEMA(kiln_machine_place_schema, T,        //
@@ -52,6 +55,34 @@ const char *kiln_machine_changed_file(const struct kiln_device *device, struct k
                                           &key, 0, arena, NULL) == KILN_OK;
     kiln_bundle_close(index);
     return known ? kiln_identity_difference(device->files, built.files) : NULL;
+}
+
+bool kiln_machine_other_target(struct kiln_target *out, struct kiln_key variant,
+                               const struct kiln_device *device, struct kiln_arena *arena)
+{
+    struct kiln_bundle *index;
+    unsigned least = UINT_MAX;
+    const uint64_t count = kiln_machine_open(&index, KILN_MACHINE_INDEX, NULL) == KILN_OK
+                               ? kiln_bundle_count(index, KILN_MACHINE_TARGETS)
+                               : 0;
+    for (uint64_t at = 0; least && at < count; at++) {
+        struct kiln_target target;
+        struct kiln_key key;
+        struct kiln_blob row;
+        if (kiln_bundle_record(&target, &kiln_target_schema, index, KILN_MACHINE_TARGETS, NULL, at,
+                               arena, NULL) != KILN_OK ||
+            !kiln_target_key(&key, &target))
+            continue;
+        const unsigned distance = kiln_target_distance(&device->target, &target, arena);
+        if (!distance ||
+            (distance < least && kiln_bundle_find(&row, index, KILN_MACHINE_PLACES,
+                                                  kiln_entry_key(variant, key), NULL) == KILN_OK)) {
+            least = distance;
+            *out = target;
+        }
+    }
+    kiln_bundle_close(index);
+    return least && least != UINT_MAX;
 }
 
 static kiln_status find_place(struct kiln_machine_place *place, const char **changed,

@@ -44,6 +44,13 @@ bool kiln_machine_target_key(struct kiln_key *out, const struct kiln_target *tar
 const char *kiln_machine_changed_file(const struct kiln_device *device, struct kiln_arena *arena);
 
 /*
+ * The target most like the device's for which the index has this variant. False if there is none,
+ * or if the index has the device's own target, since then the device is not what differs.
+ */
+bool kiln_machine_other_target(struct kiln_target *out, struct kiln_key variant,
+                               const struct kiln_device *device, struct kiln_arena *arena);
+
+/*
  * Reads an entry with its binaries, into a bundle that lives in `keep` and is not to be closed.
  * A target's key in place of an entry's gives the driver's own code for that target.
  * KILN_ERROR_NOT_FOUND sets no error. If that is because an earlier release's index finds the

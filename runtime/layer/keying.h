@@ -6,7 +6,7 @@
 #include "runtime/host/text.h"
 #include "runtime/layer/calls.h"
 
-#define KILN_OWN_BINARY "the program loaded a binary of its own"
+#define KILN_OWN_BINARY "the application loaded a binary itself"
 
 struct kiln_keyed_inputs {
     struct kiln_keyed **items;

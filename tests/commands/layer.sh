@@ -54,10 +54,12 @@ test_unrecorded_shapes_and_binaries_read_back_need_no_compiler() {
     printed 8 30 70000 11
     expect 0 without_compiler "$CLIENT" binary=read-back build run=8,4
     printed 8
-    expect 0 without_compiler kiln run --stats app.kiln -- "$CLIENT" binary=read-back build \
+    KILN_LOG=1 expect 0 without_compiler kiln run --stats app.kiln -- "$CLIENT" binary=read-back build \
         save=read-again run=12,6
     printed 12
-    has err "1  unkeyable: the program loaded a binary of its own"
+    has err 'kiln: nothing to serve: the application loaded a binary itself'
+    has err '1  the application loaded a binary itself'
+    lacks err unkeyable
     cmp read-back read-again
 }
 

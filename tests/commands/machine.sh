@@ -167,6 +167,24 @@ test_libkiln_and_explain_find_the_machines_builds() {
     has out 'libfake.so has changed since the last'
 }
 
+test_the_log_names_the_machines_builds_and_the_variable_that_hides_them() {
+    private_machine
+    install_bundle a 1
+    kiln enable -q
+    kiln update -q
+    runs a 1 hit
+    has err "from the machine's builds"
+    runs a 1 miss KILN_SALT=pepper
+    has err "other-target (the machine's builds have it, but salt is \"pepper\" here"
+    KILN_SALT=pepper expect 1 kiln explain "$BUNDLES/a.kiln"
+    has out 'miss, other-target'
+
+    # The variable is not to blame for what the machine has not built at all.
+    install_bundle b 2
+    runs b 2 miss KILN_SALT=pepper
+    has err "no-bundle (none of the machine's builds has it"
+}
+
 # Makes the driver a library that needs the fake one and $compiler, and builds for it.
 driver_with_compiler() {
     compiler=$PREFIX/lib/libcompiler.so

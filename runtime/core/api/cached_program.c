@@ -108,7 +108,7 @@ static void report_program(const struct program_call *call, cl_program program, 
                                 .options = call->wanted.own_options,
                                 .key = call->wanted.unkeyable ? "" : key.text,
                                 .nanoseconds = kiln_system_nanoseconds() - start};
-    kiln_resolver_log(&call->resolver, &report, status, &call->wanted, program);
+    kiln_resolver_log(&call->resolver, &report, status, &call->wanted, program, call->hits.items);
     if (kiln_host.count)
         kiln_host.count(&call->resolver, &report, status, &call->wanted, &call->hits);
 }

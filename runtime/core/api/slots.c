@@ -188,7 +188,8 @@ static kiln_status fill_slot(struct kiln_acquisition *request, const kiln_runtim
         kiln_open_runtimes_visit(kiln_slots_forget_given, slot->program);
     slot->proven = !loaded || !request->kernel_name;
     slot->report.nanoseconds = kiln_system_nanoseconds() - start;
-    kiln_resolver_log(&runtime->resolver, &slot->report, status, request->wanted, slot->program);
+    kiln_resolver_log(&runtime->resolver, &slot->report, status, request->wanted, slot->program,
+                      &hit);
     if (kiln_host.count)
         kiln_host.count(&runtime->resolver, &slot->report, status, request->wanted,
                         &(struct kiln_hits){&hit, 1});

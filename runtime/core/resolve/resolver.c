@@ -7,6 +7,7 @@
 #include "cache/text.h"
 #include "cache/unit/label.h"
 #include "runtime/core/host.h"
+#include "runtime/core/resolve/resolve.h"
 #include "runtime/core/settings.h"
 
 #include <stdio.h>
@@ -179,7 +180,8 @@ static const char *what_followed(kiln_status status, uint64_t flags)
 }
 
 void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *report,
-                       kiln_status status, const struct kiln_wanted *wanted, cl_program program)
+                       kiln_status status, const struct kiln_wanted *wanted, cl_program program,
+                       const struct kiln_hit *hit)
 {
     if (!(resolver->flags & KILN_FLAG_LOG))
         return;
@@ -193,7 +195,8 @@ void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *
                            what_followed(status, resolver->flags));
     else
         kiln_buffer_add_text(&line, report->origin == KILN_ORIGIN_CACHE ? "from the local cache"
-                                                                        : "from the bundle");
+                                    : hit->bundle == hit->machine ? "from the machine's builds"
+                                                                  : "from the bundle");
     /* In whole numbers, so that the caller's locale does not change the line. */
     kiln_buffer_format(&line, ", %llu.%02u ms", (unsigned long long)(report->nanoseconds / 1000000),
                        (unsigned)(report->nanoseconds / 10000 % 100));

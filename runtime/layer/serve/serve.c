@@ -66,16 +66,14 @@ void kiln_serve_report(const struct kiln_counted *build, cl_program program)
                                .nanoseconds = report->nanoseconds};
     kiln_key_from_text(&event.variant, report->key);
     kiln_journal_add(&journal, &event);
-    kiln_resolver_log(&kiln_serving, report, status, build->wanted, program);
+    kiln_resolver_log(&kiln_serving, report, status, build->wanted, program, build->hits.items);
     kiln_serve_count(&kiln_serving, build);
 }
 
 void kiln_serve_report_own_binary(void)
 {
     kiln_journal_add(&journal, &(struct kiln_event){.kind = KILN_EVENT_OWN_BINARY});
-    if (kiln_serving.flags & KILN_FLAG_LOG)
-        fprintf(stderr, "kiln: pass: %s (" KILN_OWN_BINARY ")\n",
-                kiln_reason_text(KILN_REASON_UNKEYABLE));
+    kiln_resolver_say(&kiln_serving, "nothing to serve: ", KILN_OWN_BINARY);
 }
 
 #define QUERY size_t param_value_size, void *param_value, size_t *param_value_size_ret
