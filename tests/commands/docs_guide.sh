@@ -66,7 +66,19 @@ test_packaging() {
 test_troubleshooting() {
     reader_at_home
     exits 1 'POCL_WORK_GROUP_METHOD=loops kiln explain scale.kiln'
-    follow troubleshooting
+    follow troubleshooting 'Find why a build missed'
+}
+
+test_troubleshooting_the_machines_builds() {
+    private_machine
+    reader_at_home
+    make -s scale
+    kiln record -o recording -- ./scale
+    kiln build recording --source-only --quiet -o /usr/local/share/kiln/bundles/scale.kiln
+    kiln enable
+    kiln update
+    export KILN_LEARN=0
+    follow troubleshooting "The machine's builds lack it"
 }
 
 test_troubleshooting_has_every_reason() {
