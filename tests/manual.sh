@@ -86,7 +86,7 @@ reader_at_home() {
     mkdir -m 755 "$HOME"
     cp -R "$INSTALLED/share/doc/kiln/example" "$HOME"
     cd "$HOME/example" || exit
-    moved /home/ann "$HOME"
+    moved /home/you "$HOME"
     if [[ -n ${TEST_PRIVATE_MACHINE:-} ]]; then
         furnish_machine
     else

@@ -12,7 +12,7 @@ static const struct {
     const char *field, *words;
 } places[] = {{KILN_COUNTER_BUNDLE_HITS, "bundle", "a bundle"},
               {KILN_COUNTER_MACHINE_HITS, "machine", "the machine's builds"},
-              {KILN_COUNTER_CACHE_HITS, "cache", "the cache"}};
+              {KILN_COUNTER_CACHE_HITS, "cache", "the local cache"}};
 
 static const char *reason_of(size_t counter)
 {
@@ -58,7 +58,7 @@ static struct short_text format_date(uint64_t seconds)
     return out;
 }
 
-/* Such as "3 from a bundle, 1 from the cache". */
+/* Such as "3 from a bundle, 1 from the local cache". */
 static const char *describe_hits(const struct kiln_counts *counts, struct kiln_arena *arena)
 {
     struct kiln_texts parts = {0};

@@ -69,7 +69,7 @@ static void print_builds(const struct machine_status *machine, struct kiln_arena
     if (machine->problem)
         print_line("\n%s", machine->problem);
     if (machine->stale)
-        print_line("\nRun `kiln update`, as root.");
+        print_line("\nRun `kiln update` as root, unless a package has just started it.");
 }
 
 void machine_print(const struct layer_state *layer, const struct machine_status *machine,

@@ -24,7 +24,7 @@ test_runs_every_side_and_compares_results() {
     equal "$(find . -name 'kiln-*')" ''
     jq '.devices[0]' out >result.json
     "$ROOT/tests/bench/chart" result.json >chart.svg
-    has chart.svg 'plain binaries'
+    has chart.svg 'saved binaries'
 }
 
 test_fails_when_results_differ() {

@@ -250,7 +250,7 @@ test_a_machine_shows_what_its_bundles_and_its_learning_saved() {
     compiled 0.028 0.06
     expect 0 kiln status
     has out 'holds   1 entry'
-    has out '1 from the cache'
+    has out '1 from the local cache'
 
     mount -o remount,ro "$HOME"
     equal "$(as_user client source=one.cl build run)" 1

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(saxpy C)
 
-find_package(Kiln 0.1 REQUIRED)
+find_package(Kiln 0.3 REQUIRED)
 kiln_add_bundle(kernels kernels EMBED saxpy_bundle)
 
 add_executable(saxpy saxpy.c)
