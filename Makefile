@@ -482,7 +482,7 @@ $(call $(1)_copy,$(DOCDIR)/docs,$(wildcard docs/*.*))
 $(if $(wildcard docs/internals),$(call $(1)_copy,$(DOCDIR)/docs/internals,$(wildcard docs/internals/*)))
 $(call $(1)_copy,$(DOCDIR)/example,$(wildcard $(PROJECT)/Makefile $(PROJECT)/CMakeLists.txt $(PROJECT)/*.c))
 $(call $(1)_copy,$(DOCDIR)/example/kernels,$(wildcard $(PROJECT)/kernels/*))
-$(if $(MANDIR),$(call $(1)_man,$(MANDIR)/man1,kiln.1 $(COMMANDS:%=kiln-%.1)))
+$(if $(MANDIR),$(call $(1)_man,$(MANDIR)/man1,kiln.1 kiln-device.1 $(COMMANDS:%=kiln-%.1)))
 endef
 
 put_copy = install -D -m $(or $(3),644) -t "$(DESTDIR)$(1)" $(2)

@@ -57,6 +57,7 @@ static const char usage[] =
     "folder OUT.work. A variant on which the last run crashed or was killed then counts as\n"
     "failed. To give it another try, run kiln-device on OUT.\n"
     "\n"
+    "options:\n"
     "  -o, --output FILE    the bundle to write\n"
     "  -d, --device DEVICE  a number from --list, or a part of a name; the default is the first\n"
     "                       GPU, or else the first device\n"

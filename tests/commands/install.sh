@@ -144,6 +144,10 @@ test_manual_pages_have_every_option() {
         done
         [[ -z $command ]] || equal "$(grep -c '^\.TP' "$page")" "$(kiln "$command" --help | grep -c '^  \(-\|    --\)')"
     done
+    "$ROOT/scripts/packaging/man-page" kiln kiln-device.1
+    expect 0 groff -man -ww -Tascii -P-cbou kiln-device.1
+    equal "$(<err)" ''
+    equal "$(grep -c '^\.TP' kiln-device.1)" "$(kiln-device --help | grep -c '^  \(-\|    --\)')"
     equal "$(commands | sort)" "$(basename -s .c "$ROOT"/compiler/commands/*.c)"
 }
 
