@@ -8,6 +8,12 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+/*
+ * A name is stored, and travels in recordings and bundles, while arguments may hold secrets. These
+ * mark a word as a setting, an address or code.
+ */
+#define NOT_IN_A_NAME "=:@;\"'(?"
+
 enum {
     MOST_READ = 16 << 10 /* a class path can be long */
 };
@@ -16,13 +22,16 @@ enum {
 struct language {
     const char *command;      /* which a version may follow */
     const char *with_a_value; /* the options that take the next word */
+    const char *flags;        /* the letters that may share a dash with -c or -m, if it has those */
 };
 
 static const struct language languages[] = {
-    {"python", " -W -X "},
-    {"pypy", " -W -X --jit "},
-    {"java", " -cp -classpath --class-path -p --module-path --add-modules --add-opens "
-             "--add-exports "},
+    {"python", " -W -X ", "bBdEhiIOPqsSuvVx"},
+    {"pypy", " -W -X --jit ", "bBdEhiIOPqsSuvVx"},
+    {"java",
+     " -cp -classpath --class-path -p --module-path --add-modules --add-opens "
+     "--add-exports ",
+     NULL},
 };
 
 /* Wine shows a program by its path in Windows. */
@@ -56,9 +65,8 @@ static bool is_listed(const char *word, const char *list)
 static bool is_program_file(const char *word)
 {
     const char *suffix = strrchr(word, '.');
-    return suffix &&
-           is_listed(suffix, " .py .pyc .pyz .jar .exe .EXE .dll .js .mjs .ts .jl .lua .pl "
-                             ".rb .R .php .tcl ");
+    return suffix && is_listed(suffix, " .py .pyc .pyz .jar .exe .EXE .dll .js .mjs .jl .lua .pl "
+                                       ".rb .R .php .tcl ");
 }
 
 static const char *next_word(const char *word, const char *end)
@@ -70,8 +78,11 @@ static const char *next_word(const char *word, const char *end)
 static const char *operand_in(const struct language *language, const char *word, const char *end)
 {
     while (word && (word = next_word(word, end)) && *word == '-') {
-        if (!word[1] || !strcmp(word, "-c")) /* the program is the input, or the next word */
+        const char *letter = language->flags ? word + 1 + strspn(word + 1, language->flags) : "";
+        if (!word[1] || *letter == 'c') /* the program is the input, or text in the command */
             return NULL;
+        if (*letter == 'm')
+            return letter[1] ? letter + 1 : next_word(word, end);
         if (is_listed(word, language->with_a_value))
             word = next_word(word, end);
     }
@@ -101,18 +112,37 @@ static struct kiln_application named_after(const char *path, size_t length)
     return length ? out : (struct kiln_application){"unknown"};
 }
 
+/*
+ * The length of the command in the first word. A program that has set its title has its arguments
+ * there too, so a space ends the command unless the word is known to be a path.
+ */
+static size_t command_length(const char *first, const char *executed)
+{
+    const size_t length = strlen(first), known = executed ? strlen(executed) : 0;
+    if (known && known >= length && !strcmp(executed + known - length, first))
+        return length;
+    if (known && !strncmp(first, executed, known) && first[known] == ' ')
+        return known;
+    if (length > 2 && first[1] == ':' && first[2] == '\\' && is_program_file(first)) /* Wine */
+        return length;
+    return strcspn(first, " " NOT_IN_A_NAME);
+}
+
+static bool is_a_name(const char *operand)
+{
+    return *operand && !strstr(operand, "://") &&
+           !strpbrk(last_part(operand, strlen(operand)), NOT_IN_A_NAME);
+}
+
 struct kiln_application kiln_application_of(struct kiln_bytes words, const char *executed)
 {
     const char *first = (const char *)words.data, *end = first + words.size;
-    /* A program that has set its title has its options in the first word. */
-    const char *options = strstr(first, " --");
-    const struct kiln_application command =
-        named_after(first, options ? (size_t)(options - first) : strlen(first));
+    const struct kiln_application command = named_after(first, command_length(first, executed));
     const struct language *language = language_of(command.name);
     const char *operand = language                        ? operand_in(language, first, end)
                           : is_program_file(command.name) ? NULL
                                                           : program_operand(first, end, executed);
-    return operand && *operand ? named_after(operand, strlen(operand)) : command;
+    return operand && is_a_name(operand) ? named_after(operand, strlen(operand)) : command;
 }
 
 static struct kiln_application own;
