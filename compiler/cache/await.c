@@ -13,7 +13,7 @@
 
 enum {
     TICK_MICROSECONDS = 20000,
-    IDLE_TICKS = 2, /* a job drops its locks for a moment between two rounds */
+    IDLE_TICKS = 2, /* a job that is about to end may find more work, and claim again */
     ENDING_TICKS = 250
 };
 

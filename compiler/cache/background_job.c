@@ -92,16 +92,23 @@ static bool hold_claim(const char **turn, const struct background_job *job,
            (*turn = folder_try_turn(must(kiln_work_queue_folder(&job->local, arena)), arena));
 }
 
+/* False if the work queue is beyond taking, as on a disk that has turned read-only. */
+static bool work_once(const struct background_job *job, const char *queue, bool has_turn)
+{
+    await_program(job, queue);
+    const bool asked = size_of(queue);
+    return (has_turn || kiln_work_queue_take_turn(KILN_JOB_CLAIM)) &&
+           (background_finish(job) || !asked);
+}
+
 static void work(const struct background_job *job, const char *turn, struct kiln_arena *arena)
 {
     const char *queue = must(kiln_work_queue_path(&job->local, job->target, arena));
     bool taken;
     do {
-        await_program(job, queue);
-        const bool asked = size_of(queue);
-        /* A work queue may be beyond taking, as on a disk that has turned read-only. */
-        taken = (turn || kiln_work_queue_take_turn(KILN_JOB_CLAIM)) &&
-                (background_finish(job) || !asked);
+        /* The claim is kept while work is left, or `kiln run` could take the job to have ended. */
+        while ((taken = work_once(job, queue, turn != NULL)) && !turn && size_of(queue))
+            kiln_work_queue_end_turn(KILN_JOB_CLAIM);
         /* A program that adds to the work queue from here on starts a job itself. */
         kiln_work_queue_unlock(KILN_JOB_CLAIM);
         if (turn)

@@ -80,7 +80,7 @@ void learning_run_end(const struct kiln_local *local, const struct events *event
                           plural(count),
                           progress.stored > progress.ready
                               ? "see `kiln cache`, or run `kiln cache finish`"
-                              : "nothing was stored for that; KILN_LOG=1 may say why");
+                              : "it failed, or could not be stored; KILN_LOG=1 may say why");
     }
     kiln_map_release(&missed);
 }

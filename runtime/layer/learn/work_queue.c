@@ -137,6 +137,11 @@ bool kiln_work_queue_take_turn(int locks)
     return lock_byte(locks, F_OFD_SETLKW, TURN);
 }
 
+void kiln_work_queue_end_turn(int locks)
+{
+    fcntl(locks, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_start = TURN, .l_len = 1});
+}
+
 void kiln_work_queue_unlock(int locks)
 {
     fcntl(locks, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});

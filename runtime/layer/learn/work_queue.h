@@ -47,6 +47,9 @@ bool kiln_work_queue_claim(const struct kiln_local *local, int locks, struct kil
 /* Waits until no other job is at work. */
 bool kiln_work_queue_take_turn(int locks);
 
+/* Lets another job work, and keeps the claim. */
+void kiln_work_queue_end_turn(int locks);
+
 /* Gives up both, even if a forked child shares the descriptor. */
 void kiln_work_queue_unlock(int locks);
 
