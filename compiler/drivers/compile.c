@@ -75,7 +75,7 @@ static void report_failure(struct reply *reply, const kiln_error *error, struct 
 
 /* Gives the reply the log. Returns NULL if that is of a failure. */
 static cl_program build(struct reply *reply, const struct session *session,
-                        const struct kiln_unit *unit, struct kiln_arena *arena)
+                        const struct kiln_unit *unit, bool wants_warnings, struct kiln_arena *arena)
 {
     const struct kiln_builder builder = {&kiln_loader, session->context, &session->device.id, 1};
     cl_program program;
@@ -94,6 +94,8 @@ static cl_program build(struct reply *reply, const struct session *session,
     }
     const char *log = kiln_build_log(&kiln_loader, program, session->device.id, arena);
     reply->entry.log = driver_relocate_log(session, log, unit, arena);
+    if (wants_warnings)
+        reply->entry.warnings = driver_hidden_warnings(session, unit, arena);
     return program;
 }
 
@@ -106,11 +108,9 @@ void serve_compile(struct reply *reply, struct session *session, const struct re
         reply->only_plain = true;
         return;
     }
-    cl_program program = build(reply, session, &request->unit, arena);
+    cl_program program = build(reply, session, &request->unit, request->wants_warnings, arena);
     if (!program)
         return;
-    if (request->wants_warnings)
-        reply->entry.warnings = driver_hidden_warnings(session, &request->unit, arena);
     export_program(reply, session, program, request, arena);
     kiln_loader.clReleaseProgram(program);
 }
@@ -143,7 +143,7 @@ static bool diagnose_object(struct reply *reply, const struct session *session,
     /* Or the driver's cache could give a whole build this object, which has not been linked. */
     unit.options = FORMAT(arena, "-D__KILN_OBJECT__ %s", unit.options);
     struct reply found = {.entry.state = KILN_ENTRY_PLAIN};
-    cl_program object = build(&found, session, &unit, arena);
+    cl_program object = build(&found, session, &unit, false, arena);
     const bool known = !object || driver->read_object(&found.entry.kernels, object, session, arena);
     if (object)
         kiln_loader.clReleaseProgram(object);
@@ -157,11 +157,9 @@ void serve_diagnose(struct reply *reply, const struct session *session,
 {
     if (diagnose_object(reply, session, request->unit, arena))
         return;
-    cl_program program = build(reply, session, &request->unit, arena);
+    cl_program program = build(reply, session, &request->unit, request->wants_warnings, arena);
     if (!program)
         return;
-    if (request->wants_warnings)
-        reply->entry.warnings = driver_hidden_warnings(session, &request->unit, arena);
     struct kiln_entry *entry = &reply->entry;
     const bool executable = kiln_unit_is_executable(&request->unit);
     const cl_int code =
