@@ -5,7 +5,6 @@
 #include "compiler/diagnostics/stored.h"
 #include "compiler/inspect/entry.h"
 #include "compiler/print.h"
-#include "compiler/worker/devices.h"
 #include "runtime/core/identity/built_with.h"
 #include "runtime/core/identity/file.h"
 #include "runtime/core/resolve/family.h"
@@ -186,13 +185,21 @@ bool reuse_entry(struct build_results *results, const struct job *job, struct ki
 
 /* An earlier release's entries would serve every later build of the driver, so they are replaced.
  */
+static bool is_here(struct devices devices, struct kiln_key target)
+{
+    KILN_EACH (const struct device, device, devices)
+        if (kiln_key_equal(device->key, target) || kiln_key_equal(old_key(device), target))
+            return true;
+    return false;
+}
+
 static size_t count_other_targets(const struct kiln_bundle *bundle, struct devices devices)
 {
     size_t count = 0;
     struct kiln_blob row;
     for (uint64_t i = 0; i < kiln_bundle_count(bundle, KILN_TARGETS); i++)
         count += kiln_bundle_row(&row, bundle, KILN_TARGETS, i, NULL) == KILN_OK &&
-                 !devices_with(devices, row.key);
+                 !is_here(devices, row.key);
     return count;
 }
 
@@ -203,7 +210,7 @@ void reuse_check_other_targets(struct build_results *results, const struct kiln_
     if (bundle)
         bundle_targets(&targets, bundle, &results->result->arena, NULL);
     KILN_EACH (const struct device, target, targets)
-        if (!devices_with(devices, target->key))
+        if (!is_here(devices, target->key))
             limit_check_kept(build_results_limits(results), bundle, target);
 }
 
@@ -274,7 +281,7 @@ void reuse_other_targets(struct build_results *results, const struct kiln_bundle
         struct kiln_entry entry;
         if (kiln_bundle_entry_at(&entry, bundle, i, &arena, NULL) != KILN_OK)
             losses.damaged++;
-        else if (!devices_with(devices, entry.target))
+        else if (!is_here(devices, entry.target))
             keep_entry(results, &losses, bundle, &entry, is_input ? NULL : &variants, &arena);
         kiln_arena_release(&arena);
     }
