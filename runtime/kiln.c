@@ -119,6 +119,7 @@
 #include "runtime/core/opencl/target.c"
 #include "runtime/core/resolve/family.c"
 #include "runtime/core/resolve/load.c"
+#include "runtime/core/resolve/log.c"
 #include "runtime/core/resolve/miss.c"
 #include "runtime/core/resolve/resolve.c"
 #include "runtime/core/resolve/resolver.c"

@@ -9,6 +9,7 @@
 #include "runtime/core/host.h"
 #include "runtime/core/local/store.h"
 #include "runtime/core/resolve/load.h"
+#include "runtime/core/resolve/log.h"
 #include "runtime/core/settings.h"
 
 #include <limits.h>

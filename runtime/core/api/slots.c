@@ -17,6 +17,7 @@
 #include "runtime/core/local/store.h"
 #include "runtime/core/opencl/build.h"
 #include "runtime/core/opencl/info.h"
+#include "runtime/core/resolve/log.h"
 
 #include <stdlib.h>
 

@@ -7,7 +7,6 @@
 
 #include <kiln/kiln.h>
 
-struct kiln_hit;
 struct kiln_miss;
 struct kiln_wanted;
 
@@ -56,15 +55,6 @@ bool kiln_resolver_add_specs(struct kiln_resolver *resolver, const kiln_bundle_s
 
 /* Joins two texts to one line of the log, if logging is on. */
 void kiln_resolver_say(const struct kiln_resolver *resolver, const char *start, const char *rest);
-
-/*
- * Writes the line for one hit or miss, if logging is on. `status` is how the build ended. `wanted`
- * and `program` tell its kernels, and either may be NULL. `hit` is the first device's, and is not
- * read for a miss.
- */
-void kiln_resolver_log(const struct kiln_resolver *resolver, const kiln_report *report,
-                       kiln_status status, const struct kiln_wanted *wanted, cl_program program,
-                       const struct kiln_hit *hit);
 
 /* Whether no bundle has the text with this key, and one was built with --no-source. */
 bool kiln_resolver_withholds(const struct kiln_resolver *resolver, struct kiln_key text);

@@ -1,6 +1,7 @@
 #include "runtime/layer/serve/serve.h"
 
 #include "cache/system.h"
+#include "runtime/core/resolve/log.h"
 #include "runtime/host/application.h"
 #include "runtime/layer/il.h"
 #include "runtime/layer/journal.h"
