@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,10 +41,13 @@ static struct held **find_held(const char *path)
     return link;
 }
 
+static sem_t toucher_started;
+
 /* Another host can tell only by its time that the path is in use. This ends once the path has gone.
  */
 static void *keep_touching(void *path)
 {
+    sem_post(&toucher_started);
     do
         sleep(KILN_TEMPORARY_TOUCH_SECONDS);
     while (!utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW) || errno != ENOENT);
@@ -51,17 +55,30 @@ static void *keep_touching(void *path)
     return NULL;
 }
 
+/*
+ * Returns once the thread holds no lock. As it starts it may hold a sanitizer's, and the child of a
+ * fork() at that moment would wait for that for ever.
+ */
+static void start_toucher(const char *touched)
+{
+    char *path = must(strdup(touched));
+    pthread_t thread;
+    sem_init(&toucher_started, 0, 0);
+    if (!kiln_thread_start(&thread, keep_touching, path)) {
+        free(path);
+        return;
+    }
+    pthread_detach(thread);
+    while (sem_wait(&toucher_started) && errno == EINTR)
+        ;
+}
+
 static const char *hold(struct kiln_temporary temporary, struct kiln_arena *arena)
 {
     struct held *held = must(malloc(sizeof *held));
     *held = (struct held){all_held, temporary};
     all_held = held;
-    char *path = must(strdup(temporary.path));
-    pthread_t thread;
-    if (kiln_thread_start(&thread, keep_touching, path))
-        pthread_detach(thread);
-    else
-        free(path);
+    start_toucher(temporary.path);
     return FORMAT(arena, "%s", temporary.path);
 }
 

@@ -18,6 +18,7 @@ mount_private_machine() {
     mkdir -p "$BUNDLES" /usr/local/share/kiln/bundles
     cp "$BUILD"/bin/kiln "$BUILD"/tests/{client,ask} "$PREFIX/bin"
     cp "$BUILD"/lib/libkiln-{layer,machine,record}.so "$BUILD/tests/libfake.so" "$ROOT/tests/leaks.supp" "$PREFIX/lib"
+    [[ ! -d $BUILD/system/lib ]] || cp -L "$BUILD"/system/lib/* "$PREFIX/lib"
     chmod -R a+rX,go-w "$PREFIX"/{bin,lib}
     if [[ -n ${TEST_LOADER:-} ]]; then
         install -m 644 "$TEST_LOADER" "$PREFIX/.loader"
