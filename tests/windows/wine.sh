@@ -9,7 +9,10 @@ leave_network() {
         echo "skip ${0##*/} under Wine: this user may not run \`unshare -n\`"
         exit "$1"
     fi
-    TEST_OFFLINE=1 exec unshare -n "$0" "${@:2}"
+    # Debian's Wine fails to start whenever a random heap lies at an address that Windows fixes.
+    local fixed=(setarch -R)
+    "${fixed[@]}" true 2>/dev/null || fixed=()
+    TEST_OFFLINE=1 exec unshare -n "${fixed[@]}" "$0" "${@:2}"
 }
 
 # start_wine FOLDER: makes the prefix there if it is not yet made. Its server stays until stop_wine.
